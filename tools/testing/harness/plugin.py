@@ -1,0 +1,144 @@
+# SPDX-License-Identifier: GPL-2.0
+"""pytest's options, markers and fixtures for guest tests."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pytest
+
+from . import build, kernels, klog
+from .guest import Guest, Machine
+from .host import HarnessError
+
+_IDLE_GUESTS = 4
+_FAILED = pytest.StashKey[bool]()
+
+
+class Target(NamedTuple):
+    kernel: str
+    machine: Machine
+    backend: str | None
+
+    def __str__(self) -> str:
+        return "-".join(filter(None, (self.kernel, self.machine.profile,
+                                      self.backend)))
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--kernel", default=kernels.DEFAULT,
+                     help="comma-separated kernels for guest tests, or all: " +
+                     ", ".join(kernels.NAMES))
+    parser.addoption("--backend", default="auto",
+                     help="comma-separated: auto, ftrace, fprobe, kretprobe")
+    parser.addoption("--full", action="store_true",
+                     help='also run the tests marked "full"')
+
+
+def _allowed(node: pytest.Item, marker: str, names: list[str]) -> list[str]:
+    mark = node.get_closest_marker(marker)
+    return [name for name in names if not mark or name in mark.args]
+
+
+def _targets(node: pytest.Item) -> Iterator[Target]:
+    names = node.config.getoption("kernel")
+    names = list(kernels.NAMES) if names == "all" else names.split(",")
+    backends = node.config.getoption("backend").split(",")
+    mark = node.get_closest_marker("machine") or pytest.mark.machine.mark
+    for name in _allowed(node, "kernels", names):
+        for backend in _allowed(node, "backends", backends):
+            if backend != "auto" and not kernels.get(name).offers(backend):
+                continue
+            for profile in mark.args or ("icount",):
+                yield Target(name, Machine(profile, **mark.kwargs),
+                             None if backend == "auto" else backend)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "target" in metafunc.fixturenames:
+        # None stands for "nowhere", and is deselected below.
+        targets = list(_targets(metafunc.definition))
+        metafunc.parametrize("target", targets or [None], ids=str)
+
+
+def _parameters(item: pytest.Item) -> dict[str, Any]:
+    return getattr(getattr(item, "callspec", None), "params", {})
+
+
+def pytest_collection_modifyitems(config: pytest.Config,
+                                  items: list[pytest.Item]) -> None:
+    def wanted(item: pytest.Item) -> bool:
+        if item.get_closest_marker("full") and not config.getoption("full"):
+            return False
+        return _parameters(item).get("target", True) is not None
+
+    config.hook.pytest_deselected(
+        items=[item for item in items if not wanted(item)])
+    items[:] = sorted(filter(wanted, items), key=lambda item: str(
+        _parameters(item).get("target", "")))
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Runs after a test's body, if that passed."""
+    guest = getattr(item, "funcargs", {}).get("guest")
+    if guest:
+        guest.check_log()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    guest = getattr(item, "funcargs", {}).get("guest")
+    if guest and report.failed and report.when != "teardown":
+        item.stash[_FAILED] = True
+        report.sections.append(("kernel log", _last_words(guest)))
+        if guest.build.failures:
+            report.sections.append(("build", guest.build.report()))
+
+
+def _last_words(guest: Guest) -> str:
+    try:
+        return klog.excerpt(guest.log())
+    except HarnessError as error:
+        return str(error)
+
+
+@pytest.fixture(scope="session")
+def idle_guests() -> Iterator[dict[Target, Guest]]:
+    """Paused guests between tests, the longest unused first."""
+    guests: dict[Target, Guest] = {}
+    yield guests
+    for guest in guests.values():
+        guest.close()
+
+
+@pytest.fixture
+def guest(request: pytest.FixtureRequest, target: Target,
+          idle_guests: dict[Target, Guest]) -> Iterator[Guest]:
+    """A guest with none of our modules loaded and nothing running."""
+    guest = idle_guests.pop(target, None) or Guest(*target)
+    keep = False
+    try:
+        if request.node.get_closest_marker("host") and not guest.has_host:
+            keep = True
+            pytest.skip(f"the host's programs do not run on {target.kernel}")
+        yield guest
+        if guest.alive and _FAILED not in request.node.stash:
+            guest.clean_up()
+            keep = guest.reusable
+    finally:
+        if keep:
+            guest.clear_log()
+            guest.pause()
+            idle_guests[target] = guest
+        else:
+            guest.close()
+        if len(idle_guests) > _IDLE_GUESTS:
+            idle_guests.pop(next(iter(idle_guests))).close()
+
+
+@pytest.fixture(scope="session")
+def kprof_path() -> Path:
+    """kprof, built from the checkout for the host."""
+    return build.kprof()

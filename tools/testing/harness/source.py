@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's source of Linux 6.12, and the kernels built from it."""
+
+import functools
+import shutil
+from pathlib import Path
+
+from . import host
+from .archive import Archive, host_release
+from .kernel import Kernel
+
+NAMES = ("debug", "profiler")
+
+_PACKAGE = "linux-source-6.12"
+_FRAGMENTS = {
+    "uml": ("base", "uml"),
+    "debug": ("base", "qemu", "debug"),
+    "profiler": ("base", "qemu"),
+}
+
+
+@functools.cache
+def tree() -> Path:
+    """Return the source tree, which no build writes to."""
+    archive = Archive(host_release())
+
+    def fill(top: Path) -> None:
+        with host.progress(f"Fetching {_PACKAGE}"):
+            package = top / "package"
+            package.mkdir()
+            archive.unpack([_PACKAGE], package)
+            host.run(["tar", "-x", "-I", "xz -T0", "--strip-components=1",
+                      "--no-same-owner", "-C", top,
+                      "--exclude=*/drivers/gpu/drm/amd/include",
+                      "-f", package / f"usr/src/{_PACKAGE}.tar.xz"])
+            shutil.rmtree(package)
+
+    host.require("build")
+    return host.cached_version(host.CACHE / "source/linux",
+                               lambda: archive.version(_PACKAGE), fill)
+
+
+def output(name: str) -> Path:
+    """Return the directory that kernel name is built in."""
+    return host.CACHE / "kernels" / tree().name.replace("linux", name)
+
+
+def make(name: str, *args: str) -> str:
+    return host.run(["make", "-s", host.JOBS, "-C", tree(),
+                     f"O={output(name)}",
+                     "ARCH=um" if name == "uml" else "ARCH=x86_64", *args])
+
+
+def _configure(name: str, wanted: str) -> None:
+    fragment = output(name) / "wanted.config"
+    fragment.write_text(wanted)
+    make(name, f"KCONFIG_ALLCONFIG={fragment}", "allnoconfig")
+    got = (output(name) / ".config").read_text().splitlines()
+    dropped = [line for line in wanted.splitlines()
+               if line.startswith("CONFIG_") and line not in got]
+    if dropped:
+        raise host.HarnessError(
+            f"the {name} kernel cannot have: {' '.join(dropped)}")
+
+
+def build(name: str) -> Path:
+    """Bring kernel name up to date with its configuration fragments."""
+    host.require("build", "kernel")
+    out = output(name)
+    wanted = "".join((host.TESTING / f"configs/{part}.config").read_text()
+                     for part in _FRAGMENTS[name])
+    built = out / "built.config"
+    with host.locked(out):
+        if built.exists() and built.read_text() == wanted:
+            return out
+        out.mkdir(exist_ok=True)
+        built.unlink(missing_ok=True)
+        with host.progress(f"Building the {name} kernel (minutes, once)"):
+            _configure(name, wanted)
+            if name == "uml":
+                make(name, "linux")
+            else:
+                make(name, "bzImage", "modules")
+                shutil.rmtree(out / "root", ignore_errors=True)
+                make(name, f"INSTALL_MOD_PATH={out}/root", "modules_install")
+        built.write_text(wanted)
+    return out
+
+
+def get(name: str) -> Kernel:
+    out = build(name)
+    return Kernel(name, "amd64", out / "arch/x86/boot/bzImage", out,
+                  out / "root/lib/modules")

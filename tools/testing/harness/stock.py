@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's kernels, unpacked into the cache and never installed."""
+
+import re
+import shutil
+from pathlib import Path
+
+from . import host
+from .archive import Archive, host_release, sources
+from .kernel import Kernel
+
+NAMES = ("6.1", "6.12", "6.12-rt", "7.3", "arm64")
+
+# No guest has such hardware, and depmod is several times quicker without.
+_UNUSED_MODULES = (
+    "sound", "drivers/comedi", "drivers/gpu", "drivers/hid", "drivers/hwmon",
+    "drivers/iio", "drivers/infiniband", "drivers/input", "drivers/media",
+    "drivers/net/ethernet", "drivers/net/wireless", "drivers/platform",
+    "drivers/scsi", "drivers/staging", "drivers/usb")
+
+_TOOLCHAIN = ("base-files,bash,binutils,coreutils,dash,diffutils,findutils,"
+              "gcc-14,grep,libc-bin,libelf1t64,libssl3t64,make,mawk,pahole,"
+              "sed")
+
+
+def _origin(name: str) -> tuple[str, str]:
+    """Return a kernel's suite, and its meta-packages' common suffix."""
+    if name == "6.1":
+        return "bookworm", "amd64"
+    if name == "7.3":
+        return "trixie-backports", "amd64"
+    suite = host_release()
+    flavour = {"6.12": "amd64", "6.12-rt": "rt-amd64", "arm64": "arm64"}[name]
+    return suite, f"6.12-{flavour}" if suite == "bookworm" else flavour
+
+
+def _parts(archive: Archive, package: str) -> set[str]:
+    """Return package and the packages of the same kernel that it needs."""
+    parts = {package}
+    for needed in archive.depends(package):
+        if re.match(r"linux-(image|binary|modules|base|headers|kbuild)-\d",
+                    needed):
+            parts |= _parts(archive, needed)
+    return parts
+
+
+def _headers(root: Path) -> Path:
+    return next(root.glob("usr/src/linux-headers-*/.config")).parent
+
+
+def _modules(root: Path) -> Path:
+    return next(root.glob("lib/modules/*/kernel")).parent
+
+
+def _unpack(archive: Archive, suite: str, suffix: str, root: Path) -> None:
+    parts = (_parts(archive, f"linux-image-{suffix}") |
+             _parts(archive, f"linux-headers-{suffix}"))
+    # Kbuild's own programs run on the host, whatever the kernel is for.
+    kbuild = {part for part in parts if part.startswith("linux-kbuild")}
+    archive.unpack(sorted(parts - kbuild), root)
+    Archive(suite).unpack(sorted(kbuild), root)
+
+    makefile = _headers(root) / "Makefile"
+    makefile.write_text(
+        makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+
+    if not (root / "lib").exists():
+        (root / "lib").symlink_to("usr/lib")
+    modules = _modules(root)
+    for unused in _UNUSED_MODULES:
+        shutil.rmtree(modules / "kernel" / unused, ignore_errors=True)
+    host.run(["depmod", "-b", root, modules.name])
+
+
+def _toolchain(release: str) -> tuple[str, ...]:
+    """Return a command prefix that enters a root with release's compiler."""
+    def fill(root: Path) -> None:
+        with host.progress(f"Unpacking the compiler of Debian {release}"):
+            tar = root / "root.tar"
+            host.run(["mmdebstrap", "--variant=extract", "--mode=chrootless",
+                      f"--include={_TOOLCHAIN}", release, tar,
+                      *sources(release)])
+            host.run(["tar", "-xf", tar, "-C", root, "--exclude=./dev"])
+            tar.unlink()
+            (root / "usr/bin/awk").symlink_to("mawk")
+
+    host.require("foreign")
+    root = host.cached(host.CACHE / "toolchains" / release, fill)
+    return ("bwrap", "--bind", str(root), "/", "--proc", "/proc",
+            "--dev", "/dev", "--tmpfs", "/tmp",
+            "--bind", str(host.CACHE), str(host.CACHE), "--chdir", "/")
+
+
+def get(name: str) -> Kernel:
+    suite, suffix = _origin(name)
+    arch = "arm64" if name == "arm64" else "amd64"
+    archive = Archive(suite, arch)
+
+    def fill(root: Path) -> None:
+        with host.progress(f"Fetching Debian's kernel {name}"):
+            _unpack(archive, suite, suffix, root)
+
+    host.require("build", *(["arm64"] if arch == "arm64" else []))
+    root = host.cached_version(
+        host.CACHE / "kernels" / f"debian-{name}",
+        lambda: archive.version(f"linux-image-{suffix}"), fill)
+    too_new = suite.startswith("trixie") and host_release() == "bookworm"
+    image = next(root.glob("boot/vmlinuz-*"), _modules(root) / "vmlinuz")
+    return Kernel(name, arch, image, _headers(root), _modules(root).parent,
+                  _toolchain("trixie") if too_new else ())
