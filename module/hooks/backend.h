@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The ways to see a function's entry and exit. */
+#ifndef PM_HOOKS_BACKEND_H
+#define PM_HOOKS_BACKEND_H
+
+#include <linux/types.h>
+
+#include "../core/error.h"
+
+struct pm_func;
+struct pm_task;
+
+/**
+ * struct pm_backend - One mechanism. All calls are made under the session's
+ * lock and may sleep, unless said otherwise.
+ * @name: As the sysfs file "backend" shows it.
+ * @unusable: Why it is unsafe on this machine, or NULL. Optional.
+ * @unproven: Why "auto" should prefer another on this machine, or NULL.
+ *	Optional.
+ * @max_functions: The widest filter that it takes, or 0 for any.
+ * @refuses: Why it cannot hook the function with this ftrace site, or NULL.
+ *	Optional.
+ * @update: Hooks exactly these functions, starting up if need be. @count is
+ *	never 0. Those hooked already stay so without a gap. If it fails, all
+ *	is as before. A function that turns out to be unhookable is no failure:
+ *	it gets a reason in &pm_func.refused and is left out. Each function's
+ *	&pm_func.ip is its ftrace site, which is what pm_hook_enter() needs.
+ *	Functions of a departing module are dropped while it is still mapped.
+ * @stop: Unhooks all. After it, no entry handler is running or will run.
+ * @restore: Makes a task's open calls return without this module. Called
+ *	after @stop with all CPUs frozen. NULL if @stop has seen to that.
+ * @missed: Calls that the mechanism dropped before pm_hook_enter(), since the
+ *	module loaded. Optional.
+ * @top_up: Called by the pool thread without the session's lock. Optional.
+ */
+struct pm_backend {
+	const char *name;
+	const char *(*unusable)(void);
+	const char *(*unproven)(void);
+	unsigned int max_functions;
+	const char *(*refuses)(unsigned long ip);
+	int (*update)(struct pm_func *const *funcs, size_t count, struct pm_error *err);
+	void (*stop)(void);
+	void (*restore)(struct pm_task *task);
+	u64 (*missed)(void);
+	void (*top_up)(void);
+};
+
+/* Best first, ended by NULL. */
+extern const struct pm_backend *const pm_backends[];
+
+const struct pm_backend *pm_backend_find(const char *name, struct pm_error *err);
+
+/*
+ * For back ends that return from the function by themselves. Safe in any
+ * context. @sp is the stack pointer at the function's entry; pass the same
+ * value to pm_hook_exit() if, and only if, pm_hook_enter() returned true.
+ * @caller is the function's real return address.
+ */
+bool pm_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller);
+void pm_hook_exit(unsigned long sp);
+
+#endif
