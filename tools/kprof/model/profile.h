@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A profile in memory. Documentation/dump-format.rst defines the fields.
+ *
+ * The profile owns all that it points to. Text is decoded and never NULL, and
+ * may hold any byte but NUL: escape it on the way out. An @index is the
+ * object's place in the profile's vector, for keeping data beside it.
+ */
+#ifndef KPROF_PROFILE_H
+#define KPROF_PROFILE_H
+
+#include "lib/util.h"
+
+#define DUMP_VERSION 1
+#define DUMP_MAX_BYTES (2ULL << 30)	/* after decompression */
+#define DUMP_MAX_LINE (64 << 10)
+#define DUMP_MAX_DEPTH 4096		/* so recursing over the tree is safe */
+
+struct system {
+	const char *release, *machine, *host, *version, *backend, *clock;
+	u64 cpus, time_ns, start_ns, realtime_ns, load, generation;
+};
+
+struct setting {
+	const char *name, *value;
+};
+
+struct rule {
+	const char *list, *text;
+};
+
+struct bucket {
+	u64 lo, hi, count, sum;
+};
+
+/* Buckets rise and do not overlap. */
+struct histogram {
+	struct bucket *at;
+	size_t count, room;
+};
+
+struct cpu_share {
+	u64 cpu, value;
+	bool negative;
+};
+
+/**
+ * struct metric - a number, or one slot of an array of them
+ * @kind: "counter", "gauge", "max" or "histogram"
+ * @flat_name: "name", or "name.slot"; unique in the profile
+ * @value: the magnitude; only a gauge can be @negative
+ * @cpus: in order of CPU
+ */
+struct metric {
+	const char *name, *kind, *unit, *group, *help, *label, *slot;
+	const char *flat_name;
+	u64 value, sum;
+	bool negative;
+	u32 index;
+	struct histogram histogram;
+	VEC(struct cpu_share) cpus;
+};
+
+/* What functions and call paths both have. */
+struct times {
+	u64 calls, self_ns, total_ns, sleep_ns, wait_ns;
+	u64 hardirq_ns, softirq_ns, nmi_ns, overhead_ns;
+};
+
+/**
+ * struct function - a function or a named scope, perhaps with no calls
+ * @label: the shortest name that is unique in the profile: "name", then
+ *	"name [module]", with "#2" after the name for instance 1, and so on
+ * @full_label: as unique, but always with the module, if it has one
+ */
+struct function {
+	const char *name, *module, *exit;
+	const char *label, *full_label;
+	u64 instance, scope, hooked, partial;
+	struct times times;
+	u64 calls_made, max_ns;
+	u64 min_total_ns, max_total_ns, min_self_ns, max_self_ns;
+	struct histogram histogram;
+	u32 index;
+};
+
+struct skipped {
+	const char *name, *module, *reason;
+};
+
+struct unmatched {
+	const char *text;
+	u64 waiting;
+};
+
+/**
+ * struct node - a call path
+ * @parent: NULL for a root; comes earlier in the profile's vector
+ * @child: its first child, and @sibling the next, in the dump's order
+ * @function: NULL for a named root, such as "[hardirq]", which has a @name
+ * @depth: 1 for a root
+ */
+struct node {
+	struct node *parent, *child, *sibling;
+	struct function *function;
+	const char *name;
+	struct times times;
+	u32 index, depth;
+};
+
+/* @kind is "sum", "peak", "max" or "resource". */
+struct counter {
+	const char *name, *unit, *help, *kind;
+	u32 index;
+};
+
+/* One for each counter, node and call site. @node is NULL outside any call. */
+struct site {
+	struct counter *counter;
+	struct node *node;
+	const char *at, *module;
+	u64 events, value, peak, total, live, largest, oldest_ns;
+};
+
+struct task {
+	const char *name;
+	u64 pid, exited, calls, cpu_ns, sleep_ns, wait_ns, irq_ns, overhead_ns;
+	u64 max_depth, max_stack_bytes, overflows, unwinds;
+};
+
+/* In both of these, @function and @node can be NULL. */
+struct inflight {
+	const char *name, *state;
+	struct function *function;
+	struct node *node;
+	u64 pid, depth, elapsed_ns;
+};
+
+struct slow_call {
+	const char *name;
+	struct function *function;
+	struct node *node;
+	u64 pid, cpu, time_ns, wall_ns;
+	struct times times;
+};
+
+/**
+ * struct profile - one dump
+ * @source: the file's name, for messages
+ * @roots: the first root; the others are its siblings
+ */
+struct profile {
+	const char *source;
+	struct system system;
+	VEC(struct setting *) settings;
+	VEC(struct rule *) rules;
+	VEC(struct metric *) metrics;
+	VEC(struct function *) functions;
+	VEC(struct skipped *) skipped;
+	VEC(struct unmatched *) unmatched;
+	VEC(struct node *) nodes;
+	VEC(struct counter *) counters;
+	VEC(struct site *) sites;
+	VEC(struct task *) tasks;
+	VEC(struct inflight *) inflight;
+	VEC(struct slow_call *) slow_calls;
+	struct node *roots;
+	struct arena arena;
+};
+
+/*
+ * Reads a dump, gzipped or not. @path is "-" for stdin and NULL for the live
+ * module. On failure it says why and what to do, and returns NULL.
+ */
+struct profile *profile_load(const char *path);
+/* The same from a descriptor, which it closes. */
+struct profile *profile_read(int fd, const char *source);
+void profile_write(const struct profile *profile, FILE *out);
+void profile_free(struct profile *profile);
+
+/* Returns the sum of @count profiles, matched by name, or NULL. */
+struct profile *profile_merge(struct profile *const *profiles, size_t count);
+/*
+ * Takes the earlier snapshot @before out of @profile. What is not a sum (gauges,
+ * extremes, live resources) stays. Fails if the module was reset or reloaded.
+ */
+int profile_subtract(struct profile *profile, const struct profile *before);
+/* The same for other modules' and collectors' metrics, which no reset clears. */
+void profile_subtract_clients(struct profile *profile,
+			      const struct profile *before);
+
+/* These give NULL, 0 and "" for what the profile lacks. They take O(n). */
+struct metric *profile_metric(const struct profile *profile, const char *flat_name);
+u64 profile_number(const struct profile *profile, const char *flat_name);
+const char *profile_setting(const struct profile *profile, const char *name);
+
+/* The time that the figures cover. */
+u64 profile_elapsed_ns(const struct profile *profile);
+
+/*
+ * Returns, for the caller to free, an array that gives for each function of
+ * @profile, by index, the same function in @other or NULL. Likewise for nodes.
+ */
+struct function **profile_match_functions(const struct profile *profile,
+					  const struct profile *other);
+struct node **profile_match_nodes(const struct profile *profile,
+				  const struct profile *other);
+
+/* Whether a user who types @name means @function: its name or a label. */
+bool function_is_named(const struct function *function, const char *name);
+/* Whether it has calls or time, and so deserves a row. */
+bool function_has_figures(const struct function *function);
+/* Whether its self time means little, given the metric noise_floor_ns. */
+bool function_is_noise(const struct function *function, u64 noise_floor_ns);
+/* The wall time that @percent (such as 99.9) of its calls did not exceed. */
+u64 function_percentile(const struct function *function, double percent);
+
+u64 histogram_samples(const struct histogram *histogram);
+
+static inline u64 times_irq_ns(const struct times *times)
+{
+	return sat_add(sat_add(times->hardirq_ns, times->softirq_ns), times->nmi_ns);
+}
+
+static inline u64 times_wall_ns(const struct times *times)
+{
+	return sat_add(sat_add(times->total_ns, times_irq_ns(times)),
+		       sat_add(times->sleep_ns, times->wait_ns));
+}
+
+void times_add(struct times *sum, const struct times *times);
+
+static inline double metric_value(const struct metric *metric)
+{
+	return metric->negative ? -(double)metric->value : (double)metric->value;
+}
+
+static inline const char *node_label(const struct node *node)
+{
+	return node->function ? node->function->label : node->name;
+}
+
+static inline const char *node_full_label(const struct node *node)
+{
+	return node->function ? node->function->full_label : node->name;
+}
+
+/* Fills @path from the root down to @node, and returns the depth. */
+u32 node_path(const struct node *node, const struct node *path[DUMP_MAX_DEPTH]);
+
+#endif
