@@ -2,13 +2,15 @@
 """Build and test prof_metrics without touching the host's kernel."""
 
 import argparse
+import io
 import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import build, host, kernels, klog, qemu
+from . import build, host, kernels, klog, kunit, lint, qemu, suite
 from .guest import TIMEOUT, Guest, Machine
+from .tally import Tally
 
 Handler = Callable[[argparse.Namespace], int]
 
@@ -42,6 +44,23 @@ def _shell(args: argparse.Namespace) -> int:
         if guest.log():
             host.say(f"--- kernel log\n{guest.log().rstrip()}")
         return result.status or int(bool(klog.problems(guest.log())))
+
+
+def _conclude(tally: Tally) -> int:
+    print(tally)
+    return int(tally.failed > 0)
+
+
+def _kunit(args: argparse.Namespace) -> int:
+    return _conclude(kunit.run(args.kernel, args.pattern, args.verbose))
+
+
+def _test(args: argparse.Namespace) -> int:
+    return _conclude(suite.run(args.full, args.pytest))
+
+
+def _lint(args: argparse.Namespace) -> int:
+    return _conclude(lint.run(args.files))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -79,11 +98,30 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--keep", type=Path, metavar="DIRECTORY",
                      help="copy what is left in /run/share here")
     sub.add_argument("-t", "--timeout", type=float, default=TIMEOUT)
+
+    sub = command("kunit", _kunit, "run the KUnit suites")
+    sub.add_argument("pattern", nargs="?", default="*", metavar="SUITE[.CASE]",
+                     help="a glob")
+    sub.add_argument("-k", "--kernel", default="uml", choices=("uml", "debug"))
+    sub.add_argument("-v", "--verbose", action="store_true",
+                     help="print the whole kernel log")
+
+    sub = command("test", _test, "run KUnit, guest tests and host tests")
+    sub.add_argument("--full", action="store_true",
+                     help="every test, on every kernel and back end")
+    sub.add_argument("pytest", nargs="*", help="pytest's arguments, after --")
+
+    sub = command("lint", _lint, "run the checkers")
+    sub.add_argument("files", nargs="*", type=Path, metavar="PATH",
+                     help="by default, the whole checkout")
     return parser
 
 
 def main() -> int:
     args = _parser().parse_args()
+    # Keep our lines in order with those of the programs that we start.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     try:
         return int(args.handler(args))
     except (host.HarnessError, OSError) as error:

@@ -31,6 +31,7 @@ mount9p src /run/src ro
 mount9p modules /lib/modules ro,cache=loose
 cp -r /run/share/.products /run/pm
 rm -r /run/share/.products
+cp /bin/busybox /run/pm/bin
 """
 
 _SET_UP_HOST = """

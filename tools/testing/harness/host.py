@@ -19,13 +19,21 @@ TESTING = Path(__file__).resolve().parent.parent
 CHECKOUT = TESTING.parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or
              Path.home() / ".cache").resolve() / "prof_metrics"
-JOBS = f"-j{len(os.sched_getaffinity(0))}"
+CPUS = len(os.sched_getaffinity(0))
+JOBS = f"-j{CPUS}"
 
 Command = Sequence[str | Path]
 
 
 class HarnessError(Exception):
     """A failure whose message is enough for the user."""
+
+
+class CommandFailed(HarnessError):
+    def __init__(self, command: Command, status: int, output: str) -> None:
+        super().__init__(f"{shlex.join(map(str, command))}\n"
+                         f"failed with status {status}:\n{output}")
+        self.output = output
 
 
 def say(message: str) -> None:
@@ -52,9 +60,7 @@ def run(command: Command, cwd: Path | None = None) -> str:
                           stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, errors="replace")
     if done.returncode:
-        raise HarnessError(f"{shlex.join(map(str, command))}\n"
-                           f"failed with status {done.returncode}:\n"
-                           f"{done.stdout}")
+        raise CommandFailed(command, done.returncode, done.stdout)
     return done.stdout
 
 

@@ -32,10 +32,10 @@ printf '%s\n' root:x:0: nogroup:x:65534: >/etc/group
 echo '127.0.0.1 localhost' >/etc/hosts
 ip link set lo up
 
-for module in /boot/*.ko; do
+for module in /drivers/*.ko; do
 	[ ! -f "$module" ] || insmod "$module"
 done
-rm -rf /boot
+rm -rf /drivers
 
 # A second after boot, the kernel refines the TSC's frequency.
 sleep 1.5

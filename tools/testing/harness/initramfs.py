@@ -38,14 +38,14 @@ def get(kernel: Kernel) -> Path:
     def fill(directory: Path) -> None:
         root = directory / "root"
         (root / "bin").mkdir(parents=True)
-        (root / "boot").mkdir()
+        (root / "drivers").mkdir()
         shutil.copy(_busybox(kernel.arch), root / "bin")
         shutil.copy(_HERE / "init.sh", root / "init")
         (root / "init").chmod(0o755)
         kernel.compile_static(_HERE / "agent.c", root / "agent")
         for order, module in enumerate(_drivers(kernel)):
             data = module.read_bytes()
-            (root / f"boot/{order:02}.ko").write_bytes(
+            (root / f"drivers/{order:02}.ko").write_bytes(
                 lzma.decompress(data) if module.suffix == ".xz" else data)
         host.run(["sh", "-c", "chmod -R a+rX . && find . | "
                   "cpio -o -H newc -R 0:0 >../initramfs"], cwd=root)

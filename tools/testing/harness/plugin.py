@@ -57,7 +57,7 @@ def _targets(node: pytest.Item) -> Iterator[Target]:
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "target" in metafunc.fixturenames:
         # None stands for "nowhere", and is deselected below.
-        targets = list(_targets(metafunc.definition))
+        targets: list[Target | None] = list(_targets(metafunc.definition))
         metafunc.parametrize("target", targets or [None], ids=str)
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import host, initramfs
-from .agent import Agent, Op
+from .agent import Agent
 from .kernel import Kernel
 
 # Several CPUs get no instruction clock: they would share one count, and
@@ -66,12 +66,14 @@ def _arguments(kernel: Kernel, machine: Machine) -> list[str]:
             "-initrd", str(initramfs.get(kernel)),
             "-append", cmdline + machine.cmdline,
             "-device", "virtio-serial-pci,max_ports=2",
-            "-device", "virtserialport,chardev=agent,nr=1"]
+            "-device", "virtserialport,chardev=agent,nr=1",
+            *(word for tag in ("share", "host", "src", "modules") for word in
+              ("-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"))]
 
 
 def _export(tag: str, path: Path, options: str) -> list[str]:
     escaped = str(path).replace(",", ",,")
-    return ["-virtfs", f"local,path={escaped},mount_tag={tag},"
+    return ["-fsdev", f"local,id={tag},path={escaped},"
             f"security_model=none,multidevs=remap{options}"]
 
 
@@ -174,7 +176,6 @@ def start(kernel: Kernel, machine: Machine) -> Qemu:
 
     host.require("build", "qemu")
     arguments = _arguments(kernel, machine)
-    key = host.digest(host.run([arguments[0], "--version"]), *arguments,
-                      Path(__file__).read_bytes())
+    key = host.digest(host.run([arguments[0], "--version"]), *arguments)
     saved = host.cached(host.CACHE / "guests" / f"{kernel.name}-{key}", boot)
     return Qemu(kernel, machine, saved / "state")
