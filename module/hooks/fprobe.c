@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The portable back end of choice: one fprobe for all functions.
+ *
+ * Before Linux 6.14 an fprobe is an ftrace_ops, whose filter can change in
+ * place, with one pool of open calls. Since then it keeps open calls on
+ * function_graph's stacks, and its functions are fixed while it is registered.
+ */
+#include "../compat.h"
+#include "probes.h"
+
+#ifdef PM_HAVE_FPROBE_BACKEND
+
+#include <linux/fprobe.h>
+#include <linux/stop_machine.h>
+
+#include "../core/func.h"
+#include "../core/memory.h"
+
+static struct fprobe fprobes[2];
+/* The one that records entries, or NULL. The other is a stand-in. */
+static struct fprobe *active;
+static u64 missed_by_dropped;
+
+static int on_entry(struct fprobe *fp, unsigned long ip, unsigned long caller,
+		    pm_fprobe_regs *regs, void *data)
+{
+	unsigned long *sp = data;
+
+	if (fp != READ_ONCE(active))
+		return 1;
+	*sp = pm_fprobe_stack_pointer(regs);
+	return !pm_hook_enter(ip, *sp, caller);
+}
+
+static void on_exit(struct fprobe *fp, unsigned long ip, unsigned long caller,
+		    pm_fprobe_regs *regs, void *data)
+{
+	pm_hook_exit(*(unsigned long *)data);
+}
+
+static void prepare(struct fprobe *fp)
+{
+	memset(fp, 0, sizeof(*fp));
+	fp->entry_handler = on_entry;
+	fp->exit_handler = on_exit;
+	fp->entry_data_size = sizeof(unsigned long);
+}
+
+#ifdef PM_FPROBE_ON_FGRAPH
+
+static int attach(struct fprobe *fp, unsigned long *ips, size_t count)
+{
+	prepare(fp);
+	return register_fprobe_ips(fp, ips, count);
+}
+
+static void detach(struct fprobe *fp)
+{
+	unregister_fprobe(fp);
+	synchronize_rcu();
+	missed_by_dropped += fp->nmissed;
+}
+
+static int activate(void *fp)
+{
+	WRITE_ONCE(active, fp);
+	return 0;
+}
+
+/*
+ * The handlers of both fprobes run for one call with preemption off, so with
+ * all CPUs stopped the switch neither doubles nor drops an entry.
+ */
+static int hand_over(unsigned long *ips, size_t count)
+{
+	struct fprobe *old = active, *new = &fprobes[old == fprobes];
+	int ret = attach(new, ips, count);
+
+	if (ret)
+		return ret;
+	stop_machine(activate, new, NULL);
+	detach(old);
+	return 0;
+}
+
+/*
+ * An open call reports its exit to the fprobe that saw it enter, if that is
+ * registered by then. So hand back too: calls that outlast the change are kept.
+ */
+static int change(unsigned long *ips, size_t count)
+{
+	int ret = hand_over(ips, count);
+
+	if (!ret)
+		hand_over(ips, count);
+	return ret;
+}
+
+#else
+
+#define POOL_CALLS	65536
+#define POOL_BYTES	pm_probes_pool_bytes(POOL_CALLS, \
+					     sizeof(struct rethook_node) + 3 * sizeof(long))
+
+static int attach(struct fprobe *fp, unsigned long *ips, size_t count)
+{
+	int ret;
+
+	prepare(fp);
+	fp->nr_maxactive = POOL_CALLS;
+	ret = register_fprobe_ips(fp, ips, count);
+	if (ret)
+		ftrace_free_filter(&fp->ops);
+	else
+		pm_memory_account(POOL_BYTES);
+	return ret;
+}
+
+static void detach(struct fprobe *fp)
+{
+	unregister_fprobe(fp);
+	synchronize_rcu();
+	missed_by_dropped += fp->nmissed;
+	pm_memory_account(-(long)POOL_BYTES);
+}
+
+static int change(unsigned long *ips, size_t count)
+{
+	return ftrace_set_filter_ips(&active->ops, ips, count, 0, 1);
+}
+
+#endif
+
+static int start(unsigned long *ips, size_t count)
+{
+	int ret = attach(fprobes, ips, count);
+
+	if (!ret)
+		WRITE_ONCE(active, fprobes);
+	return ret;
+}
+
+static int fprobe_update(struct pm_func *const *funcs, size_t count, struct pm_error *err)
+{
+	unsigned long *ips = pm_alloc(array_size(count, sizeof(*ips)));
+	int token, ret;
+	size_t i;
+
+	if (!ips)
+		return pm_fail(err, -ENOMEM, "out of memory for a list of %zu functions", count);
+	for (i = 0; i < count; i++)
+		ips[i] = funcs[i]->ip;
+
+	token = pm_own_begin();
+	ret = pm_probes_pin_ftrace(err);
+	if (!ret) {
+		ret = active ? change(ips, count) : start(ips, count);
+		if (ret == -ENOMEM)
+			pm_fail(err, ret, "out of memory for an fprobe on %zu functions", count);
+		else if (ret)
+			pm_fail(err, ret, "the kernel refused an fprobe (error %d)", ret);
+	}
+	if (!active)
+		pm_probes_unpin_ftrace();
+	pm_own_end(token);
+	pm_free(ips, array_size(count, sizeof(*ips)));
+	return ret;
+}
+
+static void fprobe_stop(void)
+{
+	struct fprobe *fp = active;
+
+	if (!fp)
+		return;
+	WRITE_ONCE(active, NULL);
+	detach(fp);
+	pm_probes_unpin_ftrace();
+}
+
+static u64 fprobe_missed(void)
+{
+	return missed_by_dropped + (active ? READ_ONCE(active->nmissed) : 0);
+}
+
+const struct pm_backend pm_fprobe_backend = {
+	.name = "fprobe",
+	.update = fprobe_update,
+	.stop = fprobe_stop,
+	.missed = fprobe_missed,
+};
+
+#endif

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Judges the trampoline against what the kernel and the CPU enforce.
+ * Documentation/backends.rst also says why the features that are not named
+ * here, such as IBT, FRED and call-depth tracking, do no harm.
+ */
+#include "../../compat.h"
+
+#ifdef PM_HAVE_FAST_BACKEND
+
+#include <linux/cpufeature.h>
+
+#include "judge.h"
+
+const char *pm_ftrace_unusable(void)
+{
+	if (cpu_feature_enabled(X86_FEATURE_XENPV))
+		return "a Xen PV guest cannot mask interrupts with cli";
+	return NULL;
+}
+
+const char *pm_ftrace_unproven(void)
+{
+	/* The option lost its suffix in Linux 6.18. FineIBT depends on it. */
+	if (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
+		return "its trampoline has never run under kCFI or FineIBT";
+	if (IS_ENABLED(CONFIG_KMSAN))
+		return "its trampoline does not preserve KMSAN's shadow of arguments";
+	return NULL;
+}
+
+#endif
