@@ -15,7 +15,9 @@ import re
 import shlex
 from typing import Any
 
-from harness.guest import Guest
+import pytest
+
+from harness.guest import Guest, Job
 
 SYSFS = "/sys/kernel/prof_metrics"
 METRICS = "/proc/net/prof_metrics"
@@ -291,6 +293,22 @@ class Profiler:
         dump.check_ledger()
         return dump
 
+    def record(self, script: str) -> Dump:
+        """Reset, run a script and take a dump, with no pause in between."""
+        self.guest.run(f"echo 1 >{SYSFS}/reset\n{script}\ncat {DUMP} >.dump")
+        return Dump(self.guest.read("/tmp/.dump"))
+
+    def hold(self, busy: bool = False, name: str = "holder") -> Job:
+        """Start the one task that stays in pmf_held until "wake"."""
+        job = self.guest.start(
+            f"exec named_task {shlex.quote(name)} 'hold {busy:d}'")
+        self.fixture("await 1")
+        return job
+
+    def need_wide_filters(self) -> None:
+        if self.backend == "kretprobe":
+            pytest.skip("kretprobes cannot hook so many functions")
+
     def report(self) -> Report:
         return Report(self.guest.read(METRICS))
 
@@ -316,3 +334,10 @@ def load(guest: Guest, fixture: bool = True, **parameters: Any) -> Profiler:
         guest.insmod("pm_fixture")
     guest.insmod(**parameters)
     return Profiler(guest)
+
+
+def syscall(guest: Guest, name: str) -> str:
+    """Return the function at which a system call enters the kernel."""
+    if guest.kernel.arch == "arm64":
+        return "__arm64_sys_" + {"unlink": "unlinkat"}.get(name, name)
+    return f"__x64_sys_{name}"
