@@ -55,7 +55,8 @@ struct job {
 
 static struct job jobs[MAX_JOBS];
 static struct buffer outputs[2];
-static int port, kmsg;
+static const char *port_path;
+static int port = -1, kmsg;
 
 static void receive(void *data, size_t len)
 {
@@ -83,6 +84,16 @@ static int write_all(int fd, const void *data, size_t len)
 		len -= put;
 	}
 	return 0;
+}
+
+/* Also opens the port: at first, and after its driver was bound anew. */
+static void transmit(const void *data, size_t len)
+{
+	while (write_all(port, data, len)) {
+		close(port);
+		usleep(1000);
+		port = open(port_path, O_RDWR | O_CLOEXEC);
+	}
 }
 
 static int read_all(int fd, struct buffer *buffer)
@@ -164,10 +175,12 @@ static int job_wait(pid_t pid)
 	events[0].fd = syscall(SYS_pidfd_open, pid, 0);
 	if (events[0].fd < 0)
 		err(1, "pidfd_open");
-	/* A suspend to RAM makes the port report a hang-up for a moment. */
 	do {
 		poll(events, 2, -1);
-	} while (!((events[0].revents | events[1].revents) & POLLIN));
+		/* After a suspend to RAM, the port may report a hang-up. */
+		if (events[1].revents & POLLHUP)
+			events[1].fd = -1;
+	} while (!events[0].revents && events[1].revents != POLLIN);
 	close(events[0].fd);
 
 	for (int i = 0; i < 2; i++) {
@@ -257,11 +270,11 @@ int main(int argc, char **argv)
 {
 	if (argc != 2)
 		errx(2, "usage: agent PORT");
-	port = open(argv[1], O_RDWR | O_CLOEXEC);
+	port_path = argv[1];
 	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (port < 0 || kmsg < 0)
-		err(1, "open");
-	write_all(port, &(struct reply){ 0 }, sizeof(struct reply));
+	if (kmsg < 0)
+		err(1, "/dev/kmsg");
+	transmit(&(struct reply){ 0 }, sizeof(struct reply));
 
 	for (;;) {
 		struct request request;
@@ -278,9 +291,9 @@ int main(int argc, char **argv)
 
 		reply.len[0] = outputs[0].len;
 		reply.len[1] = outputs[1].len;
-		write_all(port, &reply, sizeof(reply));
+		transmit(&reply, sizeof(reply));
 		for (int i = 0; i < 2; i++) {
-			write_all(port, outputs[i].data, outputs[i].len);
+			transmit(outputs[i].data, outputs[i].len);
 			outputs[i].len = 0;
 		}
 	}

@@ -32,6 +32,7 @@ mount9p modules /lib/modules ro,cache=loose
 cp -r /run/share/.products /run/pm
 rm -r /run/share/.products
 cp /bin/busybox /run/pm/bin
+chmod -R a+rX /run/pm
 """
 
 _SET_UP_HOST = """
@@ -67,6 +68,16 @@ cat devices/system/cpu/online
 echo class/net/* fs/cgroup/*/
 cd kernel/tracing
 cat current_tracer set_ftrace_filter enabled_functions dynamic_events set_event
+"""
+
+# Linux 7.3 wakes up believing that the host has closed the agent's port.
+_SUSPEND = """
+echo deep >/sys/power/mem_sleep
+echo mem >/sys/power/state
+cd /sys/bus/virtio/drivers/virtio_console
+device=$(echo virtio*)
+echo "$device" >unbind
+echo "$device" >bind
 """
 
 
@@ -258,16 +269,15 @@ class Guest:
     def suspend(self, timeout: float = TIMEOUT) -> None:
         """Suspend to RAM and wake up. The 9p mounts do not survive it."""
         self.reusable = False
-        command = "echo deep >/sys/power/mem_sleep; echo mem >/sys/power/state"
-        with self._running(command):
-            self._qemu.agent.send(Op.RUN, timeout, agent.RUN_ERREXIT, command)
+        with self._running("suspend"):
+            self._qemu.agent.send(Op.RUN, timeout, agent.RUN_ERREXIT, _SUSPEND)
             deadline = time.monotonic() + timeout
             while self._qemu.status() != "suspended":
                 if time.monotonic() > deadline:
                     raise TimeoutError("it never went to sleep")
                 time.sleep(0.02)
             self._qemu.qmp("system_wakeup")
-            _result(command, self._qemu.agent.receive(), True)
+            _result(_SUSPEND, self._qemu.agent.receive(), True)
 
     def log(self) -> str:
         """Return the kernel's log since the test began."""

@@ -66,7 +66,7 @@ def _log_of_uml(pattern: str) -> str:
 
 def _log_of_guest(kernel: str, pattern: str) -> str:
     machine = Machine("parallel", memory=2048,
-                      cmdline=f"kunit.filter_glob={pattern}")
+                      cmdline=f"kunit.enable=1 kunit.filter_glob={pattern}")
     with Guest(kernel, machine) as guest:
         if "KUNIT" not in guest.kernel.config:
             raise host.HarnessError(f"kernel {kernel} has no CONFIG_KUNIT")
