@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Time off the CPU: asleep, queued or halted. The rules of stack.h apply.
+ *
+ * A switch only notes when the old task left. The new one is looked up and
+ * charged by its first event, which it needs anyway to check cpu->owner.
+ */
+#ifndef PM_CORE_AWAY_H
+#define PM_CORE_AWAY_H
+
+#include "cpu.h"
+
+void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now);
+void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE]);
+void pm_away_offline(struct pm_cpu *cpu, u64 now);
+void pm_away_settle(struct pm_cpu *cpu, u64 now);
+void pm_away_nmi(struct pm_cpu *cpu, s64 ticks);
+
+/* cpu->owner leaves the CPU. */
+static inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64 now)
+{
+	struct pm_task *task = cpu->task;
+
+	cpu->leaving = cpu->owner;
+	cpu->switched = now;
+	cpu->halted = false;
+	if (!task || !pm_task_in_call(task))
+		return;
+	task->left = pm_task_clock(task, now);
+	task->left_children = task->top->children;
+	task->runnable = runnable;
+	task->woken = 0;
+	task->out = true;
+}
+
+/* From any CPU. The run-queue lock orders this after pm_away_leave(). */
+static inline void pm_away_wake(struct pm_task *task, u64 now)
+{
+	WRITE_ONCE(task->woken, now);
+}
+
+/* Every slow event begins with this. */
+static inline void pm_away_begin_event(struct pm_cpu *cpu, const void *key, u64 now)
+{
+	if (cpu->owner != key)
+		pm_away_arrive(cpu, key, now);
+	if (unlikely(cpu->halted))
+		pm_away_settle(cpu, now);
+}
+
+/* It ends with this, at @now, having cost @cost that is not yet in the overhead. */
+static inline void pm_away_end_event(struct pm_cpu *cpu, s64 cost, u64 now)
+{
+	struct pm_task *task = cpu->task;
+
+	if (cpu->owner == cpu->leaving)
+		cpu->switched = now;
+	if (!task)
+		return;
+	task->overhead += cost;
+	task->settled = pm_task_clock(task, now);
+}
+
+#endif

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/string.h>
+
+#include "slow.h"
+
+#define READ_TRIES 1000
+
+static void find_shortest(struct pm_slow_list *list)
+{
+	u32 i;
+
+	for (i = 0; i < PM_SLOW_CALLS; i++)
+		if (list->calls[i].wall < list->calls[list->shortest].wall)
+			list->shortest = i;
+}
+
+void pm_slow_add(struct pm_cpu *cpu, const struct pm_frame *frame, s64 wall, s64 total, u64 now)
+{
+	struct pm_slow_list *list = cpu->slow;
+	u32 index = list->count, why;
+	struct pm_slow_call *call;
+
+	if (index == PM_SLOW_CALLS) {
+		pm_lose(cpu, PM_LOST_SLOW_CALLS);
+		index = list->shortest;
+		if (wall <= list->calls[index].wall)
+			return;
+	}
+	call = &list->calls[index];
+
+	WRITE_ONCE(list->versions[index], list->versions[index] + 1);
+	/* Both pair with pm_slow_read(). */
+	smp_wmb();
+	call->wall = wall;
+	call->total = total;
+	call->self = total - frame->children;
+	for (why = 0; why < PM_AWAYS; why++)
+		call->away[why] = pm_frame_away(frame, why);
+	call->ended = now;
+	call->node = frame->node;
+	call->func = pm_frame_func(frame);
+	call->pid = cpu->task->id.pid;
+	call->cpu = cpu->id;
+	memcpy(call->name, cpu->task->id.name, PM_NAME_SIZE);
+	/* See above. */
+	smp_store_release(&list->versions[index], list->versions[index] + 1);
+
+	if (list->count < PM_SLOW_CALLS)
+		list->count++;
+	if (list->count == PM_SLOW_CALLS)
+		find_shortest(list);
+}
+
+/* Copies an entry from any CPU. False if it is unused, or will not hold still. */
+bool pm_slow_read(const struct pm_slow_list *list, u32 index, struct pm_slow_call *call)
+{
+	int tries;
+
+	for (tries = 0; tries < READ_TRIES; tries++) {
+		/* Both pair with pm_slow_add(). */
+		u32 version = smp_load_acquire(&list->versions[index]);
+
+		*call = list->calls[index];
+		/* See above. */
+		smp_rmb();
+		if (!(version & 1) && version == READ_ONCE(list->versions[index]))
+			return call->func;
+		cpu_relax();
+	}
+	return false;
+}
