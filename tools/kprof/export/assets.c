@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "export/assets.h"
+
+#define ASSET(name) ".incbin \"export/page/" name "\"\n"
+#define STRING(symbol, assets) ".globl " #symbol "\n" #symbol ":\n" assets ".byte 0\n"
+
+__asm__(".pushsection .rodata\n"
+	STRING(page_template, ASSET("page.html"))
+	STRING(page_style, ASSET("page.css"))
+	STRING(page_script, ASSET("format.js") ASSET("tree.js") ASSET("state.js")
+			    ASSET("widgets.js") ASSET("flame.js") ASSET("tables.js")
+			    ASSET("details.js") ASSET("main.js"))
+	".popsection");

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kprof export */
+#include <unistd.h>
+
+#include "commands.h"
+#include "export/formats.h"
+#include "lib/options.h"
+#include "lib/output.h"
+#include "lib/text.h"
+#include "model/summary.h"
+
+#define FORMAT_NAMES "folded, pprof, callgrind or prometheus"
+
+static const char help[] =
+	"Usage: kprof export --format FORMAT [OPTIONS] [FILE]\n"
+	"\n"
+	"Convert a saved dump, or the live profile, for another tool.\n"
+	"\n"
+	"  -F, --format FORMAT  " FORMAT_NAMES "\n"
+	"  -v, --value NAME     self_ns (the default), calls, sleep_ns, wait_ns,\n"
+	"                       slab_live_bytes or any other counter on the tree\n"
+	"  -o, --output FILE    write there, and not to stdout\n"
+	"      --strict         fail, writing nothing, if the profiler lost anything\n"
+	"\n"
+	"For prometheus:\n"
+	"      --max-series N   leave out the functions that have least of --value\n"
+	"      --no-histograms  leave out the functions' histograms\n";
+
+static const struct format {
+	const char *name;
+	void (*write)(FILE *out, struct profile *profile, const struct export_options *options);
+	bool binary, states_losses;
+} formats[] = {
+	{ "folded", write_folded },
+	{ "pprof", write_pprof, .binary = true, .states_losses = true },
+	{ "callgrind", write_callgrind, .states_losses = true },
+	{ "prometheus", write_prometheus, .states_losses = true },
+};
+
+struct request {
+	const struct format *format;
+	const char *input, *output, *value;
+	struct export_options options;
+	bool strict;
+};
+
+static const struct format *find_format(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (streq(name, formats[i].name))
+			return &formats[i];
+	}
+	usage_error("--format takes " FORMAT_NAMES ", not \"%s\"", printable(name));
+}
+
+static void parse(struct request *request, int argc, char **argv)
+{
+	enum { STRICT = 256, MAX_SERIES, NO_HISTOGRAMS };
+	static const struct option words[] = {
+		{ "format", required_argument, NULL, 'F' },
+		{ "value", required_argument, NULL, 'v' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "strict", no_argument, NULL, STRICT },
+		{ "max-series", required_argument, NULL, MAX_SERIES },
+		{ "no-histograms", no_argument, NULL, NO_HISTOGRAMS },
+		{}
+	};
+	struct export_options *options = &request->options;
+	int option;
+
+	while ((option = next_option(argc, argv, "F:v:o:", words, help)) != -1) {
+		switch (option) {
+		case 'F':
+			request->format = find_format(optarg);
+			break;
+		case 'v':
+			request->value = optarg;
+			break;
+		case 'o':
+			request->output = streq(optarg, "-") ? NULL : optarg;
+			break;
+		case STRICT:
+			request->strict = true;
+			break;
+		case MAX_SERIES:
+			options->max_series = option_number("--max-series", optarg,
+							    MIN_SERIES, UINT_MAX);
+			break;
+		case NO_HISTOGRAMS:
+			options->no_histograms = true;
+			break;
+		}
+	}
+	request->input = optional_operand(argc, argv);
+
+	if (!request->format)
+		usage_error("give --format " FORMAT_NAMES);
+	if (request->format->write != write_prometheus &&
+	    (options->max_series != U64_MAX || options->no_histograms))
+		usage_error("--max-series and --no-histograms need --format prometheus");
+	if (request->format->binary && !request->output && isatty(STDOUT_FILENO))
+		usage_error("%s is binary: give -o FILE", request->format->name);
+}
+
+static int export(struct request *request, struct profile *profile)
+{
+	const struct value *value = value_find(profile, request->value);
+	struct output output;
+
+	if (!value || (request->strict && summary_check_strict(profile)) ||
+	    output_open(&output, request->output, !request->format->binary))
+		return EXIT_FAILURE;
+
+	request->options.value = value;
+	request->format->write(output.file, profile, &request->options);
+	if (!request->format->states_losses || summary_has_losses(profile))
+		summary_print(profile, stderr, "kprof: ");
+	if (!value->additive)
+		note("%s holds for each path alone: a sum over paths is only an upper bound",
+		     printable(value->name));
+	return output_close(&output);
+}
+
+int cmd_export(int argc, char **argv)
+{
+	struct request request = { .value = "self_ns", .options.max_series = U64_MAX };
+	struct profile *profile;
+	int status;
+
+	parse(&request, argc, argv);
+	profile = profile_load(request.input);
+	if (!profile)
+		return EXIT_FAILURE;
+	status = export(&request, profile);
+	profile_free(profile);
+	return status;
+}

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Folded stacks: "root;child;leaf 1234", a line for each path. */
+#include "export/formats.h"
+#include "export/paths.h"
+
+/* A number after a space would be read as a second count. */
+static void put_frame(FILE *out, const char *name)
+{
+	for (const char *at = name; *at; at++) {
+		if (*at == ';' || (*at == ' ' && at[1] >= '0' && at[1] <= '9'))
+			fprintf(out, "\\x%02x", *at);
+		else
+			putc_unlocked(*at, out);
+	}
+}
+
+static void put_path(FILE *out, const struct paths *paths, u32 index)
+{
+	const struct path *path = &paths->list.at[index];
+
+	if (path->parent != NO_PARENT) {
+		put_path(out, paths, path->parent);
+		putc(';', out);
+	}
+	put_frame(out, paths->frames.at[path->frame].name);
+}
+
+void write_folded(FILE *out, struct profile *profile, const struct export_options *options)
+{
+	struct paths *paths = paths_new(profile);
+	struct column column = paths_column(paths, options->value);
+
+	for (u32 i = 0; i < paths->list.count; i++) {
+		if (!column.own[i])
+			continue;
+		put_path(out, paths, i);
+		fprintf(out, " %llu\n", column.own[i]);
+	}
+	free(column.own);
+	paths_free(paths);
+}

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kprof html: page/page.html, with the style, scripts and data filled in. */
+#include <unistd.h>
+
+#include "commands.h"
+#include "export/assets.h"
+#include "export/page_data.h"
+#include "lib/options.h"
+#include "lib/output.h"
+#include "model/summary.h"
+
+static const char help[] =
+	"Usage: kprof html [OPTIONS] [FILE]\n"
+	"       kprof html [OPTIONS] BEFORE AFTER\n"
+	"\n"
+	"Write one page that works offline, with a flame graph and tables of functions,\n"
+	"tasks and counters. Given two dumps, it shows what changed.\n"
+	"\n"
+	"  -o, --output FILE  write there, and not to stdout\n"
+	"  -t, --title TEXT   the page's heading; by default the dump's name\n"
+	"      --strict       fail, writing nothing, if the profiler lost anything\n";
+
+/* @inputs holds NULL for the live module. */
+struct request {
+	const char *inputs[2];
+	size_t count;
+	const char *output, *title;
+	bool strict;
+};
+
+static void parse(struct request *request, int argc, char **argv)
+{
+	enum { STRICT = 256 };
+	static const struct option words[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "title", required_argument, NULL, 't' },
+		{ "strict", no_argument, NULL, STRICT },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "o:t:", words, help)) != -1) {
+		if (option == 'o')
+			request->output = optarg;
+		else if (option == 't')
+			request->title = optarg;
+		else
+			request->strict = true;
+	}
+	if (argc - optind > 2)
+		usage_error("give at most two dumps; kprof merge adds up several runs");
+	request->count = argc - optind == 2 ? 2 : 1;
+	for (int i = optind; i < argc; i++)
+		request->inputs[i - optind] = argv[i];
+	if (!request->output && isatty(STDOUT_FILENO))
+		usage_error("give -o FILE, or redirect the page");
+}
+
+/* Without the directory, which those who are sent the page need not know. */
+static const char *short_name(const char *input)
+{
+	if (!input)
+		return "Live profile";
+	return streq(input, "-") ? "Profile" : basename(input);
+}
+
+static char *title_of(const struct request *request)
+{
+	if (request->title)
+		return xstrdup(request->title);
+	if (request->count == 1)
+		return xstrdup(short_name(request->inputs[0]));
+	return xasprintf("From %s to %s", short_name(request->inputs[0]),
+			 short_name(request->inputs[1]));
+}
+
+/* Copies the template up to @mark, and returns what follows that. */
+static const char *copy_until(FILE *out, const char *rest, const char *mark)
+{
+	const char *found = strstr(rest, mark);
+
+	fwrite(rest, 1, found - rest, out);
+	return found + strlen(mark);
+}
+
+static int write_page(const struct request *request, struct profile *const *profiles)
+{
+	struct output output;
+	const char *rest;
+	char *title;
+
+	if (output_open(&output, request->output, true))
+		return EXIT_FAILURE;
+
+	title = title_of(request);
+	rest = copy_until(output.file, page_template, "@STYLE@");
+	fputs(page_style, output.file);
+	rest = copy_until(output.file, rest, "@DATA@");
+	page_data_write(output.file, title, profiles, request->count);
+	rest = copy_until(output.file, rest, "@SCRIPT@");
+	fputs(page_script, output.file);
+	fputs(rest, output.file);
+	free(title);
+	return output_close(&output);
+}
+
+int cmd_html(int argc, char **argv)
+{
+	struct profile *profiles[2] = {};
+	struct request request = {};
+	int status = 0;
+
+	parse(&request, argc, argv);
+	for (size_t i = 0; i < request.count && !status; i++) {
+		profiles[i] = profile_load(request.inputs[i]);
+		if (!profiles[i] || (request.strict && summary_check_strict(profiles[i])))
+			status = EXIT_FAILURE;
+	}
+	if (!status)
+		status = write_page(&request, profiles);
+	for (size_t i = 0; i < request.count; i++) {
+		if (profiles[i])
+			profile_free(profiles[i]);
+	}
+	return status;
+}

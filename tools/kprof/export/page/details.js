@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+// The panel that describes one function.
+
+const NEIGHBOURS = 12;
+
+const FIGURES = [
+	["Calls", row => count(row.calls)],
+	["Self", row => time(row.self_ns) + marks(row)],
+	["Total", row => time(row.total_ns)],
+	["Total/call", row => time(perCall(row, "total_ns") ?? 0)],
+	["Sleep", row => time(row.sleep_ns)],
+	["Wait", row => time(row.wait_ns)],
+	["Interrupts", row => time(row.irq_ns)],
+	["Wall p50", row => time(row.p50_ns)],
+	["Wall p99", row => time(row.p99_ns)],
+	["Wall max", row => time(row.max_ns)],
+];
+
+function plainTable(rows) {
+	return element("table", {}, rows.map(cells => element("tr", {}, cells.map((content, i) =>
+		element("td", { className: i ? "" : "text" }, content)))));
+}
+
+function figures(rows) {
+	return plainTable([
+		...isDiff ? [["", "Before", "After"]] : [],
+		...FIGURES.map(([title, show]) => [title, ...rows.map(row => row ? show(row) : "")]),
+	]);
+}
+
+function histograms(rows) {
+	const range = bucketRange(rows);
+
+	return rows.flatMap((row, side) => !row?.buckets.length ? [] : [
+		element("h3", {}, `Calls by wall time${isDiff ? [", before", ", after"][side] : ""}`),
+		timeHistogram(row.buckets, range),
+		axis(time(range[0]), time(greatest(rows, each => each?.max_ns ?? 0))),
+	]);
+}
+
+function neighbours(title, upward) {
+	const { name, unit } = measure();
+	const value = box => box.values[shownSide()];
+	const root = Box.root(tree, name, { upward, focus: state.selected });
+	const boxes = root.frame ? root.children.filter(value) : [];
+
+	if (!boxes.length)
+		return [];
+	boxes.sort((a, b) => value(b) - value(a));
+	return [
+		element("h3", {}, `${title} (${measure().title ?? name})`),
+		plainTable(boxes.slice(0, NEIGHBOURS).map(box => [
+			functionLink(box.label), inUnit(unit)(value(box)),
+			percent(value(box), value(root)),
+		])),
+		...boxes.length > NEIGHBOURS ? [note(`and ${count(boxes.length - NEIGHBOURS)} more`)] : [],
+	];
+}
+
+function drawDetails() {
+	const rows = functionsByLabel.map(each => each.get(state.selected));
+	const panel = byId("details");
+	const graph = (title, direction) => element("button", {
+		onclick: () => choose({ tab: "flame", focus: state.selected, direction, zoom: [] }),
+	}, title);
+
+	panel.hidden = !state.selected;
+	if (panel.hidden)
+		return;
+	panel.replaceChildren(
+		element("div", { className: "heading" }, heading(state.selected), element("button", {
+			ariaLabel: "Close", onclick: () => choose({ selected: "" }),
+		}, "\u00d7")),
+		note("On all call paths together"),
+		element("div", { className: "controls" },
+			graph("Graph of callers", "up"), graph("Graph of callees", "down")),
+		...rows.some(Boolean) ? [figures(rows), ...histograms(rows)] : [],
+		...neighbours("Callers", true), ...neighbours("Callees", false));
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+// The flame graph.
+
+const ROW_PIXELS = 20;
+const NARROWEST_BOX = 1.5;
+const NARROWEST_LABEL = 24;
+const FULL_COLOUR_CHANGE = 0.5;
+
+const boxOfElement = new WeakMap();
+let currentRoot = {};
+
+function graphRoot() {
+	const key = JSON.stringify([measure().name, state.direction, state.focus]);
+
+	if (currentRoot.key != key)
+		currentRoot = { key, box: Box.root(tree, measure().name, {
+			upward: state.direction == "up", focus: state.focus,
+		}) };
+	return currentRoot.box;
+}
+
+function colour(box) {
+	if (isDiff) {
+		const ratio = change(...box.values);
+		const strength = Math.min(Math.abs(ratio) / FULL_COLOUR_CHANGE, 1);
+
+		return `hsl(${ratio > 0 ? 4 : 214} ${90 * strength}% ${88 - 18 * strength}%)`;
+	}
+
+	const row = functionsByLabel[0].get(box.label);
+
+	if (!row)
+		return "hsl(215 14% 82%)";
+
+	// The shade follows the name, so a function looks the same everywhere.
+	const shade = [...box.label].reduce((hash, letter) =>
+		(hash * 31 + letter.codePointAt(0)) % 1009, 0) / 1009;
+	const { name, unit } = measure();
+	const hue = /^(off_cpu|sleep|wait)_ns$/.test(name) ? 190 : unit == "bytes" ? 95 : 14;
+
+	return `hsl(${hue + 32 * shade} ${row.module ? 55 : 88}% ${row.module ? 62 : 72}%)`;
+}
+
+function boxElement(box, depth, left, width, pixels, matches) {
+	const result = element("div", { className: "box" });
+
+	result.style.cssText = `top: ${depth * ROW_PIXELS}px; left: ${100 * left}%; ` +
+		`width: ${100 * width}%; background: ${colour(box)}`;
+	if (width * pixels >= NARROWEST_LABEL)
+		Object.assign(result, { textContent: box.label, tabIndex: 0, role: "button" });
+	if (!box.parent)
+		result.textContent += `: ${inUnit(measure().unit)(box.values[shownSide()])}`;
+	result.classList.toggle("match", matches[box.frame]);
+	result.classList.toggle("selected", box.label == state.selected);
+	boxOfElement.set(result, box);
+	return result;
+}
+
+function drawGraph(matches) {
+	const graph = byId("graph");
+	const side = shownSide();
+	const pixels = graph.clientWidth;
+	const zoomed = graphRoot().descend(state.zoom, side);
+	const whole = zoomed.values[side];
+	const boxes = document.createDocumentFragment();
+	const top = zoomed.path.length;
+	let rows = 0;
+
+	if (!whole) {
+		graph.style.height = "";
+		graph.replaceChildren(note("No call path has any of this."));
+		return;
+	}
+
+	function place(box, depth, left) {
+		const wide = box.children.filter(child =>
+			child.values[side] / whole * pixels >= NARROWEST_BOX);
+
+		boxes.append(boxElement(box, depth, left, box.values[side] / whole, pixels, matches));
+		rows = Math.max(rows, depth + 1);
+		for (const child of wide.sort((a, b) => b.values[side] - a.values[side])) {
+			place(child, depth + 1, left);
+			left += child.values[side] / whole;
+		}
+	}
+
+	for (let box = zoomed.parent, depth = top - 1; box; box = box.parent, depth--) {
+		boxes.prepend(boxElement(box, depth, 0, 1, pixels, matches));
+		boxes.firstChild.classList.add("ancestor");
+	}
+	place(zoomed, top, 0);
+	graph.style.height = `${rows * ROW_PIXELS}px`;
+	graph.replaceChildren(boxes);
+}
+
+function drawControls() {
+	const others = measures.filter(({ title }) => !title);
+	const more = byId("more-values");
+
+	drawChoice(byId("values"), measure().name,
+		   measures.filter(({ title }) => title).map(({ name, title }) => [name, title]),
+		   value => choose({ value }));
+	more.replaceChildren(element("option", { value: "", disabled: true }, "More\u2026"),
+			     ...others.map(({ name }) => element("option", { value: name }, name)));
+	more.value = measure().title ? "" : measure().name;
+	more.classList.toggle("chosen", !measure().title);
+	drawChoice(byId("directions"), state.direction,
+		   [["down", "Top down"], ["up", "Bottom up"]],
+		   direction => choose({ direction, zoom: [] }));
+	if (isDiff)
+		drawChoice(byId("sides"), state.side, [["before", "Before"], ["after", "After"]],
+			   side => choose({ side }));
+	byId("reset").hidden = !state.zoom.length && !state.focus;
+}
+
+function describeMatches(matches) {
+	const { all } = tree.weights(measure().name)[shownSide()];
+	const matched = sum(tree.outermost(frame => matches[frame]), node => all[node]);
+
+	return `Matched ${inUnit(measure().unit)(matched)}, ${percent(matched, all[0])} of all`;
+}
+
+function drawFlame() {
+	const test = matcher(state.search);
+	const matches = tree.labels.map((label, frame) =>
+		Boolean(frame && state.search && test(label)));
+
+	drawControls();
+	drawGraph(matches);
+	byId("matched").textContent = state.search ? describeMatches(matches) : "";
+	byId("legend").textContent =
+		`Below each box stand its ${state.direction == "up" ? "callers" : "callees"}, ` +
+		"the widest first. Click one to zoom in. " + (isDiff ?
+		"Red has grown and blue has shrunk; paths that are gone show under Before." :
+		"Modules' functions are darker, and what is no function is grey.");
+}
+
+function tooltipLines(box) {
+	const { name, unit } = measure();
+	const show = inUnit(unit);
+	const side = shownSide();
+	const value = box.values[side];
+	const lines = [`${show(value)}, ${percent(value, tree.weights(name)[side].all[0])} of all`];
+
+	if (box.frame && !box.view.upward) {
+		const calls = box.own("calls", side);
+
+		lines.push(`${show(box.own(name, side))} in itself`);
+		if (calls)
+			lines.push(`${count(calls)} calls` +
+				   (unit == "ns" ? `, ${show(value / calls)} each` : ""));
+	}
+	if (isDiff)
+		lines.push(`${box.values.map(show).join(" \u2192 ")} ` +
+			   `(${signedPercent(change(...box.values))})`);
+	return lines;
+}
+
+function moveTooltip(event) {
+	const box = boxOfElement.get(event.target);
+	const tooltip = byId("tooltip");
+
+	tooltip.hidden = !box;
+	if (!box)
+		return;
+	tooltip.replaceChildren(element("b", {}, box.label),
+				...tooltipLines(box).map(line => element("div", {}, line)));
+
+	const beside = (pointer, length, room) =>
+		`${Math.max(0, pointer + 14 + length < room ? pointer + 14 : pointer - 14 - length)}px`;
+
+	tooltip.style.left = "0";
+	tooltip.style.left = beside(event.clientX, tooltip.offsetWidth, document.body.clientWidth);
+	tooltip.style.top = beside(event.clientY, tooltip.offsetHeight, innerHeight);
+}
+
+function zoomTo(event) {
+	const box = boxOfElement.get(event.target);
+
+	if (!box || (event.key && event.key != "Enter"))
+		return;
+	choose({ zoom: box.path, selected: box.frame ? box.label : "" });
+	if (event.key)
+		byId("graph").querySelector(".box:not(.ancestor)").focus();
+}
+
+Object.assign(byId("graph"), {
+	onclick: zoomTo, onkeydown: zoomTo, onmousemove: moveTooltip,
+	onmouseleave: () => { byId("tooltip").hidden = true; },
+});
+byId("more-values").onchange = event => choose({ value: event.target.value });
+byId("reset").onclick = () => choose({ zoom: [], focus: "", selected: "" });

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+// The header, the tabs and the keys.
+
+const TABS = [
+	["flame", "Flame graph"],
+	["functions", "Functions", isDiff ? functionsDiffTab : functionsTab],
+	["tasks", "Tasks", tasksTab],
+	["calls", "Slow and in flight", callsTab],
+	["counters", "Counters", countersTab],
+	["setup", "Setup", setupTab],
+];
+
+const lossesOf = ({ metrics }) => metrics.filter(({ loss }) => loss);
+const sideName = side => isDiff ? ["Before: ", "After: "][side] : "";
+
+function summary(each, side) {
+	const fact = (value, words) => element("span", {}, element("b", {}, value), ` ${words}`);
+	const { host, release, machine, cpus, elapsed_ns, overhead_ns } = each.system;
+
+	return element("div", {},
+		element("span", {}, element("b", {}, sideName(side)),
+			[host, release, machine].filter(Boolean).join(" ")),
+		fact(count(cpus), cpus == 1 ? "CPU" : "CPUs"),
+		fact(time(elapsed_ns), "recorded"),
+		fact(count(sum(each.functions, row => row.calls)), "calls"),
+		fact(count(sum(each.functions, row => row.calls > 0)), "functions"),
+		fact(time(overhead_ns), "of overhead removed"),
+		lossesOf(each).length ? null : fact("nothing", "lost"));
+}
+
+function drawHeader() {
+	document.title = `${data.title} \u2013 kprof`;
+	byId("title").textContent = data.title;
+	byId("summary").append(...profiles.map(summary));
+	profiles.forEach((each, side) => {
+		for (const { name, value, help } of lossesOf(each))
+			byId("losses").append(element("div", {}, sideName(side),
+				element("b", {}, `${name} ${count(value)}`), ` ${help}`));
+	});
+}
+
+function render() {
+	const [tab, , content] = TABS.find(([id]) => id == state.tab) ?? TABS[0];
+
+	drawChoice(byId("tabs"), tab, TABS, id => choose({ tab: id }));
+	if (byId("search").value != state.search)
+		byId("search").value = state.search;
+	byId("tooltip").hidden = true;
+	byId("flame").hidden = Boolean(content);
+	byId("tables").hidden = !content;
+	drawDetails();
+	if (!content) {
+		drawFlame();
+		return;
+	}
+	byId("tables").replaceChildren(...content());
+	if (isDiff && tab != "functions" && tab != "counters")
+		byId("tables").prepend(note("Of the later profile."));
+}
+
+byId("search").oninput = event => choose({ search: event.target.value }, { replace: true });
+
+addEventListener("keydown", event => {
+	if (event.key == "/" && event.target != byId("search")) {
+		event.preventDefault();
+		byId("search").select();
+		byId("search").focus();
+	} else if (event.key == "Escape") {
+		event.preventDefault();
+		choose(event.target == byId("search") && state.search ?
+		       { search: "" } : { zoom: [], focus: "", selected: "" });
+	}
+});
+addEventListener("resize", () => byId("flame").hidden || drawFlame());
+addEventListener("popstate", () => {
+	readFragment();
+	render();
+});
+
+drawHeader();
+readFragment();
+render();

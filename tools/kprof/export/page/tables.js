@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+// The tabs that consist of tables.
+
+const perCall = (row, key) => row?.calls ? row[key] / row.calls : null;
+const heading = text => element("h2", {}, text);
+
+function marks(row) {
+	return (row.noisy ? " ~" : "") + (row.partial ? " (partial)" : "");
+}
+
+const MARKS = "~ marks a self time under the noise floor, which means little. " +
+	"A partial function was unhooked on the way and misses later calls.";
+
+const functionColumn = textColumn("Function", "label", {
+	show: (label, row) => [functionLink(label), marks(row)],
+});
+
+function changeColumn(title, value, show = signedPercent) {
+	return numberColumn(title, value, amount => element("span", {
+		className: amount > 0 ? "worse" : amount < 0 ? "better" : "",
+	}, show(amount)));
+}
+
+function functionsTab() {
+	const range = bucketRange(profile.functions);
+
+	return [table("functions", [
+		functionColumn,
+		numberColumn("Calls", "calls", count),
+		numberColumn("Self", "self_ns", time,
+			     { bar: true, help: "CPU time, less that of the hooked calls it made" }),
+		numberColumn("Total", "total_ns", time, { help: "CPU time, with all it calls" }),
+		numberColumn("Total/call", row => perCall(row, "total_ns"), time),
+		numberColumn("Sleep", "sleep_ns", time, { help: "Blocked" }),
+		numberColumn("Wait", "wait_ns", time, { help: "Runnable, but off the CPU" }),
+		numberColumn("IRQ", "irq_ns", time, { help: "Taken by interrupts" }),
+		numberColumn("p50", "p50_ns", time, { help: "Median wall time of a call" }),
+		numberColumn("p99", "p99_ns", time, { help: "Of wall time" }),
+		numberColumn("Max", "max_ns", time, { help: "Longest wall time of a call" }),
+		numberColumn("Wall time", row => row.buckets.length ? row.p50_ns : null,
+			     (_, row) => timeHistogram(row.buckets, range, 4),
+			     { help: "Calls by wall time, on one logarithmic axis for all rows" }),
+	], profile.functions.filter(row => row.calls), "Self"), note(MARKS)];
+}
+
+function functionsDiffTab() {
+	const rows = [...new Set(functionsByLabel.flatMap(each => [...each.keys()]))].map(label => {
+		const [before, after] = functionsByLabel.map(each => each.get(label));
+
+		return { label, before, after, noisy: before?.noisy || after?.noisy,
+			 partial: before?.partial || after?.partial };
+	}).filter(row => row.before?.calls || row.after?.calls);
+	const each = (title, key) => [
+		numberColumn(`${title} before`, row => perCall(row.before, key), time),
+		numberColumn(`${title} after`, row => perCall(row.after, key), time),
+		changeColumn(`${title} change`, ({ before, after }) => before?.calls && after?.calls ?
+			change(perCall(before, key), perCall(after, key)) : null),
+	];
+
+	return [table("functions", [
+		functionColumn,
+		numberColumn("Calls before", row => row.before?.calls ?? 0, count),
+		numberColumn("Calls after", row => row.after?.calls ?? 0, count),
+		...each("Self/call", "self_ns"),
+		...each("Total/call", "total_ns"),
+		changeColumn("Self change", row => (row.after?.self_ns ?? 0) - (row.before?.self_ns ?? 0),
+			     ns => (ns > 0 ? "+" : "") + time(ns)),
+	], rows, "Self change"), note(MARKS)];
+}
+
+function tasksTab() {
+	return [table("tasks", [
+		textColumn("Task", "name"),
+		numberColumn("PID", "pid", (pid, row) => row.exited ? `${count(row.exited)} exited` :
+			     String(pid)),
+		numberColumn("Calls", "calls", count),
+		numberColumn("CPU", "cpu_ns", time, { bar: true }),
+		numberColumn("Sleep", "sleep_ns", time),
+		numberColumn("Wait", "wait_ns", time),
+		numberColumn("IRQ", "irq_ns", time),
+		numberColumn("Overhead", "overhead_ns", time),
+		numberColumn("Depth", "max_depth", count, { help: "Greatest depth of hooked calls" }),
+		numberColumn("Stack", "max_stack_bytes", size, { help: "Greatest kernel stack use" }),
+	], profile.tasks, "CPU")];
+}
+
+function pathText(path) {
+	const { parent, frame } = profile.paths;
+	const labels = [];
+
+	for (; path >= 0; path = parent[path])
+		labels.unshift(profile.frames[frame[path]]);
+	return labels.join(" \u203a ");
+}
+
+function callsTab() {
+	const path = textColumn("Path", row => pathText(row.path), { className: "prose" });
+	const who = [textColumn("Task", "name"), numberColumn("PID", "pid", String)];
+
+	return [heading("Slow calls"), table("slow", [
+		functionColumn, ...who,
+		numberColumn("Wall", "wall_ns", time, { bar: true }),
+		numberColumn("CPU", "total_ns", time),
+		numberColumn("Sleep", "sleep_ns", time),
+		numberColumn("Wait", "wait_ns", time),
+		numberColumn("IRQ", "irq_ns", time),
+		path,
+	], profile.slow, "Wall"), heading("Calls in flight"), table("inflight", [
+		functionColumn, ...who,
+		textColumn("State", "state"),
+		numberColumn("Depth", "depth", count),
+		numberColumn("Elapsed", "elapsed_ns", time, { bar: true }),
+	], profile.inflight)];
+}
+
+function metricValue({ kind, unit, value }) {
+	if (kind == "histogram")
+		return `${count(value)} samples`;
+	return element("span", { title: count(value) }, inUnit(unit)(value));
+}
+
+function metricHistogram({ buckets, unit }) {
+	const used = buckets.filter(bucket => bucket[2]);
+	const show = inUnit(unit);
+
+	return used.length ? [bars(used, show), axis(show(used[0][0]), show(used.at(-1)[0]))] : "";
+}
+
+function countersTab() {
+	const key = metric => JSON.stringify([metric.group, metric.name]);
+	const before = new Map(profiles[0].metrics.map(metric => [key(metric), metric]));
+	const groups = [...new Set(profile.metrics.map(metric => metric.group))]
+		.sort((a, b) => (a == "profiler") - (b == "profiler"));
+	const earlier = row => before.has(key(row)) ? Number(before.get(key(row)).value) : null;
+
+	return groups.flatMap((group, i) => {
+		const rows = profile.metrics.filter(metric => metric.group == group);
+
+		return [heading(group), table(`counters-${i}`, [
+			textColumn("Name", "name"),
+			isDiff && numberColumn("Before", earlier,
+					       (_, row) => metricValue(before.get(key(row)))),
+			numberColumn(isDiff ? "After" : "Value", "value", (_, row) => metricValue(row)),
+			rows.some(row => row.buckets.length) &&
+			numberColumn("Buckets in use", row => row.buckets.length,
+				     (_, row) => metricHistogram(row), { className: "wide" }),
+			textColumn("Description", "help", { className: "prose" }),
+		].filter(Boolean), rows)];
+	});
+}
+
+function setupTab() {
+	return [heading("Rules"), table("rules", [
+		textColumn("List", "list"), textColumn("Rule", "text"),
+	], profile.rules), heading("Settings"), table("settings", [
+		textColumn("Name", "name"), textColumn("Value", "value"),
+	], profile.settings), heading("Functions that could not be hooked"), table("skipped", [
+		textColumn("Function", "name"), textColumn("Module", "module"),
+		textColumn("Reason", "reason", { className: "prose" }),
+	], profile.skipped)];
+}

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "export/paths.h"
+
+#include <stdint.h>
+
+#include "export/names.h"
+#include "lib/map.h"
+
+/* Both maps hold an index plus one. */
+struct builder {
+	struct paths *paths;
+	struct map frames;
+	struct map leaves;
+};
+
+static u32 frame_for(struct builder *builder, const char *label, const char *module)
+{
+	void **slot = map_slot_text(&builder->frames, 0, label, "");
+	struct paths *paths = builder->paths;
+
+	if (!*slot) {
+		vec_push(&paths->frames, ((struct frame){ name_as_text(label), module }));
+		*slot = (void *)paths->frames.count;
+	}
+	return (uintptr_t)*slot - 1;
+}
+
+static u32 add_path(struct paths *paths, u32 parent, u32 frame)
+{
+	vec_push(&paths->list, ((struct path){ parent, frame }));
+	return paths->list.count - 1;
+}
+
+static u32 leaf_for(struct builder *builder, u32 parent, const struct site *site)
+{
+	char *label = *site->module ? xasprintf("%s [%s]", site->at, site->module) :
+				      xstrdup(site->at);
+	u32 frame = frame_for(builder, label, site->module);
+	void **slot = map_slot(&builder->leaves, (u64)parent << 32 | frame);
+
+	free(label);
+	if (!*slot)
+		*slot = (void *)((uintptr_t)add_path(builder->paths, parent, frame) + 1);
+	return (uintptr_t)*slot - 1;
+}
+
+struct paths *paths_new(struct profile *profile)
+{
+	struct paths *paths = xzalloc(sizeof(*paths));
+	struct builder builder = { paths };
+	const struct node *node;
+	u32 outside;
+
+	paths->profile = profile;
+	vec_for_each(node, &profile->nodes) {
+		const char *module = node->function ? node->function->module : "";
+
+		add_path(paths, node->parent ? node->parent->index : NO_PARENT,
+			 frame_for(&builder, node_full_label(node), module));
+	}
+	outside = add_path(paths, NO_PARENT, frame_for(&builder, "[outside]", ""));
+
+	paths->of_site = xcalloc(profile->sites.count, sizeof(*paths->of_site));
+	for (size_t i = 0; i < profile->sites.count; i++) {
+		const struct site *site = profile->sites.at[i];
+		u32 path = site->node ? site->node->index : outside;
+
+		paths->of_site[i] = *site->at ? leaf_for(&builder, path, site) : path;
+	}
+	map_free(&builder.frames);
+	map_free(&builder.leaves);
+	return paths;
+}
+
+void paths_free(struct paths *paths)
+{
+	for (size_t i = 0; i < paths->frames.count; i++)
+		free(paths->frames.at[i].name);
+	free(paths->frames.at);
+	free(paths->list.at);
+	free(paths->of_site);
+	free(paths);
+}
+
+struct column paths_column(const struct paths *paths, const struct value *value)
+{
+	const struct profile *profile = paths->profile;
+	u64 *own = xcalloc(paths->list.count, sizeof(*own));
+
+	if (value->counter) {
+		for (size_t i = 0; i < profile->sites.count; i++) {
+			u64 *share = &own[paths->of_site[i]];
+
+			*share = sat_add(*share, value_of_site(value, profile->sites.at[i]));
+		}
+	} else {
+		u64 *of_nodes = value_of_nodes(value, profile);
+
+		memcpy(own, of_nodes, (profile->nodes.count + 1) * sizeof(*own));
+		free(of_nodes);
+	}
+	return (struct column){ value, own };
+}
+
+struct columns paths_columns(const struct paths *paths, const struct value *first)
+{
+	struct columns columns = {};
+
+	vec_push(&columns, paths_column(paths, first));
+	for (const struct value *value = value_list(paths->profile); value->name; value++) {
+		if (value->additive && !streq(value->name, first->name))
+			vec_push(&columns, paths_column(paths, value));
+	}
+	return columns;
+}
+
+void columns_free(struct columns *columns)
+{
+	for (size_t i = 0; i < columns->count; i++)
+		free(columns->at[i].own);
+	free(columns->at);
+}
+
+bool columns_have_figures(const struct columns *columns, u32 path)
+{
+	for (size_t i = 0; i < columns->count; i++) {
+		if (columns->at[i].own[path])
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The call tree as other tools want it, where every figure lies on a path. A
+ * resource's call site becomes a leaf, and what was counted outside any hooked
+ * call hangs under the root "[outside]".
+ */
+#ifndef KPROF_PATHS_H
+#define KPROF_PATHS_H
+
+#include "model/value.h"
+
+#define NO_PARENT UINT_MAX
+
+/* @name is the label as name_as_text() gives it. */
+struct frame {
+	char *name;
+	const char *module;
+};
+
+struct path {
+	u32 parent, frame;
+};
+
+/**
+ * struct paths - all paths of one profile
+ * @profile: which must outlive this
+ * @frames: those that the paths use
+ * @list: parents first. It starts with the nodes, and then "[outside]"
+ * @of_site: the path of each of the profile's sites
+ */
+struct paths {
+	struct profile *profile;
+
+	VEC(struct frame) frames;
+	VEC(struct path) list;
+	u32 *of_site;
+};
+
+/* One value's share on each path, without the path's children. */
+struct column {
+	const struct value *value;
+	u64 *own;
+};
+
+struct columns {
+	struct column *at;
+	size_t count, room;
+};
+
+struct paths *paths_new(struct profile *profile);
+void paths_free(struct paths *paths);
+
+/* The caller frees the column's array. */
+struct column paths_column(const struct paths *paths, const struct value *value);
+/* Returns @first, and then every other value whose shares can be added up. */
+struct columns paths_columns(const struct paths *paths, const struct value *first);
+void columns_free(struct columns *columns);
+bool columns_have_figures(const struct columns *columns, u32 path);
+
+#endif

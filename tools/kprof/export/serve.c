@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * kprof serve. One thread does everything, so however many scrapers there are,
+ * the module renders one snapshot at a time.
+ */
+#include <errno.h>
+#include <microhttpd.h>
+#include <netdb.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "export/formats.h"
+#include "export/listen.h"
+#include "lib/options.h"
+#include "live/budget.h"
+
+#define DEFAULT_MAX_SERIES 10000
+#define MAX_CONNECTIONS 64
+#define IDLE_SECONDS 30
+#define TEXT_TYPE "text/plain; charset=utf-8"
+#define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+static const char help[] =
+	"Usage: kprof serve [OPTIONS] [FILE]\n"
+	"\n"
+	"Offer the live profile, or a saved dump, to Prometheus at /metrics.\n"
+	"\n"
+	"  -l, --listen [ADDRESS:]PORT  by default " DEFAULT_HOST ":" DEFAULT_PORT "\n"
+	"      --max-series N           the most in one scrape; by default 10000\n"
+	"  -v, --value NAME             keep the functions that have most of this;\n"
+	"                               by default self_ns\n"
+	"      --no-histograms          leave out the functions' histograms\n"
+	"      --budget PERCENT         unhook tiny, hot functions to keep the\n"
+	"                               profiler's cost below this (needs root)\n";
+
+/**
+ * struct server - what was asked for
+ * @listen: the text of --listen
+ * @input: NULL for the live module
+ * @value: the text of --value, which is looked up in each snapshot
+ * @options: for the writer
+ * @kept: the profile, if @input is a stream and cannot be read again
+ * @budget: the share of --budget, or 0
+ */
+struct server {
+	const char *listen, *input, *value;
+	struct export_options options;
+	struct profile *kept;
+	double budget;
+};
+
+static void parse(struct server *server, int argc, char **argv)
+{
+	enum { MAX_SERIES = 256, NO_HISTOGRAMS, BUDGET };
+	static const struct option words[] = {
+		{ "listen", required_argument, NULL, 'l' },
+		{ "value", required_argument, NULL, 'v' },
+		{ "max-series", required_argument, NULL, MAX_SERIES },
+		{ "no-histograms", no_argument, NULL, NO_HISTOGRAMS },
+		{ "budget", required_argument, NULL, BUDGET },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "l:v:", words, help)) != -1) {
+		switch (option) {
+		case 'l':
+			server->listen = optarg;
+			break;
+		case 'v':
+			server->value = optarg;
+			break;
+		case MAX_SERIES:
+			server->options.max_series = option_number("--max-series", optarg,
+								   MIN_SERIES, UINT_MAX);
+			break;
+		case NO_HISTOGRAMS:
+			server->options.no_histograms = true;
+			break;
+		case BUDGET:
+			server->budget = option_percent("--budget", optarg);
+			if (!server->budget)
+				usage_error("--budget must be above 0%%");
+			break;
+		}
+	}
+	server->input = optional_operand(argc, argv);
+	if (server->input && server->budget)
+		usage_error("--budget acts on the live module, so it takes no FILE");
+}
+
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	return path && (streq(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode)));
+}
+
+static char *render_profile(struct server *server, struct profile *profile)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out;
+
+	server->options.value = value_find(profile, server->value);
+	if (!server->options.value)
+		return NULL;
+
+	out = open_memstream(&text, &size);
+	if (out) {
+		bool failed;
+
+		write_prometheus(out, profile, &server->options);
+		failed = ferror(out);
+		if (!fclose(out) && !failed)
+			return text;
+	}
+	free(text);
+	fail("out of memory");
+	return NULL;
+}
+
+/* Returns the text of one scrape for the caller to free, or NULL after saying why. */
+static char *render(struct server *server)
+{
+	struct profile *profile = server->kept ?: profile_load(server->input);
+	char *text;
+
+	if (!profile)
+		return NULL;
+	text = render_profile(server, profile);
+	if (is_stream(server->input))
+		server->kept = profile;
+	if (!server->kept)
+		profile_free(profile);
+	return text;
+}
+
+/* Takes over @text. */
+static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int status,
+			     const char *type, char *text)
+{
+	struct MHD_Response *response;
+	enum MHD_Result result;
+
+	response = MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
+	if (!response) {
+		free(text);
+		return MHD_NO;
+	}
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
+	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
+	MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	result = MHD_queue_response(connection, status, response);
+	MHD_destroy_response(response);
+	return result;
+}
+
+static enum MHD_Result answer(void *server, struct MHD_Connection *connection, const char *url,
+			      const char *method, const char *version, const char *body,
+			      size_t *body_size, void **request)
+{
+	char *text;
+
+	if (!streq(method, MHD_HTTP_METHOD_GET) && !streq(method, MHD_HTTP_METHOD_HEAD))
+		return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, TEXT_TYPE,
+			     xstrdup("Only GET and HEAD are allowed.\n"));
+	if (!streq(url, "/metrics"))
+		return reply(connection, streq(url, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+			     TEXT_TYPE, xstrdup("This is kprof serve. See /metrics.\n"));
+
+	text = render(server);
+	if (!text)
+		return reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE, TEXT_TYPE,
+			     xasprintf("%s\n", last_failure()));
+	return reply(connection, MHD_HTTP_OK, METRICS_TYPE, text);
+}
+
+/* Returns a descriptor that becomes readable when it is time to stop. */
+static int watch_signals(void)
+{
+	sigset_t signals;
+
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
+	if (signal(SIGHUP, SIG_IGN) == SIG_IGN)
+		sigdelset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static int run_until_signal(struct MHD_Daemon *daemon, int signal_fd, struct budget *budget)
+{
+	struct pollfd events[] = {
+		{ signal_fd, POLLIN },
+		{ MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN },
+	};
+
+	while (!events[0].revents) {
+		MHD_UNSIGNED_LONG_LONG wait_ms;
+
+		MHD_run(daemon);
+		if (MHD_get_timeout(daemon, &wait_ms) == MHD_NO)
+			wait_ms = INT_MAX;
+		if (budget)
+			wait_ms = min_u64(wait_ms, budget_poll(budget) / NSEC_PER_MSEC + 1);
+		if (poll(events, ARRAY_SIZE(events), min_u64(wait_ms, INT_MAX)) < 0 &&
+		    errno != EINTR)
+			return fail("cannot wait for requests: %s", strerror(errno));
+	}
+	return 0;
+}
+
+static int run_daemon(struct server *server, struct MHD_Daemon *daemon, int listen_fd)
+{
+	int signal_fd = watch_signals();
+	struct budget *budget = NULL;
+	int status = EXIT_FAILURE;
+
+	if (signal_fd < 0)
+		return fail("cannot watch for signals: %s", strerror(errno));
+	if (server->budget)
+		budget = budget_start(server->budget);
+	if (budget || !server->budget) {
+		listen_announce(listen_fd);
+		status = run_until_signal(daemon, signal_fd, budget);
+	}
+	if (budget)
+		budget_stop(budget, true);
+	close(signal_fd);
+	return status;
+}
+
+static int serve(struct server *server, const struct addrinfo *address)
+{
+	/* A trial run, so that a mistake shows now and not at the first scrape. */
+	char *trial = render(server);
+	struct MHD_Daemon *daemon;
+	int fd, status;
+
+	if (!trial)
+		return EXIT_FAILURE;
+	free(trial);
+
+	fd = listen_open(address);
+	if (fd < 0)
+		return EXIT_FAILURE;
+	daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
+				  MHD_OPTION_LISTEN_SOCKET, fd,
+				  MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+				  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+				  MHD_OPTION_END);
+	if (!daemon)
+		return fail("cannot start the HTTP server: %s", strerror(errno));
+	status = run_daemon(server, daemon, fd);
+	MHD_stop_daemon(daemon);
+	return status;
+}
+
+int cmd_serve(int argc, char **argv)
+{
+	struct server server = {
+		.listen = DEFAULT_PORT,
+		.value = "self_ns",
+		.options.max_series = DEFAULT_MAX_SERIES,
+	};
+	struct addrinfo *address;
+	int status;
+
+	parse(&server, argc, argv);
+	address = listen_parse(server.listen);
+	status = serve(&server, address);
+	freeaddrinfo(address);
+	if (server.kept)
+		profile_free(server.kept);
+	return status;
+}

@@ -1,0 +1,263 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The page of kprof html, used in a real browser."""
+
+import random
+import subprocess
+
+import pytest
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+
+import consumers
+from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
+                           reported, run, typical)
+
+TABS = ["flame", "functions", "tasks", "calls", "counters", "setup"]
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def find(self, selector):
+        return self.browser.find_element(By.CSS_SELECTOR, selector)
+
+    def each(self, selector, expression="e.textContent"):
+        return self.browser.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            f".map(e => {expression})", selector)
+
+    def named(self, selector, text):
+        return self.each(selector, "e")[self.each(selector).index(text)]
+
+    def press(self, value):
+        self.find(f"button[value={value}]").click()
+
+    def type(self, *keys):
+        ActionChains(self.browser).send_keys(*keys).perform()
+
+    def row(self, depth):
+        """Return the label and the width, in percent, of a row's boxes."""
+        boxes = self.each(".box", "[e.offsetTop, e.textContent, "
+                          "parseFloat(e.style.width)]")
+        return {text: round(width, 1) for top, text, width in boxes
+                if top == 20 * depth}
+
+    def table(self, selector):
+        return self.each(f"{selector} tr:has(td)",
+                         "[...e.cells].map(cell => cell.textContent)")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with consumers.chromium(tmp_path_factory.mktemp("chromium")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(kprof_path, browser, tmp_path):
+    def show(*samples, options=()):
+        dumps = [sample.save(tmp_path / f"dump{number}")
+                 for number, sample in enumerate(samples)]
+        run(kprof_path, "html", *options, *dumps, "-o", tmp_path / "p.html")
+        browser.get((tmp_path / "p.html").as_uri())
+        return Page(browser)
+
+    yield show
+    assert browser.get_log("browser") == []
+    assert browser.execute_script(
+        "return performance.getEntriesByType('resource')") == []
+
+
+def test_flame__widths_are_the_reports(kprof_path, show, tmp_path):
+    page = show(typical())
+    assert sum(reported(kprof_path, tmp_path / "dump0", "self_ns")) == 100000
+    assert page.row(0) == {"all: 100 µs": 100}
+    assert page.row(1) == {"vfs_write": 63.6, "walk": 28, "still_open": 7,
+                           "": 0.5}
+    assert page.row(2)["ext4_write [ext4]"] == 50
+    assert "4.20 µs of overhead removed" in page.find("#summary").text
+
+
+def test_flame__zooms_and_goes_back(show):
+    page = show(typical())
+    page.named(".box", "ext4_write [ext4]").click()
+    assert page.row(3) == {"copy": 60}
+    page.browser.refresh()
+    assert page.row(3) == {"copy": 60}
+    page.type(Keys.ESCAPE)
+    assert page.row(3) == {"copy": 16}
+    page.browser.back()
+    consumers.eventually(lambda: page.row(3) == {"copy": 60})
+
+
+def test_flame__tooltip_gives_the_figures(show):
+    page = show(typical())
+    ActionChains(page.browser).move_to_element(
+        page.named(".box", "vfs_write")).perform()
+    assert page.find("#tooltip").text.splitlines() == [
+        "vfs_write", "63.6 µs, 63.6% of all", "10.0 µs in itself",
+        "100 calls, 636 ns each"]
+
+
+@pytest.mark.parametrize("query, matched", [
+    ("walk", "28.0 µs, 28.0%"),         # recursion counts once
+    ("^(poll|net_rx)$", "7.90 µs, 7.9%"),
+    ("[ext4]", "51.3 µs, 51.3%"),
+    ("(", "0 ns, 0.0%")])
+def test_flame__search_adds_up_its_matches(show, query, matched):
+    page = show(typical())
+    page.type("/", query)
+    assert page.find("#matched").text == f"Matched {matched} of all"
+    assert bool(page.each(".box.match")) == (query != "(")
+
+
+def test_flame__switches_between_values(show):
+    page = show(typical())
+    page.press("off_cpu_ns")
+    assert page.each(".box") == ["all: 507 µs", "vfs_write",
+                                 "ext4_write [ext4]"]
+    page.press("slab_live_bytes")
+    assert page.row(0) == {"all: 500 KiB": 100}
+    assert page.row(3) == {"leak+0x10 [ext4]": 100}
+    page.named("option", "retries").click()
+    assert page.each(".box") == ["all: 33", "vfs_write"]
+
+
+def test_flame__bottom_up_starts_with_self_time(show):
+    page = show(typical())
+    page.press("up")
+    assert page.row(1)["copy"] == 46.5
+    assert page.row(1)["walk"] == 12
+    assert page.row(2)["ext4_write [ext4]"] == 30
+
+
+def test_functions__sort_and_filter(show):
+    page = show(typical())
+    page.press("functions")
+    assert page.table("#functions")[0][:4] == \
+        ["copy", "217", "46.5 µs", "46.5 µs"]
+    page.named("th button", "Sleep").click()
+    page.named("th button", "Calls").click()
+    page.named("th button", "Calls").click()
+    calls = [int(row[1]) for row in page.table("#functions")]
+    assert calls == sorted(calls) and sum(calls) == 446
+    page.type("/", "show")
+    assert [row[:2] for row in page.table("#functions")] == \
+        [["show", "1"], ["show#2", "2"], ["show [ext4]", "3"]]
+
+
+def test_details__histogram_callers_and_callees(show):
+    page = show(typical())
+    page.press("functions")
+    page.named("#functions .link", "vfs_write").click()
+    assert page.each("aside .histogram [title]", "e.title") == \
+        ["256 ns to 319 ns: 90", "5.12 µs to 6.14 µs: 10"]
+    page.named("aside .link", "ext4_write [ext4]").click()
+    page.named("aside .link", "copy").click()
+    assert page.table("aside")[-2:] == [
+        ["ext4_write [ext4]", "30.0 µs", "64.5%"],
+        ["walk", "16.0 µs", "34.4%"]]
+    page.named("aside button", "Graph of callers").click()
+    assert page.row(0) == {"copy: 46.5 µs": 100}
+    assert page.row(2) == {"vfs_write": 64.5, "walk": 34.4}
+
+
+def test_tables__tasks_calls_and_counters(show):
+    sample = typical()
+    sample.metric("huge", LARGEST)
+    sample.metric("lost_paths", 1234, group="profiler")
+    sample.add("bucket", metric=sample.metric("sizes", 5, "histogram"),
+               lo=65, hi=LARGEST, count=5)
+    page = show(sample)
+    assert "lost_paths 1,234" in page.find("#losses").text
+    page.press("tasks")
+    assert [row[:4] for row in page.table("#tasks")] == [
+        ["writer", "42", "100", "60.0 µs"], ["sh", "3 exited", "9", "900 ns"]]
+    page.press("calls")
+    assert page.table("#slow")[0][-1] == "vfs_write › ext4_write [ext4]"
+    assert page.table("#inflight") == \
+        [["still_open", "poller", "43", "sleeping", "1", "1.50 s"]]
+    page.press("counters")
+    values = {row[0]: row[1] for row in page.table("#tables")}
+    assert (values["packets.ack"], values["balance"], values["huge"]) == \
+        ("9", "-5", f"{LARGEST:,}")
+    assert page.each(".histogram span", "e.title") == ["65 and more: 5"]
+
+
+def test_diff__shows_growth_and_what_is_gone(show):
+    before, after = typical(), typical(copy_ns=76500)
+    before.call(0, "gone", calls=1, self_ns=25000)
+    page = show(before, after)
+
+    def tint(label):
+        colour = page.named(".box", label).value_of_css_property(
+            "background-color")
+        red, _, blue, _ = map(float, colour[5:-1].split(","))
+        return (red > blue) - (red < blue)
+
+    assert (tint("vfs_write"), tint("walk")) == (1, 0)
+    assert "gone" not in page.row(1)
+    page.press("before")
+    assert (page.row(1)["gone"], tint("gone")) == (20, -1)
+    page.press("functions")
+    rows = page.table("#functions")
+    assert rows[0][:6] == ["copy", "217", "217", "214 ns", "429 ns", "+100.0%"]
+    assert (rows[-1][0], rows[-1][-1]) == ("gone", "-25.0 µs")
+    page.named(".link", "gone").click()
+    assert ["Calls", "1", ""] in page.table("aside")
+    for tab in TABS:
+        page.press(tab)
+
+
+def test_names__stay_text(show):
+    page = show(hostile(), options=["--title", "</title><b>@DATA@"])
+    names = set(map(as_text, HOSTILE))
+    assert page.find("h1").text == "</title><b>@DATA@"
+    page.named(".box", "__proto__").click()
+    assert page.find("aside h2").text == "__proto__"
+    for tab, table in (("functions", "functions"), ("tasks", "tasks"),
+                       ("calls", "slow"), ("setup", "skipped")):
+        page.press(tab)
+        assert {row[0] for row in page.table(f"#{table}")} == names
+    for tab in TABS:
+        page.press(tab)
+        assert page.each("img") == [] and len(page.each("script")) == 2
+
+
+def test_an_empty_profile__says_so(show):
+    page = show(Sample())
+    assert "No call path" in page.find("#graph").text
+    for tab in TABS:
+        page.press(tab)
+
+
+def test_a_large_profile__draws_only_what_can_be_seen(show):
+    sample, draw = Sample(), random.Random(1)
+    for number in range(30000):
+        sample.call(draw.randrange(number + 1), f"f{number}", calls=1,
+                    self_ns=1000)
+    page = show(sample)
+    assert page.row(0) == {"all: 30.0 ms": 100}
+    assert 100 < len(page.each(".box")) < 3000
+    page.press("functions")
+    assert len(page.table("#functions")) == 200
+    page.find(".more").click()
+    assert len(page.table("#functions")) == 1000
+
+
+def test_the_deepest_tree__opens(show):
+    sample = Sample()
+    sample.nodes = [{"id": id, "parent": id - 1, "self_ns": id // 4096,
+                     "function": sample.function("f")}
+                    for id in range(1, 4097)]
+    assert len(show(sample).each(".box")) == 4097
+
+
+def test_html__a_bad_dump_leaves_the_old_page(kprof_path, tmp_path):
+    good, page = typical().save(tmp_path / "good"), tmp_path / "p.html"
+    (tmp_path / "bad").write_text("prof_dump 1\n")
+    page.write_text("old")
+    done = subprocess.run([kprof_path, "html", good, tmp_path / "bad",
+                           "-o", page], capture_output=True)
+    assert done.returncode == 1 and page.read_text() == "old"
