@@ -7,7 +7,7 @@
 
 #include "backend.h"
 
-#if defined(CONFIG_FPROBE) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0)
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0) && defined(CONFIG_FPROBE)
 #define PM_HAVE_FPROBE_BACKEND
 #endif
 
@@ -26,7 +26,7 @@
 #elif defined(CONFIG_ARM64)
 #define pm_regs_caller(regs)		procedure_link_pointer(regs)
 #else
-#define pm_regs_caller(regs)		0UL
+#define pm_regs_caller(regs)		((void)(regs), 0UL)
 #endif
 
 extern const struct pm_backend pm_ftrace_backend;
