@@ -15,7 +15,7 @@ PKG_CONFIG ?= pkg-config
 
 VERSION := $(shell cat ../../VERSION)
 PACKAGES := zlib ncursesw
-SOURCES := main.c $(wildcard lib/*.c model/*.c live/*.c cmd/*.c export/*.c)
+SOURCES := main.c $(wildcard lib/*.c model/*.c live/*.c view/*.c cmd/*.c export/*.c)
 OBJECTS = $(SOURCES:%.c=$(O)/%.o)
 FUZZ_OBJECTS = $(O)/fuzz/fuzz.o $(filter-out $(O)/main.o,$(OBJECTS))
 

@@ -12,7 +12,8 @@
 #include "lib/util.h"
 
 #define DUMP_VERSION 1
-#define DUMP_MAX_BYTES (2ULL << 30)	/* after decompression */
+#define DUMP_MAX_BYTES (1ULL << 30)	/* after decompression */
+#define DUMP_MAX_RECORDS 10000000
 #define DUMP_MAX_LINE (64 << 10)
 #define DUMP_MAX_DEPTH 4096		/* so recursing over the tree is safe */
 
@@ -229,6 +230,9 @@ static inline u64 times_wall_ns(const struct times *times)
 }
 
 void times_add(struct times *sum, const struct times *times);
+
+/* Whether it only grows, so that two snapshots of it can be subtracted. */
+bool metric_is_sum(const struct metric *metric);
 
 static inline double metric_value(const struct metric *metric)
 {

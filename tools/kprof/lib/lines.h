@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The lines of a text file, gzipped or not, as editors and consoles leave it. */
+#ifndef KPROF_LINES_H
+#define KPROF_LINES_H
+
+#include <zlib.h>
+
+#include "lib/util.h"
+
+/**
+ * struct lines - an open file
+ * @number: of the line last returned
+ * @failed: whether lines_fail() has been called
+ * @cut: whether the file ended in the line last returned
+ */
+struct lines {
+	const char *source;
+	u64 number;
+	bool failed, cut;
+
+	gzFile file;
+	char *buffer, *start, *end;
+	size_t max_line;
+	u64 bytes, max_bytes;
+	bool at_end;
+};
+
+/* Takes over @fd. Longer lines or more bytes than given are refused. */
+void lines_open(struct lines *lines, int fd, const char *source, size_t max_line, u64 max_bytes);
+void lines_close(struct lines *lines);
+
+/*
+ * The next line that is not blank, without a BOM or the space around it, for
+ * the caller to change at will. Returns NULL at the end and after a failure.
+ */
+char *lines_next(struct lines *lines);
+
+/* Reports a fault of the current line. Returns EXIT_FAILURE. */
+__printf(2, 3) int lines_fail(struct lines *lines, const char *format, ...);
+
+#endif

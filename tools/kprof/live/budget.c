@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The overhead budget. Each check compares the profiler's cost since the last
+ * one with the CPU time that the machine spent on anything else. If that is too
+ * much, it unhooks the functions whose calls are shortest, since they cost as
+ * much as any and tell least, until the cost of the rest would fit.
+ */
+#include <math.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/map.h"
+#include "lib/text.h"
+#include "live/budget.h"
+#include "live/live.h"
+
+#define FIRST_INTERVAL_NS (100 * NSEC_PER_MSEC)
+#define LONGEST_INTERVAL_NS (5 * NSEC_PER_SEC)
+/* While the budget holds, checks take no more than 1 part in this of a CPU. */
+#define CHECK_RATIO 100
+/* /proc/stat counts in hundredths of a second: less than this is no basis. */
+#define LEAST_BUSY_NS (50 * NSEC_PER_MSEC)
+/* Aim below the budget, so that a varying load does not keep crossing it. */
+#define AIM 0.8
+/* The part of the allowance kept for rarely called functions, however short. */
+#define RARE_PART 0.1
+
+struct sample {
+	struct profile *profile;
+	u64 busy_ns, own_ns;
+};
+
+/**
+ * struct budget - the state of one
+ * @last: what the next check compares with
+ * @measured: the cost at the last check, over the work; negative before it
+ * @added: the rules that it appended
+ */
+struct budget {
+	double share, measured;
+	struct sample last;
+	u64 due_ns, interval_ns, unhooked;
+	struct map added;
+	bool warned;
+};
+
+struct candidate {
+	const struct function *function;
+	double cost_ns, length_ns;
+};
+
+struct candidates {
+	struct candidate *at;
+	size_t count, room;
+};
+
+static u64 machine_busy_ns(void)
+{
+	u64 user = 0, nice = 0, system = 0, irq = 0, softirq = 0;
+	FILE *file = fopen("/proc/stat", "re");
+
+	if (!file)
+		return 0;
+	if (fscanf(file, "cpu %llu %llu %llu %*u %*u %llu %llu", &user, &nice, &system, &irq,
+		   &softirq) != 5)
+		note("cannot make sense of /proc/stat");
+	fclose(file);
+	return (user + nice + system + irq + softirq) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+}
+
+static u64 own_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
+}
+
+static struct sample take_sample(void)
+{
+	struct sample sample = { .busy_ns = machine_busy_ns(), .own_ns = own_cpu_ns() };
+
+	sample.profile = live_snapshot(LIVE_DUMP);
+	return sample;
+}
+
+static void keep_sample(struct budget *budget, struct sample sample)
+{
+	profile_free(budget->last.profile);
+	budget->last = sample;
+}
+
+static double call_cost_ns(const struct profile *profile, struct map *costs, const char *kind)
+{
+	void **slot = map_slot_text(costs, 0, kind, "");
+
+	if (!*slot) {
+		double *cost = arena_alloc(&costs->keys, sizeof(*cost));
+
+		*cost = (profile_number(profile, format("cost_%s_inner_ps", kind)) +
+			 profile_number(profile, format("cost_%s_outer_ps", kind))) / 1000.0;
+		*slot = cost;
+	}
+	return *(double *)*slot;
+}
+
+/* The functions that ran between two snapshots, and can be unhooked by a rule. */
+static struct candidates find_candidates(const struct profile *now, const struct profile *before)
+{
+	struct function **old = profile_match_functions(now, before), *function;
+	bool *is_root = xcalloc(now->functions.count, sizeof(bool)), has_under = false;
+	struct candidates candidates = {};
+	struct map costs = {};
+	struct rule *rule;
+
+	/* With "under" set, the roots are its functions, which stay hooked. */
+	vec_for_each(rule, &now->rules)
+		has_under |= streq(rule->list, "under");
+	for (struct node *node = now->roots; node && has_under; node = node->sibling) {
+		if (node->function)
+			is_root[node->function->index] = true;
+	}
+
+	vec_for_each(function, &now->functions) {
+		struct times then = old[function->index] ? old[function->index]->times :
+							   (struct times){};
+		u64 calls = sat_sub(function->times.calls, then.calls);
+
+		if (!calls || !function->hooked || function->scope || is_root[function->index])
+			continue;
+		vec_push(&candidates, ((struct candidate){
+			function, calls * call_cost_ns(now, &costs, function->exit),
+			(double)sat_sub(times_wall_ns(&function->times), times_wall_ns(&then)) / calls,
+		}));
+	}
+	map_free(&costs);
+	free(is_root);
+	free(old);
+	return candidates;
+}
+
+static int compare_cost(const void *a, const void *b)
+{
+	const struct candidate *x = a, *y = b;
+
+	return (x->cost_ns > y->cost_ns) - (x->cost_ns < y->cost_ns);
+}
+
+static int compare_length(const void *a, const void *b)
+{
+	const struct candidate *x = a, *y = b;
+
+	return (x->length_ns < y->length_ns) - (x->length_ns > y->length_ns);
+}
+
+/* Moves those that fit into @allowance_ns to the front, and counts them. */
+static size_t choose_kept(struct candidates *candidates, double allowance_ns)
+{
+	double spent = 0;
+	size_t kept = 0;
+
+	vec_sort(candidates, compare_cost);
+	while (kept < candidates->count &&
+	       spent + candidates->at[kept].cost_ns <= allowance_ns * RARE_PART)
+		spent += candidates->at[kept++].cost_ns;
+
+	if (kept < candidates->count)
+		qsort(candidates->at + kept, candidates->count - kept, sizeof(*candidates->at),
+		      compare_length);
+	for (size_t i = kept; i < candidates->count; i++) {
+		struct candidate candidate = candidates->at[i];
+
+		if (spent + candidate.cost_ns <= allowance_ns) {
+			spent += candidate.cost_ns;
+			candidates->at[i] = candidates->at[kept];
+			candidates->at[kept++] = candidate;
+		}
+	}
+	return kept;
+}
+
+static bool unhook(struct budget *budget, const struct candidate *candidates, size_t count)
+{
+	char *rules = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&rules, &length);
+	bool done;
+
+	if (!out)
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const struct function *function = candidates[i].function;
+		const char *rule = format("!%s%s%s", function->name,
+					  *function->module ? ":mod:" : "", function->module);
+
+		*map_slot_text(&budget->added, 0, rule, "") = budget;
+		fprintf(out, "%s ", rule);
+	}
+	done = !fclose(out) && !live_append("filter", rules);
+	if (done)
+		budget->unhooked += count;
+	free(rules);
+	return done;
+}
+
+/* Returns whether it unhooked anything. */
+static bool cut_cost(struct budget *budget, const struct profile *now, double cost_ns,
+		     double work_ns)
+{
+	struct candidates candidates = find_candidates(now, budget->last.profile);
+	double allowance_ns = budget->share * work_ns * AIM, fixed_ns = cost_ns;
+	struct candidate candidate;
+	size_t kept;
+	bool cut;
+
+	/*
+	 * Calls out of scope and context switches are on no function's bill.
+	 * They get up to half; much of the former goes with the hot functions.
+	 */
+	vec_for_each(candidate, &candidates)
+		fixed_ns -= candidate.cost_ns;
+	kept = choose_kept(&candidates, allowance_ns - fmin(fmax(fixed_ns, 0), allowance_ns / 2));
+	cut = kept < candidates.count &&
+	      unhook(budget, candidates.at + kept, candidates.count - kept);
+	if (kept == candidates.count && !budget->warned) {
+		note("the overhead is %.1f%%, above the budget, and unhooking recorded functions would not help: the cost is in calls out of scope, under functions, context switches or collectors. Narrow the filter",
+		     100 * budget->measured);
+		budget->warned = true;
+	}
+	free(candidates.at);
+	return cut;
+}
+
+/* Returns whether it unhooked anything. */
+static bool check(struct budget *budget)
+{
+	struct sample now = take_sample(), *last = &budget->last;
+	u64 busy_ns = sat_sub(sat_sub(now.busy_ns, last->busy_ns), now.own_ns - last->own_ns);
+	double cost_ns, work_ns;
+
+	if (!now.profile || !last->profile ||
+	    now.profile->system.load != last->profile->system.load ||
+	    now.profile->system.generation != last->profile->system.generation) {
+		keep_sample(budget, now);
+		return false;
+	}
+	if (busy_ns < LEAST_BUSY_NS) {
+		profile_free(now.profile);
+		return false;
+	}
+
+	cost_ns = sat_sub(profile_number(now.profile, "overhead_ns"),
+			  profile_number(last->profile, "overhead_ns"));
+	work_ns = fmax(busy_ns - cost_ns, busy_ns / 100.0);
+	budget->measured = cost_ns / work_ns;
+	if (budget->measured <= budget->share || !cut_cost(budget, now.profile, cost_ns, work_ns)) {
+		keep_sample(budget, now);
+		return false;
+	}
+	/* Judge the new filter by itself. */
+	profile_free(now.profile);
+	keep_sample(budget, take_sample());
+	budget->measured = -1;
+	return true;
+}
+
+struct budget *budget_start(double share)
+{
+	struct budget *budget;
+
+	if (live_check_access())
+		return NULL;
+	budget = xzalloc(sizeof(*budget));
+	budget->share = share;
+	budget->measured = -1;
+	budget->last = take_sample();
+	budget->interval_ns = FIRST_INTERVAL_NS;
+	budget->due_ns = monotonic_ns() + budget->interval_ns;
+	return budget;
+}
+
+u64 budget_poll(struct budget *budget)
+{
+	u64 now_ns = monotonic_ns(), own_ns = own_cpu_ns();
+
+	if (now_ns < budget->due_ns)
+		return budget->due_ns - now_ns;
+	if (check(budget)) {
+		budget->interval_ns = FIRST_INTERVAL_NS;
+	} else {
+		budget->interval_ns = min_u64(2 * budget->interval_ns, LONGEST_INTERVAL_NS);
+		if (budget->measured >= 0)
+			budget->interval_ns = max_u64(budget->interval_ns,
+						      CHECK_RATIO * (own_cpu_ns() - own_ns));
+	}
+	budget->due_ns = monotonic_ns() + budget->interval_ns;
+	return budget->interval_ns;
+}
+
+static void remove_rules(struct budget *budget)
+{
+	char *filter = live_get("filter"), *rest = filter, *kept, *end, *rule;
+
+	if (!filter)
+		return;
+	kept = xzalloc(strlen(filter) + 2);
+	end = kept;
+	while ((rule = strsep(&rest, "\n"))) {
+		if (!map_get_text(&budget->added, 0, rule, ""))
+			end += sprintf(end, "%s\n", rule);
+	}
+	live_set("filter", kept);
+	free(kept);
+	free(filter);
+}
+
+void budget_stop(struct budget *budget, bool rehook)
+{
+	if (!budget)
+		return;
+	note("budget of %g%%: unhooked %llu function%s; %s", 100 * budget->share, budget->unhooked,
+	     budget->unhooked == 1 ? "" : "s",
+	     budget->measured < 0 ? "too little ran after that to measure the overhead" :
+	     format("the overhead was %.1f%% at the last check", 100 * budget->measured));
+	if (rehook && budget->unhooked)
+		remove_rules(budget);
+	profile_free(budget->last.profile);
+	map_free(&budget->added);
+	free(budget);
+}

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/text.h"
+#include "model/build.h"
+#include "model/schema.h"
+
+struct profile *profile_new(const char *source)
+{
+	struct profile *profile = xzalloc(sizeof(*profile));
+
+	profile->source = arena_strdup(&profile->arena, source);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	struct function *function;
+	struct metric *metric;
+
+	if (!profile)
+		return;
+	vec_for_each(metric, &profile->metrics) {
+		free(metric->histogram.at);
+		free(metric->cpus.at);
+	}
+	vec_for_each(function, &profile->functions)
+		free(function->histogram.at);
+	free(profile->settings.at);
+	free(profile->rules.at);
+	free(profile->metrics.at);
+	free(profile->functions.at);
+	free(profile->skipped.at);
+	free(profile->unmatched.at);
+	free(profile->nodes.at);
+	free(profile->counters.at);
+	free(profile->sites.at);
+	free(profile->tasks.at);
+	free(profile->inflight.at);
+	free(profile->slow_calls.at);
+	arena_free(&profile->arena);
+	free(profile);
+}
+
+struct metric *profile_add_metric(struct profile *profile, const struct metric *metric)
+{
+	struct metric *copy = record_copy(profile, RECORD_METRIC, metric);
+
+	copy->flat_name = copy->name;
+	if (*copy->slot)
+		copy->flat_name = arena_strdup(&profile->arena,
+					       format("%s.%s", copy->name, copy->slot));
+	copy->index = profile->metrics.count;
+	vec_push(&profile->metrics, copy);
+	return copy;
+}
+
+struct function *profile_add_function(struct profile *profile, const struct function *function)
+{
+	struct function *copy = record_copy(profile, RECORD_FUNCTION, function);
+
+	copy->index = profile->functions.count;
+	vec_push(&profile->functions, copy);
+	return copy;
+}
+
+struct node *profile_add_node(struct profile *profile, const struct node *node)
+{
+	struct node *copy = record_copy(profile, RECORD_NODE, node);
+
+	copy->index = profile->nodes.count;
+	copy->depth = copy->parent ? copy->parent->depth + 1 : 1;
+	vec_push(&profile->nodes, copy);
+	return copy;
+}
+
+struct counter *profile_add_counter(struct profile *profile, const struct counter *counter)
+{
+	struct counter *copy = record_copy(profile, RECORD_COUNTER, counter);
+
+	copy->index = profile->counters.count;
+	vec_push(&profile->counters, copy);
+	return copy;
+}
+
+void profile_add_site(struct profile *profile, struct map *sites, const struct site *site)
+{
+	void **slot = site_slot(sites, site);
+	struct site *sum = *slot;
+
+	if (!sum) {
+		*slot = record_copy(profile, RECORD_SITE, site);
+		vec_push(&profile->sites, *slot);
+		return;
+	}
+	record_add(RECORD_SITE, sum, site);
+	if (streq(site->counter->kind, "max"))
+		sum->value = max_u64(sum->value, site->value);
+	else
+		sum->value = sat_add(sum->value, site->value);
+}
+
+static u64 node_number(const struct node *node)
+{
+	return node ? node->index + 1ULL : 0;
+}
+
+void **function_slot(struct map *map, const struct function *function)
+{
+	return map_slot_text(map, function->instance << 1 | !!function->scope, function->name,
+			     function->module);
+}
+
+void **site_slot(struct map *map, const struct site *site)
+{
+	return map_slot_text(map, node_number(site->node) << 32 | site->counter->index, site->at,
+			     site->module);
+}
+
+void **node_slot(struct map *map, const struct node *node)
+{
+	u64 number = node_number(node->parent) << 32;
+
+	if (node->function)
+		return map_slot_text(map, number | (node->function->index + 1), "", "");
+	return map_slot_text(map, number, node->name, "");
+}
+
+void signed_add(u64 *value, bool *negative, u64 other, bool other_negative)
+{
+	if (*negative == other_negative) {
+		*value = sat_add(*value, other);
+	} else if (*value >= other) {
+		*value -= other;
+	} else {
+		*value = other - *value;
+		*negative = other_negative;
+	}
+	*negative &= *value != 0;
+}
+
+static void link_tree(struct profile *profile)
+{
+	for (size_t i = profile->nodes.count; i--;) {
+		struct node *node = profile->nodes.at[i];
+		struct node **first = node->parent ? &node->parent->child : &profile->roots;
+
+		node->sibling = *first;
+		*first = node;
+	}
+}
+
+/* Claims @wanted, or failing that the like, as a label that means @function. */
+static const char *claim_label(struct profile *profile, struct map *taken,
+			       struct function *function, const char *wanted)
+{
+	void **slot = map_slot_text(taken, 0, wanted, "");
+
+	/* Only a scope or a name made to look like a label can collide. */
+	while (*slot && *slot != function) {
+		wanted = format("%s~%u", wanted, function->index);
+		slot = map_slot_text(taken, 0, wanted, "");
+	}
+	*slot = function;
+	return wanted == function->name ? wanted : arena_strdup(&profile->arena, wanted);
+}
+
+static void label_functions(struct profile *profile)
+{
+	struct map taken = {}, owners = {};
+	struct function *function;
+	struct node *node;
+
+	for (node = profile->roots; node; node = node->sibling) {
+		if (!node->function)
+			*map_slot_text(&taken, 0, node->name, "") = node;
+	}
+
+	/* A name leads to its function, or to the profile if modules share it. */
+	vec_for_each(function, &profile->functions) {
+		void **slot = map_slot_text(&owners, 0, function->name, "");
+		struct function *owner = *slot;
+
+		if (!owner)
+			*slot = function;
+		else if (*slot != profile && !streq(owner->module, function->module))
+			*slot = profile;
+	}
+
+	vec_for_each(function, &profile->functions) {
+		const char *name = function->name, *full;
+
+		if (function->instance)
+			name = format("%s#%llu", name, function->instance + 1);
+		full = *function->module ? format("%s [%s]", name, function->module) : name;
+		function->full_label = claim_label(profile, &taken, function, full);
+		if (!*function->module || map_get_text(&owners, 0, function->name, "") == profile)
+			function->label = function->full_label;
+		else
+			function->label = claim_label(profile, &taken, function, name);
+	}
+	map_free(&taken);
+	map_free(&owners);
+}
+
+static int compare_cpus(const void *a, const void *b)
+{
+	return compare_u64(((const struct cpu_share *)a)->cpu, ((const struct cpu_share *)b)->cpu);
+}
+
+/* Sorts the shares, and combines those of one CPU. */
+static void fold_cpus(struct metric *metric)
+{
+	struct cpu_share share;
+	size_t count = 0;
+
+	vec_sort(&metric->cpus, compare_cpus);
+	vec_for_each(share, &metric->cpus) {
+		struct cpu_share *last = count ? &metric->cpus.at[count - 1] : NULL;
+
+		if (!last || last->cpu != share.cpu)
+			metric->cpus.at[count++] = share;
+		else if (streq(metric->kind, "max"))
+			last->value = max_u64(last->value, share.value);
+		else
+			signed_add(&last->value, &last->negative, share.value, share.negative);
+	}
+	metric->cpus.count = count;
+}
+
+void profile_finish(struct profile *profile)
+{
+	struct metric *metric;
+
+	link_tree(profile);
+	label_functions(profile);
+	vec_for_each(metric, &profile->metrics)
+		fold_cpus(metric);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Putting a profile together: what the reader and the arithmetic share. */
+#ifndef KPROF_BUILD_H
+#define KPROF_BUILD_H
+
+#include "lib/map.h"
+#include "model/profile.h"
+
+struct profile *profile_new(const char *source);
+
+/* Each copies its argument to the end of the profile's vector. */
+struct metric *profile_add_metric(struct profile *profile, const struct metric *metric);
+struct function *profile_add_function(struct profile *profile, const struct function *function);
+struct node *profile_add_node(struct profile *profile, const struct node *node);
+struct counter *profile_add_counter(struct profile *profile, const struct counter *counter);
+/* This one adds to an equal site, if @sites knows of one. */
+void profile_add_site(struct profile *profile, struct map *sites, const struct site *site);
+
+/* Links the tree, labels the functions and sorts the CPUs' shares. */
+void profile_finish(struct profile *profile);
+
+/* Places in maps, by what makes two objects the same. */
+void **function_slot(struct map *map, const struct function *function);
+void **site_slot(struct map *map, const struct site *site);
+void **node_slot(struct map *map, const struct node *node);
+
+/* Adds a signed number to another. */
+void signed_add(u64 *value, bool *negative, u64 other, bool other_negative);
+
+#endif

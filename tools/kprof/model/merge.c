@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Adds up profiles of several runs or machines, matching all things by name. */
+#include "lib/text.h"
+#include "model/build.h"
+#include "model/schema.h"
+
+struct merger {
+	struct profile *sum;
+	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
+
+	/* The profile being added, and by index what its objects are in @sum. */
+	const struct profile *part;
+	struct function **function_of;
+	struct node **node_of;
+	struct counter **counter_of;
+};
+
+static int conflict(const struct merger *merger, const char *name, const char *what)
+{
+	return fail("cannot merge %s: its %s differs in %s from that of an earlier dump",
+		    printable(merger->part->source), printable(name), what);
+}
+
+static void merge_text(const char **sum, const char *text)
+{
+	if (!streq(*sum, text))
+		*sum = "mixed";
+}
+
+/* Returns false if the two have buckets that overlap without being the same. */
+static bool merge_histogram(struct histogram *sum, const struct histogram *other)
+{
+	struct histogram both = {};
+	size_t i = 0, j = 0;
+	bool fits = true;
+
+	while (i < sum->count || j < other->count) {
+		bool own = j == other->count || (i < sum->count && sum->at[i].lo <= other->at[j].lo);
+		struct bucket next = own ? sum->at[i++] : other->at[j++];
+		struct bucket *last = both.count ? &both.at[both.count - 1] : NULL;
+
+		if (!last || last->hi < next.lo) {
+			vec_push(&both, next);
+		} else if (last->lo == next.lo && last->hi == next.hi) {
+			last->count = sat_add(last->count, next.count);
+			last->sum = sat_add(last->sum, next.sum);
+		} else {
+			fits = false;
+		}
+	}
+	free(sum->at);
+	*sum = both;
+	return fits;
+}
+
+static void merge_system(struct merger *merger)
+{
+	const struct system *system = &merger->part->system;
+	struct system *sum = &merger->sum->system;
+
+	if (!sum->release) {
+		*sum = *(struct system *)record_copy(merger->sum, RECORD_SYSTEM, system);
+		sum->time_ns = 0;
+		sum->start_ns = 0;
+		sum->load = 0;
+		sum->generation = 0;
+	}
+	schema_for_each(field, RECORD_SYSTEM) {
+		if (field->type == FIELD_TEXT)
+			merge_text(&field_at(const char *, sum, field),
+				   field_at(const char *, system, field));
+	}
+	record_add(RECORD_SYSTEM, sum, system);
+	sum->time_ns = sat_add(sum->time_ns, profile_elapsed_ns(merger->part));
+}
+
+static void merge_settings(struct merger *merger, bool first)
+{
+	struct profile *sum = merger->sum;
+	struct setting *setting;
+	struct skipped *skipped;
+	struct rule *rule;
+	void **slot;
+
+	vec_for_each(setting, &merger->part->settings) {
+		slot = map_slot_text(&merger->settings, 0, setting->name, "");
+		if (!*slot) {
+			*slot = record_copy(sum, RECORD_SETTING, setting);
+			vec_push(&sum->settings, *slot);
+		}
+		merge_text(&((struct setting *)*slot)->value, setting->value);
+	}
+	vec_for_each(rule, &merger->part->rules) {
+		slot = map_slot_text(&merger->rules, 0, rule->list, rule->text);
+		if (!*slot || first) {
+			*slot = record_copy(sum, RECORD_RULE, rule);
+			vec_push(&sum->rules, *slot);
+		}
+	}
+	vec_for_each(skipped, &merger->part->skipped) {
+		slot = map_slot_text(&merger->skipped, 0, skipped->name, skipped->module);
+		if (!*slot || first) {
+			*slot = record_copy(sum, RECORD_SKIPPED, skipped);
+			vec_push(&sum->skipped, *slot);
+		}
+	}
+}
+
+/* Whether the sum of @metric over runs means nothing, so that the most is kept. */
+static bool keeps_greatest(const struct metric *metric)
+{
+	if (streq(metric->kind, "max"))
+		return true;
+	return streq(metric->group, "profiler") &&
+	       (starts_with(metric->name, "cost_") || starts_with(metric->name, "functions_") ||
+		streq(metric->name, "noise_floor_ns") || streq(metric->name, "time_ns") ||
+		streq(metric->name, "generation") || streq(metric->name, "nodes"));
+}
+
+static int merge_metric(struct merger *merger, const struct metric *metric)
+{
+	void **slot = map_slot_text(&merger->metrics, 0, metric->flat_name, "");
+	struct metric *sum = *slot;
+	struct cpu_share share;
+
+	if (!sum) {
+		sum = profile_add_metric(merger->sum, metric);
+		*slot = sum;
+	} else if (!streq(sum->kind, metric->kind) || !streq(sum->unit, metric->unit)) {
+		return conflict(merger, metric->flat_name, "kind or unit");
+	} else if (keeps_greatest(metric)) {
+		sum->value = max_u64(sum->value, metric->value);
+	} else {
+		signed_add(&sum->value, &sum->negative, metric->value, metric->negative);
+		record_add(RECORD_METRIC, sum, metric);
+	}
+	vec_for_each(share, &metric->cpus)
+		vec_push(&sum->cpus, share);
+	if (!merge_histogram(&sum->histogram, &metric->histogram))
+		return conflict(merger, metric->flat_name, "buckets");
+	return 0;
+}
+
+static int merge_function(struct merger *merger, const struct function *function)
+{
+	void **slot = function_slot(&merger->functions, function);
+	struct function *sum = *slot, part = *function;
+
+	if (!sum) {
+		sum = profile_add_function(merger->sum, function);
+		*slot = sum;
+	} else {
+		/* With no calls there is no minimum, though the dump says 0. */
+		struct function *idle = part.times.calls ? sum : &part;
+		const struct function *busy = part.times.calls ? &part : sum;
+
+		if (!idle->times.calls) {
+			idle->min_total_ns = busy->min_total_ns;
+			idle->min_self_ns = busy->min_self_ns;
+		}
+		record_add(RECORD_FUNCTION, sum, &part);
+	}
+	merger->function_of[function->index] = sum;
+	if (!merge_histogram(&sum->histogram, &function->histogram))
+		return conflict(merger, function->full_label, "buckets");
+	return 0;
+}
+
+static void translate(const struct merger *merger, struct function **function, struct node **node)
+{
+	if (function && *function)
+		*function = merger->function_of[(*function)->index];
+	if (*node)
+		*node = merger->node_of[(*node)->index];
+}
+
+static void merge_node(struct merger *merger, struct node node)
+{
+	void **slot;
+
+	translate(merger, &node.function, &node.parent);
+	slot = node_slot(&merger->nodes, &node);
+	if (*slot)
+		record_add(RECORD_NODE, *slot, &node);
+	else
+		*slot = profile_add_node(merger->sum, &node);
+	merger->node_of[node.index] = *slot;
+}
+
+static int merge_counter(struct merger *merger, const struct counter *counter)
+{
+	void **slot = map_slot_text(&merger->counters, 0, counter->name, "");
+	struct counter *sum = *slot ?: profile_add_counter(merger->sum, counter);
+
+	*slot = sum;
+	merger->counter_of[counter->index] = sum;
+	if (!streq(sum->kind, counter->kind) || !streq(sum->unit, counter->unit))
+		return conflict(merger, counter->name, "kind or unit");
+	return 0;
+}
+
+/* A pid means nothing in another run, so tasks fold by name as exited ones do. */
+static void merge_task(struct merger *merger, struct task task)
+{
+	void **slot = map_slot_text(&merger->tasks, 0, task.name, "");
+
+	task.pid = 0;
+	task.exited = task.exited ?: 1;
+	if (*slot) {
+		record_add(RECORD_TASK, *slot, &task);
+	} else {
+		*slot = record_copy(merger->sum, RECORD_TASK, &task);
+		vec_push(&merger->sum->tasks, *slot);
+	}
+}
+
+static void merge_calls(struct merger *merger)
+{
+	struct inflight *inflight;
+	struct slow_call *slow;
+
+	vec_for_each(inflight, &merger->part->inflight) {
+		inflight = record_copy(merger->sum, RECORD_INFLIGHT, inflight);
+		translate(merger, &inflight->function, &inflight->node);
+		vec_push(&merger->sum->inflight, inflight);
+	}
+	vec_for_each(slow, &merger->part->slow_calls) {
+		slow = record_copy(merger->sum, RECORD_SLOW, slow);
+		translate(merger, &slow->function, &slow->node);
+		/* The sum's time runs through the parts, one after the other. */
+		slow->time_ns = sat_sub(merger->sum->system.time_ns,
+					sat_sub(merger->part->system.time_ns, slow->time_ns));
+		vec_push(&merger->sum->slow_calls, slow);
+	}
+}
+
+static int merge_figures(struct merger *merger)
+{
+	const struct profile *part = merger->part;
+	struct function *function;
+	struct counter *counter;
+	struct metric *metric;
+	struct node *node;
+	struct site *site;
+	struct task *task;
+
+	vec_for_each(metric, &part->metrics) {
+		if (merge_metric(merger, metric))
+			return EXIT_FAILURE;
+	}
+	vec_for_each(function, &part->functions) {
+		if (merge_function(merger, function))
+			return EXIT_FAILURE;
+	}
+	vec_for_each(counter, &part->counters) {
+		if (merge_counter(merger, counter))
+			return EXIT_FAILURE;
+	}
+	vec_for_each(node, &part->nodes)
+		merge_node(merger, *node);
+	vec_for_each(site, &part->sites) {
+		struct site copy = *site;
+
+		copy.counter = merger->counter_of[site->counter->index];
+		translate(merger, NULL, &copy.node);
+		profile_add_site(merger->sum, &merger->sites, &copy);
+	}
+	vec_for_each(task, &part->tasks)
+		merge_task(merger, *task);
+	merge_calls(merger);
+	return 0;
+}
+
+struct profile *profile_merge(struct profile *const *profiles, size_t count)
+{
+	struct merger merger = { profile_new("the merged dumps") };
+	struct map *maps[] = {
+		&merger.settings, &merger.rules, &merger.metrics, &merger.functions,
+		&merger.skipped, &merger.nodes, &merger.counters, &merger.sites, &merger.tasks,
+	};
+	int status = 0;
+
+	for (size_t i = 0; i < count && !status; i++) {
+		merger.part = profiles[i];
+		merger.function_of = xcalloc(merger.part->functions.count, sizeof(void *));
+		merger.node_of = xcalloc(merger.part->nodes.count, sizeof(void *));
+		merger.counter_of = xcalloc(merger.part->counters.count, sizeof(void *));
+		merge_system(&merger);
+		merge_settings(&merger, i == 0);
+		status = merge_figures(&merger);
+		free(merger.function_of);
+		free(merger.node_of);
+		free(merger.counter_of);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
+		map_free(maps[i]);
+	if (status) {
+		profile_free(merger.sum);
+		return NULL;
+	}
+	profile_finish(merger.sum);
+	return merger.sum;
+}

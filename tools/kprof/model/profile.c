@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Questions to a profile. */
+#include <math.h>
+
+#include "model/build.h"
+
+struct metric *profile_metric(const struct profile *profile, const char *flat_name)
+{
+	struct metric *metric;
+
+	vec_for_each(metric, &profile->metrics) {
+		if (streq(metric->flat_name, flat_name))
+			return metric;
+	}
+	return NULL;
+}
+
+u64 profile_number(const struct profile *profile, const char *flat_name)
+{
+	const struct metric *metric = profile_metric(profile, flat_name);
+
+	return metric && !metric->negative ? metric->value : 0;
+}
+
+const char *profile_setting(const struct profile *profile, const char *name)
+{
+	struct setting *setting;
+
+	vec_for_each(setting, &profile->settings) {
+		if (streq(setting->name, name))
+			return setting->value;
+	}
+	return "";
+}
+
+u64 profile_elapsed_ns(const struct profile *profile)
+{
+	return sat_sub(profile->system.time_ns, profile->system.start_ns);
+}
+
+struct function **profile_match_functions(const struct profile *profile,
+					  const struct profile *other)
+{
+	struct function **matches = xcalloc(profile->functions.count, sizeof(*matches));
+	struct function *function;
+	struct map map = {};
+
+	vec_for_each(function, &other->functions)
+		*function_slot(&map, function) = function;
+	vec_for_each(function, &profile->functions)
+		matches[function->index] = *function_slot(&map, function);
+	map_free(&map);
+	return matches;
+}
+
+struct node **profile_match_nodes(const struct profile *profile, const struct profile *other)
+{
+	struct function **functions = profile_match_functions(profile, other);
+	struct node **matches = xcalloc(profile->nodes.count, sizeof(*matches));
+	struct map map = {};
+	struct node *node;
+
+	vec_for_each(node, &other->nodes)
+		*node_slot(&map, node) = node;
+	vec_for_each(node, &profile->nodes) {
+		struct node key = {
+			.parent = node->parent ? matches[node->parent->index] : NULL,
+			.function = node->function ? functions[node->function->index] : NULL,
+			.name = node->name,
+		};
+
+		if (!key.parent == !node->parent && !key.function == !node->function)
+			matches[node->index] = *node_slot(&map, &key);
+	}
+	map_free(&map);
+	free(functions);
+	return matches;
+}
+
+bool function_is_named(const struct function *function, const char *name)
+{
+	return streq(function->name, name) || streq(function->label, name) ||
+	       streq(function->full_label, name);
+}
+
+bool function_has_figures(const struct function *function)
+{
+	return function->times.calls || function->times.self_ns || times_wall_ns(&function->times);
+}
+
+bool function_is_noise(const struct function *function, u64 noise_floor_ns)
+{
+	u64 floor;
+
+	return __builtin_mul_overflow(sat_add(function->times.calls, function->calls_made),
+				      noise_floor_ns, &floor) ||
+	       function->times.self_ns < floor;
+}
+
+u64 histogram_samples(const struct histogram *histogram)
+{
+	struct bucket bucket;
+	u64 samples = 0;
+
+	vec_for_each(bucket, histogram)
+		samples = sat_add(samples, bucket.count);
+	return samples;
+}
+
+/* The harmonic mean of its limits is least wrong, in proportion, for both. */
+static u64 bucket_middle(const struct bucket *bucket)
+{
+	double lo = bucket->lo, hi = bucket->hi;
+
+	return bucket->lo == bucket->hi ? bucket->lo : round_u64(floor(2 * lo * hi / (lo + hi)));
+}
+
+u64 function_percentile(const struct function *function, double percent)
+{
+	u64 samples = histogram_samples(&function->histogram);
+	u64 millionths = round_u64(percent * 10000), seen = 0;
+	/* samples * percent / 100, rounded up, with no floating-point error. */
+	u64 rank = samples / 1000000 * millionths +
+		   (samples % 1000000 * millionths + 999999) / 1000000;
+	struct bucket bucket;
+
+	vec_for_each(bucket, &function->histogram) {
+		seen = sat_add(seen, bucket.count);
+		if (seen && seen >= rank)
+			return min_u64(bucket_middle(&bucket), function->max_ns);
+	}
+	return 0;
+}
+
+void times_add(struct times *sum, const struct times *times)
+{
+	sum->calls = sat_add(sum->calls, times->calls);
+	sum->self_ns = sat_add(sum->self_ns, times->self_ns);
+	sum->total_ns = sat_add(sum->total_ns, times->total_ns);
+	sum->sleep_ns = sat_add(sum->sleep_ns, times->sleep_ns);
+	sum->wait_ns = sat_add(sum->wait_ns, times->wait_ns);
+	sum->hardirq_ns = sat_add(sum->hardirq_ns, times->hardirq_ns);
+	sum->softirq_ns = sat_add(sum->softirq_ns, times->softirq_ns);
+	sum->nmi_ns = sat_add(sum->nmi_ns, times->nmi_ns);
+	sum->overhead_ns = sat_add(sum->overhead_ns, times->overhead_ns);
+}
+
+u32 node_path(const struct node *node, const struct node *path[DUMP_MAX_DEPTH])
+{
+	u32 depth = node ? node->depth : 0;
+
+	for (; node; node = node->parent)
+		path[node->depth - 1] = node;
+	return depth;
+}

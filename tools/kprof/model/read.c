@@ -1,0 +1,503 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The dump reader. It trusts nothing: a dump may come from anywhere. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "lib/lines.h"
+#include "lib/text.h"
+#include "live/live.h"
+#include "model/build.h"
+#include "model/schema.h"
+
+/* Ids mostly count up, so they are kept in runs that stay in the cache. */
+#define IDS_PER_RUN 32
+
+#define ID_SEEN (1U << 31)
+
+struct reader {
+	struct lines lines;
+	struct profile *profile;
+	struct map ids[RECORD_TYPES];
+	struct arena runs;
+	struct map functions, metrics, counters, sites;
+	VEC(u32) node_lines;
+	u64 records;
+	bool has_system, ended;
+};
+
+union record {
+	struct system system;
+	struct setting setting;
+	struct rule rule;
+	struct metric metric;
+	struct cpu_record cpu;
+	struct function function;
+	struct bucket_record bucket;
+	struct skipped skipped;
+	struct unmatched unmatched;
+	struct node node;
+	struct counter counter;
+	struct site site;
+	struct task task;
+	struct inflight inflight;
+	struct slow_call slow;
+	struct end_record end;
+};
+
+/* A fault in a last line with no end is most likely where the file was cut. */
+#define refuse(reader, pattern, ...)					\
+	lines_fail(&(reader)->lines, pattern "%s", ##__VA_ARGS__,	\
+		   (reader)->lines.cut ? "; the dump seems cut short" : "")
+
+static bool is_space(char byte)
+{
+	return byte == ' ' || byte == '\t';
+}
+
+/* Cuts the next word off @rest. Returns NULL if there is none. */
+static char *next_word(char **rest)
+{
+	char *word = *rest, *end;
+
+	while (is_space(*word))
+		word++;
+	for (end = word; *end && !is_space(*end);)
+		end++;
+	*rest = *end ? end + 1 : end;
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+static bool parse_number(const char *text, u64 *number)
+{
+	u64 value = 0;
+
+	do {
+		unsigned int digit = *text - '0';
+
+		if (digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, digit, &value))
+			return false;
+	} while (*++text);
+	*number = value;
+	return true;
+}
+
+static int hex_digit(char byte)
+{
+	if (byte >= '0' && byte <= '9')
+		return byte - '0';
+	byte |= 0x20;
+	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
+}
+
+static bool decode_text(char *text)
+{
+	char *out = strchrnul(text, '\\');
+
+	for (text = out; *text; out++) {
+		if (*text != '\\') {
+			*out = *text++;
+			continue;
+		}
+		if (text[1] != 'x' || hex_digit(text[2]) < 0 || hex_digit(text[3]) < 0)
+			return false;
+		*out = hex_digit(text[2]) << 4 | hex_digit(text[3]);
+		if (!*out)
+			return false;
+		text += 4;
+	}
+	*out = '\0';
+	return true;
+}
+
+static int resolve(struct reader *reader, const struct field *field, u64 id, void *record)
+{
+	static const enum record_type targets[] = {
+		[FIELD_FUNCTION] = RECORD_FUNCTION,
+		[FIELD_NODE] = RECORD_NODE,
+		[FIELD_COUNTER] = RECORD_COUNTER,
+		[FIELD_METRIC] = RECORD_METRIC,
+	};
+	enum record_type type = targets[field->type];
+	void **run;
+
+	if (!id)
+		return 0;
+	run = map_get(&reader->ids[type], id / IDS_PER_RUN);
+	if (!run || !run[id % IDS_PER_RUN])
+		return refuse(reader, "%s=%llu, but no earlier %s has that id", field->key, id,
+			      schemas[type].name);
+	memcpy((char *)record + field->offset, &run[id % IDS_PER_RUN], sizeof(void *));
+	return 0;
+}
+
+static int define_id(struct reader *reader, enum record_type type, u64 id, void *object)
+{
+	void **slot, **run;
+
+	if (!id || id > UINT_MAX)
+		return refuse(reader, "a %s needs an id from 1 to %u", schemas[type].name,
+			      UINT_MAX);
+	slot = map_slot(&reader->ids[type], id / IDS_PER_RUN);
+	if (!*slot)
+		*slot = arena_alloc(&reader->runs, IDS_PER_RUN * sizeof(void *));
+	run = *slot;
+	if (run[id % IDS_PER_RUN])
+		return refuse(reader, "a second %s has id=%llu", schemas[type].name, id);
+	run[id % IDS_PER_RUN] = object;
+	return 0;
+}
+
+static int refuse_number(struct reader *reader, const char *key, const char *value)
+{
+	return refuse(reader, "%s=%.40s is not a decimal number from 0 to 2^64 - 1", key, value);
+}
+
+static int parse_value(struct reader *reader, const struct field *field, char *value, void *record)
+{
+	bool negative = field->type == FIELD_SIGNED && *value == '-';
+	u64 number;
+
+	if (field->type == FIELD_TEXT) {
+		field_at(const char *, record, field) = value;
+		if (decode_text(value))
+			return 0;
+		return refuse(reader, "%s= has an escape other than \\x01 to \\xff", field->key);
+	}
+	if (!parse_number(value + negative, &number))
+		return refuse_number(reader, field->key, value);
+	if (field->type >= FIELD_FUNCTION && field->type <= FIELD_METRIC)
+		return resolve(reader, field, number, record);
+	field_at(u64, record, field) = number;
+	if (negative && number)
+		*(bool *)((char *)record + field->sign_offset) = true;
+	return 0;
+}
+
+/* The index of @key in @schema, or its count. Fields tend to come in order. */
+static size_t find_field(const struct schema *schema, size_t guess, const char *key, size_t length)
+{
+	for (size_t left = schema->count; left--; guess++) {
+		if (guess >= schema->count)
+			guess = 0;
+		if (schema->fields[guess].length == length &&
+		    !memcmp(schema->fields[guess].key, key, length))
+			return guess;
+	}
+	return schema->count;
+}
+
+static int parse_fields(struct reader *reader, enum record_type type, char *rest,
+			union record *record, u64 *id)
+{
+	const struct schema *schema = &schemas[type];
+	size_t guess = 0;
+	u32 seen = 0;
+	char *key;
+
+	memset(record, 0, schema->size);
+	schema_for_each(field, type) {
+		if (field->type == FIELD_TEXT)
+			field_at(const char *, record, field) = "";
+	}
+
+	while ((key = next_word(&rest))) {
+		char *value = strchr(key, '=');
+		size_t index;
+		u32 bit;
+
+		if (!value)
+			return refuse(reader, "\"%.40s\" is not of the form key=value", key);
+		*value++ = '\0';
+		if (schema->has_id && streq(key, "id")) {
+			if (!parse_number(value, id))
+				return refuse_number(reader, key, value);
+			bit = ID_SEEN;
+		} else {
+			index = find_field(schema, guess, key, value - 1 - key);
+			if (index == schema->count)
+				continue;
+			if (parse_value(reader, &schema->fields[index], value, record))
+				return EXIT_FAILURE;
+			guess = index + 1;
+			bit = 1U << index;
+		}
+		if (seen & bit)
+			return refuse(reader, "%s= is given twice", key);
+		seen |= bit;
+	}
+	return 0;
+}
+
+/* Gives @object the name's @slot and the @id, neither of which may be taken. */
+static int define(struct reader *reader, enum record_type type, u64 id, void *object,
+		  const char *name, void **slot)
+{
+	if (!*name)
+		return refuse(reader, "the %s has no name", schemas[type].name);
+	if (define_id(reader, type, id, object))
+		return EXIT_FAILURE;
+	if (*slot)
+		return refuse(reader, "the %s %.100s is listed twice", schemas[type].name, name);
+	*slot = object;
+	return 0;
+}
+
+static int add_metric(struct reader *reader, const struct metric *record, u64 id)
+{
+	struct metric *metric = profile_add_metric(reader->profile, record);
+
+	if (metric->negative && !streq(metric->kind, "gauge"))
+		return refuse(reader, "only a gauge can be negative");
+	return define(reader, RECORD_METRIC, id, metric, metric->name,
+		      map_slot_text(&reader->metrics, 0, metric->flat_name, ""));
+}
+
+static int add_cpu(struct reader *reader, const struct cpu_record *record)
+{
+	if (!record->metric)
+		return refuse(reader, "the cpu record names no metric");
+	if (record->share.negative && !streq(record->metric->kind, "gauge"))
+		return refuse(reader, "only a gauge can be negative");
+	vec_push(&record->metric->cpus, record->share);
+	return 0;
+}
+
+static int add_function(struct reader *reader, const struct function *record, u64 id)
+{
+	struct function *function = profile_add_function(reader->profile, record);
+
+	if (function->instance > UINT_MAX)
+		return refuse(reader, "instance=%llu is too large", function->instance);
+	return define(reader, RECORD_FUNCTION, id, function, function->name,
+		      function_slot(&reader->functions, function));
+}
+
+static int add_bucket(struct reader *reader, const struct bucket_record *record)
+{
+	struct histogram *histogram;
+
+	if (!record->function == !record->metric)
+		return refuse(reader, "a bucket belongs to either a function or a metric");
+	histogram = record->function ? &record->function->histogram : &record->metric->histogram;
+	if (record->bucket.lo > record->bucket.hi ||
+	    (histogram->count && record->bucket.lo <= histogram->at[histogram->count - 1].hi))
+		return refuse(reader, "buckets must rise and not overlap");
+	vec_push(histogram, record->bucket);
+	return 0;
+}
+
+static int add_node(struct reader *reader, const struct node *record, u64 id)
+{
+	if (!record->function && (record->parent || !*record->name))
+		return refuse(reader, "a node needs a function, or a name if it is a root");
+	if (record->parent && record->parent->depth >= DUMP_MAX_DEPTH)
+		return refuse(reader, "the call path is deeper than the limit of %d",
+			      DUMP_MAX_DEPTH);
+	vec_push(&reader->node_lines, reader->lines.number);
+	return define_id(reader, RECORD_NODE, id, profile_add_node(reader->profile, record));
+}
+
+static int add_counter(struct reader *reader, const struct counter *record, u64 id)
+{
+	struct counter *counter = profile_add_counter(reader->profile, record);
+
+	return define(reader, RECORD_COUNTER, id, counter, counter->name,
+		      map_slot_text(&reader->counters, 0, counter->name, ""));
+}
+
+static int add_record(struct reader *reader, enum record_type type, union record *record, u64 id)
+{
+	struct profile *profile = reader->profile;
+
+	if (reader->has_system == (type == RECORD_SYSTEM))
+		return refuse(reader, "the system record must come once, first");
+
+	switch (type) {
+	case RECORD_SYSTEM:
+		profile->system = *(struct system *)record_copy(profile, type, record);
+		reader->has_system = true;
+		break;
+	case RECORD_METRIC:
+		return add_metric(reader, &record->metric, id);
+	case RECORD_CPU:
+		return add_cpu(reader, &record->cpu);
+	case RECORD_FUNCTION:
+		return add_function(reader, &record->function, id);
+	case RECORD_BUCKET:
+		return add_bucket(reader, &record->bucket);
+	case RECORD_NODE:
+		return add_node(reader, &record->node, id);
+	case RECORD_COUNTER:
+		return add_counter(reader, &record->counter, id);
+	case RECORD_SITE:
+		if (!record->site.counter)
+			return refuse(reader, "the site names no counter");
+		profile_add_site(profile, &reader->sites, &record->site);
+		break;
+	case RECORD_SETTING:
+		vec_push(&profile->settings, record_copy(profile, type, record));
+		break;
+	case RECORD_RULE:
+		vec_push(&profile->rules, record_copy(profile, type, record));
+		break;
+	case RECORD_SKIPPED:
+		vec_push(&profile->skipped, record_copy(profile, type, record));
+		break;
+	case RECORD_UNMATCHED:
+		vec_push(&profile->unmatched, record_copy(profile, type, record));
+		break;
+	case RECORD_TASK:
+		vec_push(&profile->tasks, record_copy(profile, type, record));
+		break;
+	case RECORD_INFLIGHT:
+		vec_push(&profile->inflight, record_copy(profile, type, record));
+		break;
+	case RECORD_SLOW:
+		vec_push(&profile->slow_calls, record_copy(profile, type, record));
+		break;
+	default:
+		reader->ended = true;
+		if (record->end.records != reader->records - 1)
+			return refuse(reader,
+				      "the end counts %llu records, but %llu came before it: lines were lost or added",
+				      record->end.records, reader->records - 1);
+	}
+	return 0;
+}
+
+static int read_record(struct reader *reader, char *line)
+{
+	const char *name = next_word(&line);
+	union record record;
+	u64 id = 0;
+
+	if (streq(name, "prof_dump"))
+		return refuse(reader, "a second dump starts here: keep each in a file of its own, and add them up with kprof merge");
+	if (reader->ended)
+		return lines_fail(&reader->lines, "there is text after the end of the dump");
+	if (reader->records++ > DUMP_MAX_RECORDS)
+		return refuse(reader, "there are more records than the limit of %d",
+			      DUMP_MAX_RECORDS);
+	for (enum record_type type = 0; type < RECORD_TYPES; type++) {
+		if (streq(name, schemas[type].name))
+			return parse_fields(reader, type, line, &record, &id) ?:
+			       add_record(reader, type, &record, id);
+	}
+	return 0;
+}
+
+static int read_header(struct reader *reader)
+{
+	char *line = lines_next(&reader->lines), *word;
+	u64 version;
+
+	if (reader->lines.failed)
+		return EXIT_FAILURE;
+	if (!line)
+		return lines_fail(&reader->lines, "the file is empty");
+	if (starts_with(line, "# prof_metrics"))
+		return lines_fail(&reader->lines,
+				  "this is a copy of /proc/net/prof_metrics: save /proc/net/prof_dump instead");
+	if (!streq(next_word(&line), "prof_dump"))
+		return lines_fail(&reader->lines, "not a dump, which starts with \"prof_dump %d\"",
+				  DUMP_VERSION);
+	word = next_word(&line);
+	if (!word || !parse_number(word, &version) || !version || next_word(&line))
+		return refuse(reader, "prof_dump must be followed by a version number alone");
+	if (version > DUMP_VERSION)
+		return lines_fail(&reader->lines,
+				  "the dump has format version %llu and this kprof reads version %d: use a newer kprof",
+				  version, DUMP_VERSION);
+	return 0;
+}
+
+/* Returns a sibling of @first that repeats another, or NULL. */
+static struct node *find_twin(struct node *first, struct node **visitors, struct map *names)
+{
+	for (struct node *node = first; node; node = node->sibling) {
+		void **slot;
+
+		if (node->function) {
+			if (visitors[node->function->index] == first)
+				return node;
+			visitors[node->function->index] = first;
+			continue;
+		}
+		slot = map_slot_text(names, 0, node->name, "");
+		if (*slot)
+			return node;
+		*slot = node;
+	}
+	return NULL;
+}
+
+static int check_paths(struct reader *reader)
+{
+	struct profile *profile = reader->profile;
+	struct node **visitors = xcalloc(profile->functions.count, sizeof(*visitors));
+	struct map names = {};
+	struct node *twin = find_twin(profile->roots, visitors, &names);
+
+	for (size_t i = 0; !twin && i < profile->nodes.count; i++)
+		twin = find_twin(profile->nodes.at[i]->child, visitors, &names);
+	map_free(&names);
+	free(visitors);
+	if (!twin)
+		return 0;
+	reader->lines.number = reader->node_lines.at[twin->index];
+	return lines_fail(&reader->lines, "an earlier node has the same parent and function");
+}
+
+static int read_dump(struct reader *reader)
+{
+	char *line;
+
+	if (read_header(reader))
+		return EXIT_FAILURE;
+	while ((line = lines_next(&reader->lines)))
+		read_record(reader, line);
+	if (reader->lines.failed)
+		return EXIT_FAILURE;
+	if (!reader->ended)
+		return lines_fail(&reader->lines, "the dump is cut short: it has no end record");
+	profile_finish(reader->profile);
+	return check_paths(reader);
+}
+
+struct profile *profile_read(int fd, const char *source)
+{
+	struct reader reader = { .profile = profile_new(source) };
+
+	lines_open(&reader.lines, fd, source, DUMP_MAX_LINE, DUMP_MAX_BYTES);
+	if (read_dump(&reader)) {
+		profile_free(reader.profile);
+		reader.profile = NULL;
+	}
+	lines_close(&reader.lines);
+	for (enum record_type type = 0; type < RECORD_TYPES; type++)
+		map_free(&reader.ids[type]);
+	arena_free(&reader.runs);
+	map_free(&reader.functions);
+	map_free(&reader.metrics);
+	map_free(&reader.counters);
+	map_free(&reader.sites);
+	free(reader.node_lines.at);
+	return reader.profile;
+}
+
+struct profile *profile_load(const char *path)
+{
+	bool is_stdin = path && streq(path, "-");
+	int fd;
+
+	if (!path)
+		return live_snapshot(LIVE_DUMP);
+	fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		return profile_read(fd, is_stdin ? "stdin" : path);
+	fail("cannot open %s: %s", printable(path), strerror(errno));
+	return NULL;
+}

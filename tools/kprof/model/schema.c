@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/schema.h"
+
+#define NAMED(record, key, member, type) \
+	{ #key, sizeof(#key) - 1, FIELD_##type, offsetof(struct record, member) }
+#define FIELD(record, key, type) NAMED(record, key, key, type)
+#define TIME(record, key) NAMED(record, key, times.key, SUM)
+#define SPLIT(record)							\
+	TIME(record, self_ns), TIME(record, total_ns),			\
+	TIME(record, sleep_ns), TIME(record, wait_ns),			\
+	TIME(record, hardirq_ns), TIME(record, softirq_ns), TIME(record, nmi_ns)
+#define SIGNED_VALUE(record, member, sign) \
+	{ "value", 5, FIELD_SIGNED, offsetof(struct record, member), offsetof(struct record, sign) }
+
+static const struct field system_fields[] = {
+	FIELD(system, release, TEXT),
+	FIELD(system, machine, TEXT),
+	FIELD(system, host, TEXT),
+	FIELD(system, version, TEXT),
+	FIELD(system, cpus, MAX),
+	FIELD(system, time_ns, KEY),
+	FIELD(system, start_ns, KEY),
+	FIELD(system, realtime_ns, MAX),
+	FIELD(system, load, KEY),
+	FIELD(system, generation, KEY),
+	FIELD(system, backend, TEXT),
+	FIELD(system, clock, TEXT),
+};
+
+static const struct field setting_fields[] = {
+	FIELD(setting, name, TEXT),
+	FIELD(setting, value, TEXT),
+};
+
+static const struct field rule_fields[] = {
+	FIELD(rule, list, TEXT),
+	FIELD(rule, text, TEXT),
+};
+
+static const struct field metric_fields[] = {
+	FIELD(metric, name, TEXT),
+	FIELD(metric, kind, TEXT),
+	FIELD(metric, unit, TEXT),
+	FIELD(metric, group, TEXT),
+	FIELD(metric, label, TEXT),
+	FIELD(metric, slot, TEXT),
+	FIELD(metric, help, TEXT),
+	SIGNED_VALUE(metric, value, negative),
+	FIELD(metric, sum, SUM),
+};
+
+static const struct field cpu_fields[] = {
+	FIELD(cpu_record, metric, METRIC),
+	NAMED(cpu_record, cpu, share.cpu, KEY),
+	SIGNED_VALUE(cpu_record, share.value, share.negative),
+};
+
+static const struct field function_fields[] = {
+	FIELD(function, name, TEXT),
+	FIELD(function, module, TEXT),
+	FIELD(function, instance, KEY),
+	FIELD(function, scope, KEY),
+	FIELD(function, hooked, MAX),
+	FIELD(function, exit, TEXT),
+	FIELD(function, partial, MAX),
+	TIME(function, calls),
+	FIELD(function, calls_made, SUM),
+	SPLIT(function),
+	TIME(function, overhead_ns),
+	FIELD(function, min_total_ns, MIN),
+	FIELD(function, max_total_ns, MAX),
+	FIELD(function, min_self_ns, MIN),
+	FIELD(function, max_self_ns, MAX),
+	FIELD(function, max_ns, MAX),
+};
+
+static const struct field bucket_fields[] = {
+	FIELD(bucket_record, function, FUNCTION),
+	FIELD(bucket_record, metric, METRIC),
+	NAMED(bucket_record, lo, bucket.lo, KEY),
+	NAMED(bucket_record, hi, bucket.hi, KEY),
+	NAMED(bucket_record, count, bucket.count, SUM),
+	NAMED(bucket_record, sum, bucket.sum, SUM),
+};
+
+static const struct field skipped_fields[] = {
+	FIELD(skipped, name, TEXT),
+	FIELD(skipped, module, TEXT),
+	FIELD(skipped, reason, TEXT),
+};
+
+static const struct field unmatched_fields[] = {
+	FIELD(unmatched, text, TEXT),
+	FIELD(unmatched, waiting, KEY),
+};
+
+static const struct field node_fields[] = {
+	FIELD(node, parent, NODE),
+	FIELD(node, function, FUNCTION),
+	FIELD(node, name, TEXT),
+	TIME(node, calls),
+	SPLIT(node),
+	TIME(node, overhead_ns),
+};
+
+static const struct field counter_fields[] = {
+	FIELD(counter, name, TEXT),
+	FIELD(counter, kind, TEXT),
+	FIELD(counter, unit, TEXT),
+	FIELD(counter, help, TEXT),
+};
+
+/* How a site's value combines depends on its counter's kind. */
+static const struct field site_fields[] = {
+	FIELD(site, counter, COUNTER),
+	FIELD(site, node, NODE),
+	FIELD(site, at, TEXT),
+	FIELD(site, module, TEXT),
+	FIELD(site, events, SUM),
+	FIELD(site, value, KEY),
+	FIELD(site, peak, LEVEL),
+	FIELD(site, total, SUM),
+	FIELD(site, live, LEVEL),
+	FIELD(site, largest, MAX),
+	FIELD(site, oldest_ns, MAX),
+};
+
+static const struct field task_fields[] = {
+	FIELD(task, pid, KEY),
+	FIELD(task, name, TEXT),
+	FIELD(task, exited, SUM),
+	FIELD(task, calls, SUM),
+	FIELD(task, cpu_ns, SUM),
+	FIELD(task, sleep_ns, SUM),
+	FIELD(task, wait_ns, SUM),
+	FIELD(task, irq_ns, SUM),
+	FIELD(task, overhead_ns, SUM),
+	FIELD(task, max_depth, MAX),
+	FIELD(task, max_stack_bytes, MAX),
+	FIELD(task, overflows, SUM),
+	FIELD(task, unwinds, SUM),
+};
+
+static const struct field inflight_fields[] = {
+	FIELD(inflight, pid, KEY),
+	FIELD(inflight, name, TEXT),
+	FIELD(inflight, depth, KEY),
+	FIELD(inflight, function, FUNCTION),
+	FIELD(inflight, node, NODE),
+	FIELD(inflight, state, TEXT),
+	FIELD(inflight, elapsed_ns, KEY),
+};
+
+static const struct field slow_fields[] = {
+	FIELD(slow_call, pid, KEY),
+	FIELD(slow_call, name, TEXT),
+	FIELD(slow_call, cpu, KEY),
+	FIELD(slow_call, time_ns, KEY),
+	FIELD(slow_call, function, FUNCTION),
+	FIELD(slow_call, node, NODE),
+	FIELD(slow_call, wall_ns, KEY),
+	SPLIT(slow_call),
+};
+
+static const struct field end_fields[] = {
+	FIELD(end_record, records, KEY),
+};
+
+#define SCHEMA(name, record, has_id) \
+	{ #name, name##_fields, ARRAY_SIZE(name##_fields), sizeof(struct record), has_id }
+
+const struct schema schemas[RECORD_TYPES] = {
+	[RECORD_NODE] = SCHEMA(node, node, true),
+	[RECORD_BUCKET] = SCHEMA(bucket, bucket_record, false),
+	[RECORD_FUNCTION] = SCHEMA(function, function, true),
+	[RECORD_SITE] = SCHEMA(site, site, false),
+	[RECORD_SYSTEM] = SCHEMA(system, system, false),
+	[RECORD_SETTING] = SCHEMA(setting, setting, false),
+	[RECORD_RULE] = SCHEMA(rule, rule, false),
+	[RECORD_METRIC] = SCHEMA(metric, metric, true),
+	[RECORD_CPU] = SCHEMA(cpu, cpu_record, false),
+	[RECORD_SKIPPED] = SCHEMA(skipped, skipped, false),
+	[RECORD_UNMATCHED] = SCHEMA(unmatched, unmatched, false),
+	[RECORD_COUNTER] = SCHEMA(counter, counter, true),
+	[RECORD_TASK] = SCHEMA(task, task, false),
+	[RECORD_INFLIGHT] = SCHEMA(inflight, inflight, false),
+	[RECORD_SLOW] = SCHEMA(slow, slow_call, false),
+	[RECORD_END] = SCHEMA(end, end_record, false),
+};
+
+void *record_copy(struct profile *profile, enum record_type type, const void *record)
+{
+	char *copy = arena_alloc(&profile->arena, schemas[type].size);
+	const char *text;
+
+	schema_for_each(field, type) {
+		switch (field->type) {
+		case FIELD_TEXT:
+			text = field_at(const char *, record, field);
+			field_at(const char *, copy, field) =
+				text && *text ? arena_strdup(&profile->arena, text) : "";
+			break;
+		case FIELD_FUNCTION ... FIELD_METRIC:
+			memcpy(copy + field->offset, (char *)record + field->offset,
+			       sizeof(void *));
+			break;
+		case FIELD_SIGNED:
+			copy[field->sign_offset] = ((char *)record)[field->sign_offset];
+			field_at(u64, copy, field) = field_at(u64, record, field);
+			break;
+		default:
+			field_at(u64, copy, field) = field_at(u64, record, field);
+		}
+	}
+	return copy;
+}
+
+void record_add(enum record_type type, void *sum, const void *record)
+{
+	schema_for_each(field, type) {
+		u64 *number, other;
+
+		if (field->type < FIELD_SUM || field->type > FIELD_MIN)
+			continue;
+		number = &field_at(u64, sum, field);
+		other = field_at(u64, record, field);
+		if (field->type == FIELD_MAX)
+			*number = max_u64(*number, other);
+		else if (field->type == FIELD_MIN)
+			*number = min_u64(*number, other);
+		else
+			*number = sat_add(*number, other);
+	}
+}
+
+void record_subtract(enum record_type type, void *record, const void *before)
+{
+	schema_for_each(field, type) {
+		if (field->type == FIELD_SUM)
+			field_at(u64, record, field) = sat_sub(field_at(u64, record, field),
+							       field_at(u64, before, field));
+	}
+}

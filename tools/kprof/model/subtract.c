@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What happened between two snapshots of one recording. */
+#include "lib/text.h"
+#include "model/build.h"
+#include "model/schema.h"
+
+static void subtract_histogram(struct histogram *histogram, const struct histogram *before)
+{
+	size_t j = 0;
+
+	for (size_t i = 0; i < histogram->count; i++) {
+		struct bucket *bucket = &histogram->at[i];
+
+		while (j < before->count && before->at[j].lo < bucket->lo)
+			j++;
+		if (j < before->count && before->at[j].lo == bucket->lo) {
+			bucket->count = sat_sub(bucket->count, before->at[j].count);
+			bucket->sum = sat_sub(bucket->sum, before->at[j].sum);
+		}
+	}
+}
+
+static void subtract_metric(struct metric *metric, const struct metric *before)
+{
+	size_t j = 0;
+
+	/* A client's count that fell began anew, when its module was reloaded. */
+	if (metric->value < before->value && !streq(metric->group, "profiler"))
+		return;
+	metric->value = sat_sub(metric->value, before->value);
+	record_subtract(RECORD_METRIC, metric, before);
+	subtract_histogram(&metric->histogram, &before->histogram);
+	for (size_t i = 0; i < metric->cpus.count; i++) {
+		struct cpu_share *share = &metric->cpus.at[i];
+
+		while (j < before->cpus.count && before->cpus.at[j].cpu < share->cpu)
+			j++;
+		if (j < before->cpus.count && before->cpus.at[j].cpu == share->cpu)
+			share->value = sat_sub(share->value, before->cpus.at[j].value);
+	}
+}
+
+bool metric_is_sum(const struct metric *metric)
+{
+	if (streq(metric->group, "profiler") &&
+	    (streq(metric->name, "time_ns") || streq(metric->name, "generation")))
+		return false;
+	return !streq(metric->kind, "gauge") && !streq(metric->kind, "max");
+}
+
+static void subtract_metrics(struct profile *profile, const struct profile *before, bool all)
+{
+	struct metric *metric;
+	struct map map = {};
+
+	vec_for_each(metric, &before->metrics)
+		*map_slot_text(&map, 0, metric->flat_name, metric->kind) = metric;
+	vec_for_each(metric, &profile->metrics) {
+		const struct metric *old = map_get_text(&map, 0, metric->flat_name, metric->kind);
+		bool is_reset = streq(metric->group, "profiler") || streq(metric->group, "tree");
+
+		if (old && metric_is_sum(metric) && (all || !is_reset))
+			subtract_metric(metric, old);
+	}
+	map_free(&map);
+}
+
+void profile_subtract_clients(struct profile *profile, const struct profile *before)
+{
+	subtract_metrics(profile, before, false);
+}
+
+/* The extremes may be older than the interval; its histogram bounds them. */
+static void bound_extremes(struct function *function)
+{
+	u64 longest = function->times.calls ? U64_MAX : 0;
+	struct bucket bucket;
+
+	if (histogram_samples(&function->histogram) >= function->times.calls) {
+		vec_for_each(bucket, &function->histogram) {
+			if (bucket.count)
+				longest = bucket.hi;
+		}
+	}
+	schema_for_each(field, RECORD_FUNCTION) {
+		if (starts_with(field->key, "min_") || starts_with(field->key, "max_"))
+			field_at(u64, function, field) = min_u64(field_at(u64, function, field),
+								 longest);
+	}
+}
+
+static void subtract_functions(struct profile *profile, const struct profile *before)
+{
+	struct function **matches = profile_match_functions(profile, before);
+	struct function *function;
+
+	vec_for_each(function, &profile->functions) {
+		const struct function *old = matches[function->index];
+
+		if (old && function_has_figures(old)) {
+			record_subtract(RECORD_FUNCTION, function, old);
+			subtract_histogram(&function->histogram, &old->histogram);
+			bound_extremes(function);
+		}
+	}
+	free(matches);
+}
+
+static void subtract_sites(struct profile *profile, const struct profile *before,
+			   struct node **matches)
+{
+	struct map counters = {}, sites = {};
+	struct counter *counter;
+	struct site *site;
+
+	vec_for_each(counter, &before->counters)
+		*map_slot_text(&counters, 0, counter->name, counter->kind) = counter;
+	vec_for_each(site, &before->sites)
+		*site_slot(&sites, site) = site;
+	vec_for_each(site, &profile->sites) {
+		struct site key = *site;
+		const struct site *old;
+
+		key.counter = map_get_text(&counters, 0, site->counter->name, site->counter->kind);
+		key.node = site->node ? matches[site->node->index] : NULL;
+		if (!key.counter || !key.node != !site->node)
+			continue;
+		old = *site_slot(&sites, &key);
+		if (!old)
+			continue;
+		record_subtract(RECORD_SITE, site, old);
+		if (streq(site->counter->kind, "sum"))
+			site->value = sat_sub(site->value, old->value);
+	}
+	map_free(&counters);
+	map_free(&sites);
+}
+
+static void subtract_tree(struct profile *profile, const struct profile *before)
+{
+	struct node **matches = profile_match_nodes(profile, before);
+	struct node *node;
+
+	vec_for_each(node, &profile->nodes) {
+		if (matches[node->index])
+			record_subtract(RECORD_NODE, node, matches[node->index]);
+	}
+	subtract_sites(profile, before, matches);
+	free(matches);
+}
+
+/* A task keeps its pid when it changes its name. Idle and exited ones have none. */
+static void **task_slot(struct map *map, u64 pid, const char *name, bool exited)
+{
+	return map_slot_text(map, pid, pid ? "" : name, exited ? "exited" : "");
+}
+
+static void subtract_tasks(struct profile *profile, const struct profile *before)
+{
+	struct map map = {};
+	struct task *task;
+	size_t kept = 0;
+
+	vec_for_each(task, &profile->tasks)
+		*task_slot(&map, task->pid, task->name, task->exited) = task;
+	vec_for_each(task, &before->tasks) {
+		struct task *later = *task_slot(&map, task->pid, task->name, task->exited);
+
+		/* One that has exited since has taken its figures to its namesakes. */
+		if (!later || later->calls < task->calls)
+			later = *task_slot(&map, 0, task->name, true);
+		if (later)
+			record_subtract(RECORD_TASK, later, task);
+	}
+	vec_for_each(task, &profile->tasks) {
+		if (task->calls || task->overflows || task->unwinds)
+			profile->tasks.at[kept++] = task;
+	}
+	profile->tasks.count = kept;
+	map_free(&map);
+}
+
+static int check_related(const struct profile *profile, const struct profile *before)
+{
+	if (profile->system.load != before->system.load)
+		return fail("the module was reloaded between the two snapshots, or they are of different machines: take both again");
+	if (profile->system.generation != before->system.generation)
+		return fail("the profile was reset between the two snapshots (generation %llu, then %llu): take both again, with no reset or kprof record in between",
+			    before->system.generation, profile->system.generation);
+	if (profile->system.time_ns < before->system.time_ns)
+		return fail("%s was taken before %s: give the earlier one first",
+			    printable(profile->source), printable(before->source));
+	return 0;
+}
+
+int profile_subtract(struct profile *profile, const struct profile *before)
+{
+	struct metric *elapsed = profile_metric(profile, "elapsed_ns");
+	struct slow_call *slow;
+	size_t kept = 0;
+
+	if (check_related(profile, before))
+		return EXIT_FAILURE;
+	subtract_metrics(profile, before, true);
+	subtract_functions(profile, before);
+	subtract_tree(profile, before);
+	subtract_tasks(profile, before);
+	vec_for_each(slow, &profile->slow_calls) {
+		if (slow->time_ns > before->system.time_ns)
+			profile->slow_calls.at[kept++] = slow;
+	}
+	profile->slow_calls.count = kept;
+	profile->system.start_ns = before->system.time_ns;
+	if (elapsed)
+		elapsed->value = profile_elapsed_ns(profile);
+	return 0;
+}

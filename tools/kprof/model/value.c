@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/text.h"
+#include "model/value.h"
+
+/* Fields that are sums of several in struct times. */
+enum { FIELD_IRQ = sizeof(struct times), FIELD_OFF_CPU, FIELD_WALL };
+
+#define TIME(name, help) { #name, "ns", help, NULL, true, offsetof(struct times, name) }
+
+static const struct value times[] = {
+	TIME(self_ns, "CPU time"),
+	{ "calls", "count", "Calls that returned", NULL, true, offsetof(struct times, calls) },
+	TIME(sleep_ns, "Time blocked"),
+	TIME(wait_ns, "Time runnable but off the CPU"),
+	{ "off_cpu_ns", "ns", "Time blocked or waiting for a CPU", NULL, true, FIELD_OFF_CPU },
+	{ "irq_ns", "ns", "Time taken by interrupts of any kind", NULL, true, FIELD_IRQ },
+	TIME(hardirq_ns, "Time taken by hard interrupts"),
+	TIME(softirq_ns, "Time taken by softirqs"),
+	TIME(nmi_ns, "Time taken by NMIs"),
+	{ "wall_ns", "ns", "Wall time", NULL, true, FIELD_WALL },
+	TIME(overhead_ns, "The profiler's cost, which was removed"),
+};
+
+static const struct resource_value {
+	const char *word;
+	bool is_count, additive;
+	size_t field;
+	const char *help;
+} resource_values[] = {
+	{ "live", false, true, offsetof(struct site, value), "not yet released" },
+	{ "live", true, true, offsetof(struct site, live), "not yet released" },
+	{ "peak", false, false, offsetof(struct site, peak), "the most held at once" },
+	{ "total", false, true, offsetof(struct site, total), "all ever acquired" },
+	{ "total", true, true, offsetof(struct site, events), "all ever acquired" },
+	{ "largest", false, false, offsetof(struct site, largest), "the largest one" },
+};
+
+static struct value resource_value(struct profile *profile, const struct counter *counter,
+				   const struct resource_value *kind)
+{
+	const char *unit = kind->is_count ? "count" : counter->unit;
+
+	return (struct value){
+		arena_strdup(&profile->arena, format("%s_%s_%s", counter->name, kind->word, unit)),
+		unit,
+		arena_strdup(&profile->arena, format("%s: %s", *counter->help ? counter->help :
+						     counter->name, kind->help)),
+		counter, kind->additive, kind->field,
+	};
+}
+
+const struct value *value_list(struct profile *profile)
+{
+	size_t most = ARRAY_SIZE(times) + profile->counters.count * ARRAY_SIZE(resource_values);
+	struct value *list = arena_alloc(&profile->arena, (most + 1) * sizeof(*list));
+	struct value *next = mempcpy(list, times, sizeof(times));
+	struct counter *counter;
+
+	vec_for_each(counter, &profile->counters) {
+		if (!streq(counter->kind, "resource")) {
+			*next++ = (struct value){ counter->name, counter->unit, counter->help,
+						  counter, !streq(counter->kind, "max"),
+						  offsetof(struct site, value) };
+			continue;
+		}
+		for (size_t i = 0; i < ARRAY_SIZE(resource_values); i++) {
+			/* Counted in "count", both would have one name. */
+			if (!resource_values[i].is_count || !streq(counter->unit, "count"))
+				*next++ = resource_value(profile, counter, &resource_values[i]);
+		}
+	}
+	return list;
+}
+
+const struct value *value_find(struct profile *profile, const char *name)
+{
+	const struct value *list = value_list(profile), *value;
+	const char *names = "", *advice = "";
+
+	/* Drawn on a tree, total time is the sum of the self times below. */
+	if (streq(name, "total_ns"))
+		return list;
+	for (value = list; value->name; value++) {
+		if (streq(value->name, name))
+			return value;
+	}
+	for (value = list; value->name; value++) {
+		/* A counter's name stands for its value. */
+		if (value->counter && streq(value->counter->name, name))
+			return value;
+		if (value - list < 60)
+			names = format("%s %.60s", names, value->name);
+	}
+	if (starts_with(name, "slab_") || starts_with(name, "pages_"))
+		advice = " Memory is recorded with kprof record --track slab,pages.";
+	fail("%s has no value named %s. It has:%s.%s", printable(profile->source), printable(name),
+	     printable(names), advice);
+	return NULL;
+}
+
+u64 value_of_site(const struct value *value, const struct site *site)
+{
+	if (site->counter != value->counter)
+		return 0;
+	return *(const u64 *)((const char *)site + value->field);
+}
+
+static u64 time_of(const struct times *sums, size_t field)
+{
+	switch (field) {
+	case FIELD_IRQ:
+		return times_irq_ns(sums);
+	case FIELD_OFF_CPU:
+		return sat_add(sums->sleep_ns, sums->wait_ns);
+	case FIELD_WALL:
+		return times_wall_ns(sums) - sums->total_ns;
+	default:
+		return *(const u64 *)((const char *)sums + field);
+	}
+}
+
+static void weigh_by_time(size_t field, const struct profile *profile, u64 *shares)
+{
+	bool inclusive = field != offsetof(struct times, calls) &&
+			 field != offsetof(struct times, self_ns);
+	struct node *node;
+
+	vec_for_each(node, &profile->nodes) {
+		u64 share = time_of(&node->times, field);
+
+		/* A named root only sums its children. */
+		if (!node->function)
+			continue;
+		for (struct node *child = node->child; child && inclusive; child = child->sibling)
+			share = sat_sub(share, time_of(&child->times, field));
+		if (field == FIELD_WALL)
+			share = sat_add(share, node->times.self_ns);
+		shares[node->index] = share;
+	}
+}
+
+u64 *value_of_nodes(const struct value *value, const struct profile *profile)
+{
+	u64 *shares = xcalloc(profile->nodes.count + 1, sizeof(*shares));
+	struct site *site;
+	bool greatest;
+
+	if (!value->counter) {
+		weigh_by_time(value->field, profile, shares);
+		return shares;
+	}
+	greatest = !value->additive && value->field != offsetof(struct site, peak);
+	vec_for_each(site, &profile->sites) {
+		u64 *share = &shares[site->node ? site->node->index : profile->nodes.count];
+		u64 amount = value_of_site(value, site);
+
+		*share = greatest ? max_u64(*share, amount) : sat_add(*share, amount);
+	}
+	return shares;
+}
