@@ -132,7 +132,7 @@ function drawFlame() {
 		`Below each box stand its ${state.direction == "up" ? "callers" : "callees"}, ` +
 		"the widest first. Click one to zoom in. " + (isDiff ?
 		"Red has grown and blue has shrunk; paths that are gone show under Before." :
-		"Modules' functions are darker, and what is no function is grey.");
+		"Modules' functions are darker, and interrupt roots and call sites are grey.");
 }
 
 function tooltipLines(box) {

@@ -37,6 +37,7 @@ function cell(column, row, most) {
 	const result = element("td", { className: column.className ?? "" },
 			       value == null ? "" : column.show(value, row));
 
+	result.classList.toggle("zero", value === 0 && column.show == time);
 	if (column.show == time || column.show == size)
 		result.title = value == null ? "" : count(value);
 	if (most) {
