@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What collect/track.c needs to stand in for a client's module: refusals with
+ * a cause, and memory that counts as the profiler's own. The collectors
+ * themselves use prof_metrics.h alone.
+ */
+#ifndef PM_METRICS_HOST_H
+#define PM_METRICS_HOST_H
+
+#include "../core/error.h"
+#include "../core/memory.h"
+
+struct prof_group;
+
+/* Like prof_register(), but leaves the cause to the caller. */
+int pm_metrics_register(struct prof_group *group, struct pm_error *err);
+
+#endif

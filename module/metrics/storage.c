@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpumask.h>
+#include <linux/err.h>
+#include <linux/module.h>
+#include <linux/percpu.h>
+
+#include "../control/client.h"
+#include "../core/memory.h"
+#include "../hooks/client.h"
+#include "storage.h"
+
+DEFINE_PER_CPU(u64, prof_discard);
+EXPORT_PER_CPU_SYMBOL_GPL(prof_discard);
+
+static long cells_bytes(size_t count)
+{
+	return count * sizeof(u64) * num_possible_cpus();
+}
+
+static int alloc_cells(u64 __percpu **cells, size_t count)
+{
+	u64 __percpu *fresh = __alloc_percpu(count * sizeof(u64), sizeof(u64));
+
+	if (!fresh)
+		return -ENOMEM;
+	pm_memory_account(cells_bytes(count));
+	*cells = fresh;
+	return 0;
+}
+
+static void free_cells(u64 __percpu **cells, size_t count)
+{
+	if (*cells == &prof_discard)
+		return;
+	free_percpu(*cells);
+	pm_memory_account(-cells_bytes(count));
+	*cells = &prof_discard;
+}
+
+static int attach_array(struct prof_array *array, const struct prof_desc *desc)
+{
+	int ret = alloc_cells(&array->cells, desc->nr_slots + 1);
+
+	if (!ret)
+		array->nr_slots = desc->nr_slots;
+	return ret;
+}
+
+static void detach_array(struct prof_array *array)
+{
+	free_cells(&array->cells, array->nr_slots + 1);
+	array->nr_slots = 0;
+}
+
+static int attach_timer(struct prof_timer *timer)
+{
+	return alloc_cells(&timer->calls.cell, 1) ?: alloc_cells(&timer->ns.cell, 1);
+}
+
+static void detach_timer(struct prof_timer *timer)
+{
+	free_cells(&timer->calls.cell, 1);
+	free_cells(&timer->ns.cell, 1);
+}
+
+static int attach_integral(struct prof_integral *integral)
+{
+	struct pm_integral *state = pm_alloc(sizeof(*state));
+
+	if (!state)
+		return -ENOMEM;
+	raw_spin_lock_init(&state->lock);
+	integral->state = state;
+	return 0;
+}
+
+static void detach_integral(struct prof_integral *integral)
+{
+	if (integral->state)
+		pm_free(integral->state, sizeof(*integral->state));
+	integral->state = NULL;
+}
+
+static int attach_histogram(struct prof_histogram *histogram, const struct prof_desc *desc)
+{
+	struct pm_histogram *state = pm_alloc(sizeof(*state));
+
+	if (!state)
+		return -ENOMEM;
+	pm_buckets_init(&state->buckets, desc->tiers, desc->nr_tiers);
+	if (alloc_cells(&state->cells, PM_CELL_BUCKETS + state->buckets.count)) {
+		pm_free(state, sizeof(*state));
+		return -ENOMEM;
+	}
+	histogram->state = state;
+	return 0;
+}
+
+static void detach_histogram(struct prof_histogram *histogram)
+{
+	struct pm_histogram *state = histogram->state;
+
+	if (!state)
+		return;
+	histogram->state = NULL;
+	free_cells(&state->cells, PM_CELL_BUCKETS + state->buckets.count);
+	pm_free(state, sizeof(*state));
+}
+
+static int attach_scope(struct prof_scope *scope, const char *name, struct module *owner,
+			struct pm_error *err)
+{
+	struct pm_func *func = pm_client_scope_get(name, owner ? owner->name : "", err);
+
+	if (IS_ERR(func))
+		return PTR_ERR(func);
+	scope->func = func;
+	return 0;
+}
+
+static void detach_scope(struct prof_scope *scope)
+{
+	if (scope->func)
+		pm_client_scope_put(scope->func);
+	scope->func = NULL;
+}
+
+static int attach_tree(struct prof_tree *tree, const char *name, const struct prof_desc *desc,
+		       enum pm_counter_kind kind, struct pm_error *err)
+{
+	struct pm_counter *counter;
+
+	counter = pm_client_counter_get(name, desc->unit ?: "", desc->help, kind, err);
+	if (IS_ERR(counter))
+		return PTR_ERR(counter);
+	tree->flags = desc->hooked_only ? PM_CLIENT_HOOKED_ONLY : 0;
+	tree->counter = counter;
+	return 0;
+}
+
+/* A handle that only wraps another is treated as that one. */
+static_assert(sizeof(struct prof_gauge) == sizeof(struct prof_counter));
+static_assert(sizeof(struct prof_max) == sizeof(struct prof_counter));
+static_assert(sizeof(struct prof_lock) == sizeof(struct prof_timer));
+static_assert(sizeof(struct prof_resource) == sizeof(struct prof_tree));
+
+int pm_storage_attach(const struct prof_group *group, const struct prof_desc *desc,
+		      void *handle, struct pm_error *err)
+{
+	char name[PM_NAME_SIZE];
+	int ret = 0;
+
+	pm_desc_name(group, desc, "", name);
+	switch (desc->kind) {
+	case PROF_KIND_COUNTER:
+	case PROF_KIND_GAUGE:
+	case PROF_KIND_MAX:
+		ret = alloc_cells(&((struct prof_counter *)handle)->cell, 1);
+		break;
+	case PROF_KIND_ARRAY:
+		ret = attach_array(handle, desc);
+		break;
+	case PROF_KIND_VALUE:
+		prof_value_set(handle, 0);
+		break;
+	case PROF_KIND_INTEGRAL:
+		ret = attach_integral(handle);
+		break;
+	case PROF_KIND_HISTOGRAM:
+		ret = attach_histogram(handle, desc);
+		break;
+	case PROF_KIND_TIMER:
+	case PROF_KIND_LOCK:
+		ret = attach_timer(handle);
+		break;
+	case PROF_KIND_SCOPE:
+		return attach_scope(handle, name, group->owner, err);
+	case PROF_KIND_TREE_SUM:
+		return attach_tree(handle, name, desc, PM_COUNTER_SUM, err);
+	case PROF_KIND_TREE_PEAK:
+		return attach_tree(handle, name, desc, PM_COUNTER_PEAK, err);
+	case PROF_KIND_TREE_MAX:
+		return attach_tree(handle, name, desc, PM_COUNTER_MAX, err);
+	case PROF_KIND_RESOURCE:
+		return attach_tree(handle, name, desc, PM_COUNTER_RESOURCE, err);
+	case __PROF_NR_KINDS:
+		break;
+	}
+	return ret ? pm_fail(err, ret, "no memory for the metric %s", name) : 0;
+}
+
+void pm_storage_detach(const struct prof_desc *desc, void *handle)
+{
+	switch (desc->kind) {
+	case PROF_KIND_COUNTER:
+	case PROF_KIND_GAUGE:
+	case PROF_KIND_MAX:
+		free_cells(&((struct prof_counter *)handle)->cell, 1);
+		break;
+	case PROF_KIND_ARRAY:
+		detach_array(handle);
+		break;
+	case PROF_KIND_INTEGRAL:
+		detach_integral(handle);
+		break;
+	case PROF_KIND_HISTOGRAM:
+		detach_histogram(handle);
+		break;
+	case PROF_KIND_TIMER:
+	case PROF_KIND_LOCK:
+		detach_timer(handle);
+		break;
+	case PROF_KIND_SCOPE:
+		detach_scope(handle);
+		break;
+	case PROF_KIND_TREE_SUM:
+	case PROF_KIND_TREE_PEAK:
+	case PROF_KIND_TREE_MAX:
+	case PROF_KIND_RESOURCE:
+		((struct prof_tree *)handle)->counter = NULL;
+		break;
+	case PROF_KIND_VALUE:
+	case __PROF_NR_KINDS:
+		break;
+	}
+}
