@@ -104,6 +104,18 @@ def _last_words(guest: Guest) -> str:
         return str(error)
 
 
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    """Print what tests passed to record_property("figure", text)."""
+    figures = [f"{report.nodeid}: {text}"
+               for outcome in ("passed", "failed")
+               for report in terminalreporter.getreports(outcome)
+               for name, text in getattr(report, "user_properties", ())
+               if name == "figure"]
+    if figures:
+        terminalreporter.section("figures")
+        terminalreporter.write_line("\n".join(figures))
+
+
 @pytest.fixture(scope="session")
 def idle_guests() -> Iterator[dict[Target, Guest]]:
     """Paused guests between tests, the longest unused first."""
