@@ -52,6 +52,6 @@ lint: ## Run the checkers on everything, or on FILES=
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z][a-z-]*:.*## / \
-		{ printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+		{ printf "  %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 -include $(wildcard tools/packaging/*.mk) Documentation/docs.mk

@@ -16,6 +16,10 @@ Check = tuple[str, Callable[[], object]]
 
 _TEST_DIRECTORIES = ("tools/testing/guest/", "tools/testing/host/")
 
+# kprof has to define __printf() itself, and checkpatch takes its VEC(type)
+# declarations for statements.
+_KPROF_IGNORES = ("--ignore", "PREFER_DEFINED_ATTRIBUTE_MACRO,LINE_SPACING")
+
 
 def _every_file() -> list[str]:
     """Return the checkout's files, less what .gitignore names."""
@@ -80,8 +84,9 @@ def _checks(files: list[str]) -> Iterator[Check]:
         yield "kernel-doc", _tool(scripts / "kernel-doc", "-none", "-Werror",
                                   *c)
         for file in c:
+            ignored = _KPROF_IGNORES if file.startswith("tools/kprof/") else ()
             yield f"checkpatch {file}", _tool(scripts / "checkpatch.pl",
-                                              "--file", file)
+                                              *ignored, "--file", file)
 
 
 def _findings(check: Check) -> str | None:
