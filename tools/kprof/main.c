@@ -6,20 +6,6 @@
 #include "commands.h"
 #include "lib/options.h"
 
-#pragma weak cmd_diff
-#pragma weak cmd_export
-#pragma weak cmd_html
-#pragma weak cmd_inflight
-#pragma weak cmd_leaks
-#pragma weak cmd_list
-#pragma weak cmd_merge
-#pragma weak cmd_metrics
-#pragma weak cmd_record
-#pragma weak cmd_report
-#pragma weak cmd_serve
-#pragma weak cmd_slow
-#pragma weak cmd_top
-
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);

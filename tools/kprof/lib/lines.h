@@ -7,7 +7,7 @@
 
 #include "lib/util.h"
 
-/**
+/*
  * struct lines - an open file
  * @number: of the line last returned
  * @failed: whether lines_fail() has been called

@@ -5,12 +5,14 @@
 
 #include "lib/text.h"
 
-/* Takes over @text, and frees it 32 calls later. */
+#define RING_SIZE 32
+
+/* Takes over @text, and frees it when the ring has gone round. */
 static const char *scratch(char *text)
 {
-	static char *ring[32];
+	static char *ring[RING_SIZE];
 	static unsigned int next;
-	char **place = &ring[next++ % ARRAY_SIZE(ring)];
+	char **place = &ring[next++ % RING_SIZE];
 
 	free(*place);
 	*place = text;
@@ -153,21 +155,45 @@ int text_width(const char *text)
 	return total;
 }
 
+/* @digits with a point before the last @decimals; printf() is too slow. */
+static const char *fixed_point(bool negative, u64 digits, int decimals, const char *unit)
+{
+	static char ring[RING_SIZE][32];
+	static unsigned int next;
+	char *text = ring[next++ % RING_SIZE] + sizeof(ring[0]) - strlen(unit) - 1;
+
+	memcpy(text, unit, strlen(unit) + 1);
+	do {
+		*--text = '0' + digits % 10;
+		digits /= 10;
+		if (!--decimals)
+			*--text = '.';
+	} while (digits || decimals >= 0);
+	if (negative)
+		*--text = '-';
+	return text;
+}
+
+const char *format_number(u64 number)
+{
+	return fixed_point(false, number, 0, "");
+}
+
 /* Three significant digits of @value, in the first of @units that they fit. */
 static const char *scale(double value, double step, const char *const *units, size_t count)
 {
+	double size = fabs(value);
 	size_t unit = 0;
-	int decimals;
 
-	while (fabs(value) >= 999.5 && unit + 1 < count) {
-		value /= step;
+	while (size >= 999.5 && unit + 1 < count) {
+		size /= step;
 		unit++;
 	}
-	if (!unit && value == trunc(value))
-		decimals = 0;
-	else
-		decimals = fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
-	return format("%.*f%s", decimals, value, units[unit]);
+	if (size >= 99.95 || (!unit && size == trunc(size)))
+		return fixed_point(value < 0, round_u64(size), 0, units[unit]);
+	if (size >= 9.995)
+		return fixed_point(value < 0, round_u64(size * 10), 1, units[unit]);
+	return fixed_point(value < 0, round_u64(size * 100), 2, units[unit]);
 }
 
 const char *format_time(double ns)

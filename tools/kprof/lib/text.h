@@ -19,6 +19,8 @@ void put_csv(FILE *out, const char *text);
 
 /* @text with all that a terminal would act on, or not show, as \xHH. */
 const char *printable(const char *text);
+/* "1234567" */
+const char *format_number(u64 number);
 /* "812 ns", "4.02 ms", "1.50 s" */
 const char *format_time(double ns);
 /* "512 B", "500 KiB" */

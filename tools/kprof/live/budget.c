@@ -30,7 +30,7 @@ struct sample {
 	u64 busy_ns, own_ns;
 };
 
-/**
+/*
  * struct budget - the state of one
  * @last: what the next check compares with
  * @measured: the cost at the last check, over the work; negative before it

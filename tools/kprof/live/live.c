@@ -144,7 +144,7 @@ int live_lock(const char *name, bool wait)
 	error = errno;
 	close(fd);
 	if (error == EWOULDBLOCK)
-		return -2;
+		return LIVE_LOCK_TAKEN;
 	fail("cannot lock " LIVE_SYSFS "/%s: %s", name, strerror(error));
 	return -1;
 }

@@ -29,8 +29,9 @@ int live_check_access(void);
 
 /*
  * Takes the advisory lock on a setting and returns a descriptor that holds it.
- * Returns -1 on failure, and -2 silently if it is taken and @wait is not set.
+ * Returns -1 on failure, and silently LIVE_LOCK_TAKEN unless it is to @wait.
  */
+#define LIVE_LOCK_TAKEN (-2)
 int live_lock(const char *name, bool wait);
 
 #endif

@@ -301,3 +301,20 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 	profile_finish(merger.sum);
 	return merger.sum;
 }
+
+struct profile *profile_copy(const struct profile *profile)
+{
+	struct profile *copy = profile_merge((struct profile **)&profile, 1);
+	struct slow_call *slow;
+	struct task *task;
+
+	/* Undo what merging does because runs differ. */
+	copy->source = arena_strdup(&copy->arena, profile->source);
+	copy->system = *(struct system *)record_copy(copy, RECORD_SYSTEM, &profile->system);
+	copy->tasks.count = 0;
+	vec_for_each(task, &profile->tasks)
+		vec_push(&copy->tasks, record_copy(copy, RECORD_TASK, task));
+	vec_for_each(slow, &copy->slow_calls)
+		slow->time_ns = profile->slow_calls.at[slow_i]->time_ns;
+	return copy;
+}

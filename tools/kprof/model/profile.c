@@ -115,21 +115,28 @@ static u64 bucket_middle(const struct bucket *bucket)
 	return bucket->lo == bucket->hi ? bucket->lo : round_u64(floor(2 * lo * hi / (lo + hi)));
 }
 
-u64 function_percentile(const struct function *function, double percent)
+struct bucket histogram_percentile(const struct histogram *histogram, double percent)
 {
-	u64 samples = histogram_samples(&function->histogram);
+	u64 samples = histogram_samples(histogram);
 	u64 millionths = round_u64(percent * 10000), seen = 0;
 	/* samples * percent / 100, rounded up, with no floating-point error. */
 	u64 rank = samples / 1000000 * millionths +
 		   (samples % 1000000 * millionths + 999999) / 1000000;
 	struct bucket bucket;
 
-	vec_for_each(bucket, &function->histogram) {
+	vec_for_each(bucket, histogram) {
 		seen = sat_add(seen, bucket.count);
 		if (seen && seen >= rank)
-			return min_u64(bucket_middle(&bucket), function->max_ns);
+			return bucket;
 	}
-	return 0;
+	return (struct bucket){};
+}
+
+u64 function_percentile(const struct function *function, double percent)
+{
+	struct bucket bucket = histogram_percentile(&function->histogram, percent);
+
+	return min_u64(bucket_middle(&bucket), function->max_ns);
 }
 
 void times_add(struct times *sum, const struct times *times)

@@ -45,7 +45,7 @@ struct cpu_share {
 	bool negative;
 };
 
-/**
+/*
  * struct metric - a number, or one slot of an array of them
  * @kind: "counter", "gauge", "max" or "histogram"
  * @flat_name: "name", or "name.slot"; unique in the profile
@@ -68,7 +68,7 @@ struct times {
 	u64 hardirq_ns, softirq_ns, nmi_ns, overhead_ns;
 };
 
-/**
+/*
  * struct function - a function or a named scope, perhaps with no calls
  * @label: the shortest name that is unique in the profile: "name", then
  *	"name [module]", with "#2" after the name for instance 1, and so on
@@ -94,7 +94,7 @@ struct unmatched {
 	u64 waiting;
 };
 
-/**
+/*
  * struct node - a call path
  * @parent: NULL for a root; comes earlier in the profile's vector
  * @child: its first child, and @sibling the next, in the dump's order
@@ -145,7 +145,7 @@ struct slow_call {
 	struct times times;
 };
 
-/**
+/*
  * struct profile - one dump
  * @source: the file's name, for messages
  * @roots: the first root; the others are its siblings
@@ -174,11 +174,15 @@ struct profile {
  * module. On failure it says why and what to do, and returns NULL.
  */
 struct profile *profile_load(const char *path);
-/* The same from a descriptor, which it closes. */
+/* The same, less the snapshot in the file @earlier unless that is NULL. */
+struct profile *profile_load_since(const char *earlier, const char *path);
+/* Reads a dump from a descriptor, which it closes. */
 struct profile *profile_read(int fd, const char *source);
 void profile_write(const struct profile *profile, FILE *out);
 void profile_free(struct profile *profile);
 
+/* A copy, to subtract from while the original serves as the next "before". */
+struct profile *profile_copy(const struct profile *profile);
 /* Returns the sum of @count profiles, matched by name, or NULL. */
 struct profile *profile_merge(struct profile *const *profiles, size_t count);
 /*
@@ -186,7 +190,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count);
  * extremes, live resources) stays. Fails if the module was reset or reloaded.
  */
 int profile_subtract(struct profile *profile, const struct profile *before);
-/* The same for other modules' and collectors' metrics, which no reset clears. */
+/* The same for the metrics that outlive a reset, and for nothing else. */
 void profile_subtract_clients(struct profile *profile,
 			      const struct profile *before);
 
@@ -217,6 +221,8 @@ bool function_is_noise(const struct function *function, u64 noise_floor_ns);
 u64 function_percentile(const struct function *function, double percent);
 
 u64 histogram_samples(const struct histogram *histogram);
+/* The bucket that holds the percentile; all zeroes if there are no samples. */
+struct bucket histogram_percentile(const struct histogram *histogram, double percent);
 
 static inline u64 times_irq_ns(const struct times *times)
 {
@@ -233,6 +239,8 @@ void times_add(struct times *sum, const struct times *times);
 
 /* Whether it only grows, so that two snapshots of it can be subtracted. */
 bool metric_is_sum(const struct metric *metric);
+/* Whether it is another module's or a collector's, which no reset clears. */
+bool metric_outlives_reset(const struct metric *metric);
 
 static inline double metric_value(const struct metric *metric)
 {

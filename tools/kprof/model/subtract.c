@@ -48,6 +48,11 @@ bool metric_is_sum(const struct metric *metric)
 	return !streq(metric->kind, "gauge") && !streq(metric->kind, "max");
 }
 
+bool metric_outlives_reset(const struct metric *metric)
+{
+	return !streq(metric->group, "profiler") && !streq(metric->group, "tree");
+}
+
 static void subtract_metrics(struct profile *profile, const struct profile *before, bool all)
 {
 	struct metric *metric;
@@ -57,9 +62,8 @@ static void subtract_metrics(struct profile *profile, const struct profile *befo
 		*map_slot_text(&map, 0, metric->flat_name, metric->kind) = metric;
 	vec_for_each(metric, &profile->metrics) {
 		const struct metric *old = map_get_text(&map, 0, metric->flat_name, metric->kind);
-		bool is_reset = streq(metric->group, "profiler") || streq(metric->group, "tree");
 
-		if (old && metric_is_sum(metric) && (all || !is_reset))
+		if (old && metric_is_sum(metric) && (all || metric_outlives_reset(metric)))
 			subtract_metric(metric, old);
 	}
 	map_free(&map);
@@ -214,4 +218,17 @@ int profile_subtract(struct profile *profile, const struct profile *before)
 	if (elapsed)
 		elapsed->value = profile_elapsed_ns(profile);
 	return 0;
+}
+
+struct profile *profile_load_since(const char *earlier, const char *path)
+{
+	struct profile *before = earlier ? profile_load(earlier) : NULL;
+	struct profile *profile = before || !earlier ? profile_load(path) : NULL;
+
+	if (profile && before && profile_subtract(profile, before)) {
+		profile_free(profile);
+		profile = NULL;
+	}
+	profile_free(before);
+	return profile;
 }

@@ -5,7 +5,7 @@
 
 #include "model/profile.h"
 
-/**
+/*
  * struct value - one quantity; it lives as long as its profile
  * @name: such as "self_ns", "calls", "off_cpu_ns" or "slab_live_bytes"
  * @unit: "ns", "bytes", "count" or a counter's own

@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <math.h>
+
+#include "commands.h"
+#include "lib/stats.h"
+#include "lib/text.h"
+#include "model/build.h"
+#include "model/summary.h"
+#include "view/views.h"
+
+static const char help[] =
+	"Usage: kprof diff [OPTIONS] BEFORE [AFTER]\n"
+	"       kprof diff [OPTIONS] BEFORE... --vs AFTER...\n"
+	"Compares each function's time per call, and its calls. With two or more runs a\n"
+	"side it gives a 95% confidence interval. Without AFTER it reads the module.\n"
+	"\n"
+	"      --vs             separates the runs before from those after\n"
+	"      --value NAME     total_ns (default), self_ns or wall_ns\n"
+	"  -f, --function GLOB  only the functions that match; may be repeated\n"
+	"      --min-calls N    only functions with N calls a run on some side\n"
+	"      --fail-over PCT  fail if a time per call surely rose by more than PCT\n"
+	PAGE_HELP;
+
+enum { OPERAND = 1, OPTION_VS = OPTION_OWN, OPTION_VALUE, OPTION_MIN_CALLS, OPTION_FAIL_OVER };
+
+static const struct option words[] = {
+	{ "vs", no_argument, NULL, OPTION_VS },
+	{ "value", required_argument, NULL, OPTION_VALUE },
+	{ "function", required_argument, NULL, 'f' },
+	{ "min-calls", required_argument, NULL, OPTION_MIN_CALLS },
+	{ "fail-over", required_argument, NULL, OPTION_FAIL_OVER },
+	PAGE_WORDS,
+	{}
+};
+
+enum side { BEFORE, AFTER, SIDES };
+enum measure { MEASURE_TOTAL, MEASURE_SELF, MEASURE_WALL, MEASURES };
+
+static const char *const side_names[] = { "before", "after" };
+static const char *const measure_names[] = { "total_ns", "self_ns", "wall_ns" };
+
+/*
+ * struct row - one function in all runs
+ * @per_call: of the runs in which it was called
+ * @calls: in all runs of a side together
+ * @noise: whether its time after is under the noise floor in every run
+ */
+struct row {
+	const struct function *function;
+	struct stats per_call[SIDES];
+	double calls[SIDES];
+	bool noise, partial;
+};
+
+struct diff {
+	struct page page;
+	VEC(const char *) paths, globs;
+	size_t runs[SIDES];
+	enum measure measure;
+	u64 least_calls;
+	double fail_over;
+
+	VEC(struct profile *) profiles;
+	VEC(struct row *) rows;
+	struct map row_of;
+	struct table table;
+	size_t judged, regressed;
+};
+
+static const struct column columns[] = {
+	{ "name", NULL, CELL_TEXT },
+	{ "module", NULL, CELL_TEXT },
+	{ "instance", NULL, CELL_COUNT },
+	{ "before_ns", "before", CELL_MEAN_TIME },
+	{ "after_ns", "after", CELL_MEAN_TIME },
+	{ "change_percent", "change", CELL_CHANGE },
+	{ "low_percent", "95% from", CELL_CHANGE },
+	{ "high_percent", "to", CELL_CHANGE },
+	{ "before_calls", "calls before", CELL_RATE },
+	{ "after_calls", "after", CELL_RATE },
+	{ "calls_change_percent", "change", CELL_CHANGE },
+	{ "impact_ns", NULL, CELL_MEAN_TIME },
+	{ "noise", NULL, CELL_FLAG },
+	{ "partial", NULL, CELL_FLAG },
+	{ "regressed", NULL, CELL_FLAG },
+	{ NULL, "gate", CELL_TEXT },
+	{ NULL, "", CELL_TEXT },
+	{ NULL, "function", CELL_TEXT },
+};
+
+static enum measure parse_measure(const char *name)
+{
+	for (enum measure i = 0; i < MEASURES; i++) {
+		if (streq(name, measure_names[i]) || streq(format("%s_ns", name), measure_names[i]))
+			return i;
+	}
+	usage_error("--value takes total_ns, self_ns or wall_ns, not \"%s\"", name);
+}
+
+static void parse(struct diff *diff, int argc, char **argv)
+{
+	int option;
+
+	while ((option = next_option(argc, argv, "-f:" PAGE_LETTERS, words, help)) != -1) {
+		switch (option) {
+		case OPERAND:
+			vec_push(&diff->paths, optarg);
+			break;
+		case OPTION_VS:
+			if (diff->runs[BEFORE] || !diff->paths.count)
+				usage_error("--vs stands once, after the runs before");
+			diff->runs[BEFORE] = diff->paths.count;
+			break;
+		case OPTION_VALUE:
+			diff->measure = parse_measure(optarg);
+			break;
+		case 'f':
+			vec_push(&diff->globs, optarg);
+			break;
+		case OPTION_MIN_CALLS:
+			diff->least_calls = option_number("--min-calls", optarg, 0, U64_MAX);
+			break;
+		case OPTION_FAIL_OVER:
+			diff->fail_over = option_percent("--fail-over", optarg);
+			break;
+		default:
+			page_option(&diff->page, option);
+		}
+	}
+	while (optind < argc)
+		vec_push(&diff->paths, argv[optind++]);
+
+	if (!diff->paths.count || diff->runs[BEFORE] == diff->paths.count)
+		usage_error("name the dumps before and after");
+	if (!diff->runs[BEFORE] && diff->paths.count > 2)
+		usage_error("put --vs between the runs before and those after");
+	if (diff->paths.count == 1)
+		vec_push(&diff->paths, NULL);
+	diff->runs[BEFORE] = diff->runs[BEFORE] ?: 1;
+	diff->runs[AFTER] = diff->paths.count - diff->runs[BEFORE];
+}
+
+static bool is_wanted(const struct diff *diff, const struct function *function)
+{
+	const char *glob;
+
+	vec_for_each(glob, &diff->globs) {
+		if (function_is_named(function, glob) || !fnmatch(glob, function->name, 0))
+			return true;
+	}
+	return !diff->globs.count;
+}
+
+static u64 measure(const struct diff *diff, const struct times *times)
+{
+	if (diff->measure == MEASURE_WALL)
+		return times_wall_ns(times);
+	return diff->measure == MEASURE_SELF ? times->self_ns : times->total_ns;
+}
+
+static void add_run(struct diff *diff, const struct profile *profile, enum side side)
+{
+	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
+	struct function *function;
+
+	vec_for_each(function, &profile->functions) {
+		struct function measured = *function;
+		struct row *row;
+		void **slot;
+
+		if (!function->times.calls || !is_wanted(diff, function))
+			continue;
+		slot = function_slot(&diff->row_of, function);
+		if (!*slot) {
+			*slot = arena_alloc(&diff->table.arena, sizeof(*row));
+			*(struct row *)*slot = (struct row){ .function = function, .noise = true };
+			vec_push(&diff->rows, *slot);
+		}
+		row = *slot;
+		measured.times.self_ns = measure(diff, &function->times);
+		stats_add(&row->per_call[side], ratio(measured.times.self_ns, function->times.calls));
+		row->calls[side] += function->times.calls;
+		row->partial |= !!function->partial;
+		if (side == AFTER && !function_is_noise(&measured, noise_floor_ns))
+			row->noise = false;
+	}
+}
+
+static void add_row(struct diff *diff, const struct row *row)
+{
+	static const char *const marks[] = { "", "~", "*", "~*" };
+	const struct stats *before = &row->per_call[BEFORE], *after = &row->per_call[AFTER];
+	double calls_before = row->calls[BEFORE] / diff->runs[BEFORE];
+	double calls_after = row->calls[AFTER] / diff->runs[AFTER];
+	struct change change = stats_compare(before, after);
+	double sure = isnan(change.low) ? change.estimate : change.low;
+	bool noise = row->noise && after->count;
+	/* The margin keeps rounding from failing a change of exactly the limit. */
+	bool regressed = !noise && sure > diff->fail_over + 1e-12;
+	const struct function *f = row->function;
+
+	if (fmax(calls_before, calls_after) < diff->least_calls)
+		return;
+	diff->judged += !isnan(sure);
+	diff->regressed += regressed;
+	table_add(&diff->table, TEXT(f->name), TEXT(f->module), NUMBER(f->instance),
+		  REAL(before->count ? before->mean : NAN), REAL(after->count ? after->mean : NAN),
+		  REAL(100 * change.estimate), REAL(100 * change.low), REAL(100 * change.high),
+		  REAL(calls_before), REAL(calls_after),
+		  REAL(100 * ratio(calls_after - calls_before, calls_before)),
+		  REAL(fabs(after->mean - before->mean) * fmax(calls_before, calls_after)),
+		  NUMBER(noise), NUMBER(row->partial), NUMBER(regressed),
+		  TEXT(regressed ? "FAIL" : ""), TEXT(marks[noise + 2 * row->partial]),
+		  TEXT(f->full_label));
+}
+
+static enum side side_of(const struct diff *diff, size_t run)
+{
+	return run < diff->runs[BEFORE] ? BEFORE : AFTER;
+}
+
+static void print_json(struct diff *diff)
+{
+	struct profile *profile;
+
+	printf("{\n\"value\": \"%s\",\n\"runs\": [", measure_names[diff->measure]);
+	vec_for_each(profile, &diff->profiles) {
+		printf("%s\n{\"side\": \"%s\", \"file\": ", profile_i ? "," : "",
+		       side_names[side_of(diff, profile_i)]);
+		put_json(stdout, profile->source);
+		fputs(",\n", stdout);
+		page_json_summary(stdout, profile);
+		putchar('}');
+	}
+	fputs("\n]", stdout);
+	page_table(&diff->page, &diff->table);
+	fputs("\n}\n", stdout);
+}
+
+static void print(struct diff *diff)
+{
+	bool is_text = diff->page.style == STYLE_TEXT;
+	struct profile *profile;
+
+	if (isinf(diff->fail_over))
+		table_hide(&diff->table, "gate");
+	if (diff->runs[BEFORE] < 2 || diff->runs[AFTER] < 2) {
+		table_hide(&diff->table, "low_percent");
+		table_hide(&diff->table, "high_percent");
+	}
+	if (is_text)
+		printf("%s per call, in %zu run%s before and %zu after\n\n",
+		       measure_names[diff->measure], diff->runs[BEFORE],
+		       diff->runs[BEFORE] == 1 ? "" : "s", diff->runs[AFTER]);
+	page_table(&diff->page, &diff->table);
+	if (!diff->table.rows.count)
+		page_remark(&diff->page, "No such function was called.");
+	explain_marks(&diff->page, &diff->table);
+	if (is_text)
+		putchar('\n');
+	vec_for_each(profile, &diff->profiles) {
+		char *prefix = xasprintf("%s%s: ", is_text ? "" : "kprof: ",
+					 printable(profile->source));
+
+		summary_print(profile, is_text ? stdout : stderr, prefix);
+		free(prefix);
+	}
+}
+
+static int judge(const struct diff *diff)
+{
+	int flag = table_column(&diff->table, "regressed"), status = 0;
+	int label = table_column(&diff->table, "function");
+	struct profile *profile;
+	const char *names = "";
+	union cell *row;
+
+	vec_for_each(profile, &diff->profiles) {
+		if (diff->page.strict && summary_check_strict(profile))
+			status = EXIT_FAILURE;
+	}
+	if (!isinf(diff->fail_over) && !diff->judged)
+		return fail("--fail-over has nothing to judge: no function was called on both sides");
+	if (!diff->regressed)
+		return status;
+	vec_for_each(row, &diff->table.rows) {
+		if (row[flag].number && strlen(names) < 200)
+			names = format("%s %s", names, printable(row[label].text));
+	}
+	return fail("the time per call of %zu function%s rose by more than %g%%:%s%s",
+		    diff->regressed, diff->regressed == 1 ? "" : "s", 100 * diff->fail_over, names,
+		    strlen(names) < 200 ? "" : " ...");
+}
+
+static int compare(struct diff *diff)
+{
+	const char *path;
+	struct row *row;
+
+	vec_for_each(path, &diff->paths) {
+		struct profile *profile = profile_load(path);
+
+		if (!profile)
+			return EXIT_FAILURE;
+		vec_push(&diff->profiles, profile);
+		add_run(diff, profile, side_of(diff, path_i));
+	}
+	vec_for_each(row, &diff->rows)
+		add_row(diff, row);
+	table_sort_by(&diff->table, "impact_ns");
+	page_sort(&diff->page, &diff->table, "regressed");
+	if (diff->page.style == STYLE_JSON)
+		print_json(diff);
+	else
+		print(diff);
+	return judge(diff);
+}
+
+int cmd_diff(int argc, char **argv)
+{
+	struct diff diff = {
+		.page.out = stdout,
+		.fail_over = INFINITY,
+		.table = TABLE("functions", columns),
+	};
+	struct profile *profile;
+	int status;
+
+	parse(&diff, argc, argv);
+	status = compare(&diff);
+	vec_for_each(profile, &diff.profiles)
+		profile_free(profile);
+	table_free(&diff.table);
+	map_free(&diff.row_of);
+	free(diff.profiles.at);
+	free(diff.rows.at);
+	free(diff.paths.at);
+	free(diff.globs.at);
+	return status;
+}

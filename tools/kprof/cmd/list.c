@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands.h"
+#include "lib/text.h"
+#include "live/live.h"
+#include "live/rules.h"
+#include "view/views.h"
+
+static const char help[] =
+	"Usage: kprof list [OPTIONS] RULES...\n"
+	"A dry run: prints what the rules would hook, and what they would skip and why.\n"
+	"@FILE stands for the rules in FILE. It fails if a rule matches nothing.\n"
+	"\n"
+	"  -f, --filter RULES   the same as RULES, as in kprof record\n"
+	"      --json, --csv    print for programs\n"
+	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n";
+
+enum { OPERAND = 1, OPTION_MODULE = OPTION_OWN };
+
+static const struct option words[] = {
+	{ "filter", required_argument, NULL, 'f' },
+	{ "json", no_argument, NULL, OPTION_JSON },
+	{ "csv", no_argument, NULL, OPTION_CSV },
+	{ "module", required_argument, NULL, OPTION_MODULE },
+	{}
+};
+
+static const struct column columns[] = {
+	{ "name", NULL, CELL_TEXT },
+	{ "module", NULL, CELL_TEXT },
+	{ "instance", NULL, CELL_COUNT },
+	{ "exit", NULL, CELL_TEXT },
+};
+
+static const struct column miss_columns[] = {
+	{ "rule", NULL, CELL_TEXT },
+	{ "waiting", NULL, CELL_FLAG },
+};
+
+static int compare_functions(const void *a, const void *b)
+{
+	return strcmp((*(struct function **)a)->full_label, (*(struct function **)b)->full_label);
+}
+
+/* As ftrace lists them, and all else in comments, so that it is a rule file. */
+static void print_text(const struct profile *preview)
+{
+	struct function *function;
+	struct unmatched *rule;
+	struct skipped *skipped;
+
+	vec_for_each(function, &preview->functions)
+		printf("%s%s\n", printable(function->name),
+		       *function->module ? format(" [%s]", printable(function->module)) : "");
+	vec_for_each(skipped, &preview->skipped)
+		printf("# skipped %s%s: %s\n", printable(skipped->name),
+		       *skipped->module ? format(" [%s]", printable(skipped->module)) : "",
+		       printable(skipped->reason));
+	vec_for_each(rule, &preview->unmatched) {
+		if (rule->waiting)
+			printf("%s # waits for its module\n", printable(rule->text));
+	}
+}
+
+static void print_data(const struct page *page, const struct profile *preview)
+{
+	struct table functions = TABLE("functions", columns), skipped = view_skipped(preview);
+	struct table misses = TABLE("unmatched", miss_columns);
+	struct unmatched *rule;
+	struct function *f;
+
+	vec_for_each(f, &preview->functions)
+		table_add(&functions, TEXT(f->name), TEXT(f->module), NUMBER(f->instance),
+			  TEXT(f->exit));
+	vec_for_each(rule, &preview->unmatched)
+		table_add(&misses, TEXT(rule->text), NUMBER(!!rule->waiting));
+	if (page->style == STYLE_JSON)
+		puts("{");
+	table_print(&functions, stdout, page->style, 0);
+	if (page->style == STYLE_JSON) {
+		page_table(page, &skipped);
+		page_table(page, &misses);
+		puts("\n}");
+	}
+	table_free(&functions);
+	table_free(&skipped);
+	table_free(&misses);
+}
+
+static int list(const struct page *page, const char *rules)
+{
+	struct profile *preview = rules_preview(rules);
+	size_t misses;
+
+	if (!preview)
+		return EXIT_FAILURE;
+	/* This leaves each function's index wrong, and nothing here uses it. */
+	vec_sort(&preview->functions, compare_functions);
+	if (page->style == STYLE_TEXT)
+		print_text(preview);
+	else
+		print_data(page, preview);
+	note("%zu function%s would be hooked, and %zu skipped", preview->functions.count,
+	     preview->functions.count == 1 ? "" : "s", preview->skipped.count);
+	misses = rules_explain_misses(preview);
+	profile_free(preview);
+	return misses ? EXIT_FAILURE : 0;
+}
+
+int cmd_list(int argc, char **argv)
+{
+	struct page page = { stdout };
+	const char *module = NULL;
+	int option, status = 0;
+	char *rules = NULL;
+
+	while ((option = next_option(argc, argv, "-f:", words, help)) != -1) {
+		if (option == OPERAND || option == 'f')
+			status |= rules_add(&rules, optarg);
+		else if (option == OPTION_MODULE)
+			module = optarg;
+		else
+			page_option(&page, option);
+	}
+	while (optind < argc)
+		status |= rules_add(&rules, argv[optind++]);
+	if (!rules)
+		usage_error("give the rules to try, such as 'tcp_*' or :mod:ext4");
+	status = status ?: live_load(module) ?: list(&page, rules);
+	free(rules);
+	return status;
+}

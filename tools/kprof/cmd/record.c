@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands.h"
+#include "lib/output.h"
+#include "lib/text.h"
+#include "live/budget.h"
+#include "live/live.h"
+#include "live/session.h"
+#include "model/summary.h"
+#include "view/views.h"
+
+#define DEFAULT_OUTPUT "kprof.dump"
+#define ROWS_SHOWN 20
+#define LEAKS_SHOWN 5
+
+static const char help[] =
+	"Usage: kprof record [OPTIONS] [-- COMMAND [ARGUMENT...]]\n"
+	"Profiles COMMAND and its children, or what the options name, until that ends, the\n"
+	"time is up or Ctrl-C. Saves the dump, prints its top and restores the settings.\n"
+	"With no settings, it saves what a recording that is already running sees.\n"
+	"\n"
+	"  -f, --filter RULES   what to hook, or @FILE; may be repeated. The default is\n"
+	"                       everything, given a command, process, cgroup or --under\n"
+	SESSION_HELP
+	"  -a, --all            the whole machine, even with a command\n"
+	"      --track LIST     collectors: any of net,locks,slab,pages\n"
+	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
+	"      --budget PCT     unhook tiny, hot functions to hold the overhead to PCT\n"
+	"  -o, --output FILE    where to save it (default: " DEFAULT_OUTPUT "); .gz is compressed\n"
+	"  -n, --limit N        print N functions (default: 20); 0 prints all\n"
+	"  -q, --quiet          print no table\n"
+	"      --strict         fail if the profiler lost anything\n";
+
+enum { OPTION_SLOW = SESSION_OPTION_OWN, OPTION_BUDGET };
+
+static const struct option words[] = {
+	{ "filter", required_argument, NULL, 'f' },
+	SESSION_WORDS,
+	{ "all", no_argument, NULL, 'a' },
+	{ "track", required_argument, NULL, OPTION_TRACK },
+	{ "slow", required_argument, NULL, OPTION_SLOW },
+	{ "budget", required_argument, NULL, OPTION_BUDGET },
+	{ "output", required_argument, NULL, 'o' },
+	{ "limit", required_argument, NULL, 'n' },
+	{ "quiet", no_argument, NULL, 'q' },
+	{ "strict", no_argument, NULL, OPTION_STRICT },
+	{}
+};
+
+struct record {
+	struct session session;
+	struct page page;
+	const char *path;
+	double budget;
+	bool quiet;
+};
+
+static void parse(struct record *record, int argc, char **argv)
+{
+	char **slow_ns = &record->session.wanted[SETTING_SLOW_NS];
+	int option;
+
+	while ((option = next_option(argc, argv, "+f:ao:n:q" SESSION_LETTERS, words, help)) != -1) {
+		if (option == 'o') {
+			record->path = optarg;
+		} else if (option == 'q') {
+			record->quiet = true;
+		} else if (option == OPTION_SLOW) {
+			free(*slow_ns);
+			*slow_ns = xasprintf("%llu", option_duration("--slow", optarg, 1));
+		} else if (option == OPTION_BUDGET) {
+			record->budget = option_percent("--budget", optarg);
+			if (!record->budget)
+				usage_error("--budget must be above 0%%");
+		} else if (!session_option(&record->session, option)) {
+			page_option(&record->page, option);
+		}
+	}
+	if (optind < argc)
+		record->session.command = argv + optind;
+	if (record->path && streq(record->path, "-"))
+		record->page.out = stderr;
+}
+
+/* Saves what somebody else's recording sees, as the difference of two snapshots. */
+static struct profile *follow(struct session *session)
+{
+	struct profile *before = live_snapshot(LIVE_DUMP), *profile = NULL;
+
+	session_note_running(session, ". Saving what it sees from now on, with its settings");
+	if (before && !session_wait(session, NULL))
+		profile = live_snapshot(LIVE_DUMP);
+	if (profile && profile_subtract(profile, before)) {
+		profile_free(profile);
+		profile = NULL;
+	}
+	profile_free(before);
+	return profile;
+}
+
+/* Whether there are metrics that a reset does not clear. Ask while it is cheap. */
+static bool has_client_metrics(const struct session *session)
+{
+	struct profile *profile;
+	struct metric *metric;
+	bool found = false;
+
+	if (session->wanted[SETTING_TRACK])
+		return true;
+	profile = live_snapshot(LIVE_DUMP);
+	if (!profile)
+		return true;
+	vec_for_each(metric, &profile->metrics)
+		found |= metric->value && metric_outlives_reset(metric);
+	profile_free(profile);
+	return found;
+}
+
+static struct profile *measure(struct record *record, const struct profile *baseline)
+{
+	struct session *session = &record->session;
+	struct profile *profile = NULL;
+	struct budget *budget = NULL;
+
+	if (session_reset())
+		return NULL;
+	if (record->budget) {
+		budget = budget_start(record->budget);
+		if (!budget)
+			return NULL;
+	}
+	if (!session_wait(session, budget))
+		profile = live_snapshot(LIVE_DUMP);
+	budget_stop(budget, false);
+	if (profile && baseline)
+		profile_subtract_clients(profile, baseline);
+	return profile;
+}
+
+static struct profile *record_anew(struct record *record)
+{
+	struct session *session = &record->session;
+	bool needs_baseline = !session->running && has_client_metrics(session);
+	struct profile *baseline = NULL, *profile = NULL;
+
+	if (session_start(session))
+		return NULL;
+	if (needs_baseline)
+		baseline = live_snapshot(LIVE_DUMP);
+	if (baseline || !needs_baseline)
+		profile = measure(record, baseline);
+	profile_free(baseline);
+	return profile;
+}
+
+static void print(const struct record *record, const struct profile *profile)
+{
+	struct table table = view_functions(profile, ROWS_WITH_FIGURES);
+	struct table leaks = view_leaks(profile, NULL, 0);
+	struct page page = record->page;
+
+	page_sort(&page, &table, "self_ns");
+	page_begin(&page, profile);
+	page_table(&page, &table);
+	if (!table.rows.count && !profile->rules.count)
+		page_remark(&page, "No function was hooked; kprof metrics shows what was counted.");
+	else if (!table.rows.count)
+		explain_no_calls(&page, profile);
+	explain_marks(&page, &table);
+	if (leaks.rows.count) {
+		page.limit = LEAKS_SHOWN;
+		putc('\n', page.out);
+		print_leaks(&page, &leaks);
+	}
+	table_free(&leaks);
+	table_free(&table);
+}
+
+static int save(const struct record *record, const struct profile *profile, struct output *output)
+{
+	const char *path = record->path ?: DEFAULT_OUTPUT;
+
+	profile_write(profile, output->file);
+	/* Nobody asked to lose the last recording, if no file was named. */
+	if (!record->path && output->temporary && !fflush(output->file) && !ferror(output->file))
+		rename(DEFAULT_OUTPUT, DEFAULT_OUTPUT ".old");
+	if (output_close(output)) {
+		note("the figures are still in the module: copy " LIVE_DUMP " somewhere else");
+		return EXIT_FAILURE;
+	}
+	if (!streq(path, "-"))
+		note("saved %s", printable(path));
+	return 0;
+}
+
+static int run(struct record *record, struct output *output)
+{
+	struct session *session = &record->session;
+	struct profile *profile;
+	int status;
+
+	if (session->command &&
+	    watch_fork(&session->watch, session->command, record->page.out == stderr))
+		return EXIT_FAILURE;
+	if (session->running && !session_has_wishes(session) && !record->budget)
+		profile = follow(session);
+	else
+		profile = record_anew(record);
+	if (!profile)
+		return EXIT_FAILURE;
+
+	status = session_restore(session);
+	status |= save(record, profile, output);
+	profile->source = record->path ?: DEFAULT_OUTPUT;
+	if (record->quiet) {
+		summary_print(profile, stderr, "kprof: ");
+		status |= record->page.strict ? summary_check_strict(profile) : 0;
+	} else {
+		print(record, profile);
+		status |= page_end(&record->page, profile);
+	}
+	profile_free(profile);
+	return status | watch_check_command(&session->watch);
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record record = { .page = { stdout, .limit = ROWS_SHOWN } };
+	struct output output = {};
+	int status;
+
+	parse(&record, argc, argv);
+	status = session_open(&record.session) ?:
+		 output_open(&output, record.path ?: DEFAULT_OUTPUT, true) ?:
+		 run(&record, &output);
+	output_discard(&output);
+	return session_close(&record.session) | status;
+}

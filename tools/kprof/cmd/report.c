@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands.h"
+#include "lib/text.h"
+#include "view/views.h"
+
+static const char help[] =
+	"Usage: kprof report [VIEW] [OPTIONS] [FILE]\n"
+	"Prints a saved profile, or the live one: by default, its functions by self time.\n"
+	"\n"
+	"Views:\n"
+	"  -t, --tree           the call tree\n"
+	"      --callers FUNC   who called FUNC\n"
+	"      --callees FUNC   whom FUNC called\n"
+	"      --hist FUNC      the histogram of FUNC's wall time, or of a metric\n"
+	"      --by WHAT        a row for each function, task or module\n"
+	"  -a, --all            also the hooked functions that were not called\n"
+	"      --partial        the functions that were unhooked on the way\n"
+	"      --skipped        the functions that could not be hooked, and why\n"
+	"\n"
+	"Options:\n"
+	"      --since EARLIER  only what happened after this snapshot of the recording\n"
+	"      --depth N        with --tree, at most N levels\n"
+	"      --min PERCENT    with --tree, no subtree with a smaller share\n"
+	PAGE_HELP;
+
+enum view {
+	VIEW_FUNCTIONS,
+	VIEW_ALL = 'a',
+	VIEW_TREE = 't',
+	VIEW_CALLERS = OPTION_OWN,
+	VIEW_CALLEES,
+	VIEW_HISTOGRAM,
+	VIEW_TASKS,
+	VIEW_MODULES,
+	VIEW_PARTIAL,
+	VIEW_SKIPPED,
+	VIEW_LAST,
+};
+
+enum { OPTION_BY = VIEW_LAST, OPTION_SINCE, OPTION_DEPTH, OPTION_MIN };
+
+static const struct option words[] = {
+	{ "tree", no_argument, NULL, VIEW_TREE },
+	{ "callers", required_argument, NULL, VIEW_CALLERS },
+	{ "callees", required_argument, NULL, VIEW_CALLEES },
+	{ "hist", required_argument, NULL, VIEW_HISTOGRAM },
+	{ "by", required_argument, NULL, OPTION_BY },
+	{ "all", no_argument, NULL, VIEW_ALL },
+	{ "partial", no_argument, NULL, VIEW_PARTIAL },
+	{ "skipped", no_argument, NULL, VIEW_SKIPPED },
+	{ "since", required_argument, NULL, OPTION_SINCE },
+	{ "depth", required_argument, NULL, OPTION_DEPTH },
+	{ "min", required_argument, NULL, OPTION_MIN },
+	PAGE_WORDS,
+	{}
+};
+
+struct report {
+	struct page page;
+	struct tree_options tree;
+	enum view view;
+	const char *function, *since, *path;
+};
+
+static enum view view_by(const char *what)
+{
+	if (streq(what, "task") || streq(what, "tasks"))
+		return VIEW_TASKS;
+	if (streq(what, "module") || streq(what, "modules"))
+		return VIEW_MODULES;
+	if (streq(what, "function") || streq(what, "functions"))
+		return VIEW_FUNCTIONS;
+	usage_error("--by takes function, task or module, not \"%s\"", what);
+}
+
+static void parse(struct report *report, int argc, char **argv)
+{
+	int option;
+
+	while ((option = next_option(argc, argv, "at" PAGE_LETTERS, words, help)) != -1) {
+		switch (option) {
+		case VIEW_ALL:
+		case VIEW_TREE:
+		case VIEW_CALLERS ... OPTION_BY:
+			if (report->view != VIEW_FUNCTIONS)
+				usage_error("choose one view");
+			report->view = option == OPTION_BY ? view_by(optarg) : (enum view)option;
+			report->function = optarg;
+			break;
+		case OPTION_SINCE:
+			report->since = optarg;
+			break;
+		case OPTION_DEPTH:
+			report->tree.depth = option_number("--depth", optarg, 1, DUMP_MAX_DEPTH);
+			break;
+		case OPTION_MIN:
+			report->tree.least_share = option_percent("--min", optarg);
+			break;
+		default:
+			page_option(&report->page, option);
+		}
+	}
+	if (report->view != VIEW_TREE && (report->tree.depth || report->tree.least_share))
+		usage_error("--depth and --min go with --tree");
+	report->tree.sort = report->page.sort;
+	report->path = optional_operand(argc, argv);
+}
+
+static struct table make_table(const struct report *report, struct profile *profile,
+			       const bool *chosen)
+{
+	const char *order = "self_ns";
+	struct table table;
+
+	switch (report->view) {
+	case VIEW_TREE:
+		return view_tree(profile, &report->tree);
+	case VIEW_CALLERS:
+	case VIEW_CALLEES:
+		table = view_relatives(profile, chosen, report->view == VIEW_CALLEES);
+		order = "total_ns";
+		break;
+	case VIEW_TASKS:
+		table = view_tasks(profile);
+		order = "cpu_ns";
+		break;
+	case VIEW_MODULES:
+		table = view_modules(profile);
+		break;
+	case VIEW_SKIPPED:
+		table = view_skipped(profile);
+		order = "name";
+		break;
+	case VIEW_PARTIAL:
+		table = view_functions(profile, ROWS_PARTIAL);
+		order = "calls";
+		break;
+	default:
+		table = view_functions(profile,
+				       report->view == VIEW_ALL ? ROWS_ALL : ROWS_WITH_FIGURES);
+	}
+	page_sort(&report->page, &table, order);
+	return table;
+}
+
+static void explain_empty(const struct report *report, const struct profile *profile)
+{
+	const struct page *page = &report->page;
+
+	if (report->view == VIEW_CALLERS)
+		page_remark(page, "No call of %s has returned.", printable(report->function));
+	else if (report->view == VIEW_CALLEES)
+		page_remark(page, "%s called no hooked function.", printable(report->function));
+	else if (report->view == VIEW_SKIPPED)
+		page_remark(page, "No function was skipped.");
+	else if (report->view == VIEW_PARTIAL)
+		page_remark(page, "No function was unhooked on the way.");
+	else if (report->view == VIEW_TASKS)
+		page_remark(page, "No task made a hooked call.");
+	else if (report->tree.least_share && profile->nodes.count)
+		page_remark(page, "No path has that share.");
+	else
+		explain_no_calls(page, profile);
+}
+
+static int print(const struct report *report, struct profile *profile)
+{
+	const struct page *page = &report->page;
+	bool *chosen = NULL;
+	struct table table;
+
+	if (report->view == VIEW_HISTOGRAM)
+		return print_histograms(page, profile, report->function);
+	if (report->view == VIEW_CALLERS || report->view == VIEW_CALLEES) {
+		chosen = choose_functions(profile, report->function);
+		if (!chosen)
+			return EXIT_FAILURE;
+	}
+	table = make_table(report, profile, chosen);
+	page_begin(page, profile);
+	if (chosen && table.rows.count && page->style == STYLE_TEXT)
+		page_remark(page, "Calls %s %s:", report->view == VIEW_CALLERS ? "of" : "made by",
+			    printable(report->function));
+	page_table(page, &table);
+	if (!table.rows.count)
+		explain_empty(report, profile);
+	explain_marks(page, &table);
+	table_free(&table);
+	free(chosen);
+	return page_end(page, profile);
+}
+
+int cmd_report(int argc, char **argv)
+{
+	struct report report = { .page.out = stdout };
+	struct profile *profile;
+	int status;
+
+	parse(&report, argc, argv);
+	profile = profile_load_since(report.since, report.path);
+	if (!profile)
+		return EXIT_FAILURE;
+	status = print(&report, profile);
+	profile_free(profile);
+	return status;
+}

@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "commands.h"
+#include "lib/map.h"
+#include "lib/text.h"
+#include "live/live.h"
+#include "live/rules.h"
+#include "live/session.h"
+#include "view/views.h"
+
+#define DEFAULT_DURATION_NS (5 * NSEC_PER_SEC)
+#define ROWS_SHOWN 20
+
+static const char help[] =
+	"Usage: kprof slow [OPTIONS] FUNC [FILE]\n"
+	"       kprof slow [OPTIONS] FUNC -- COMMAND [ARGUMENT...]\n"
+	"Prints FUNC's slowest calls, each with its task, its path and where its time went.\n"
+	"Without FILE it watches COMMAND, or else the machine for 5 seconds.\n"
+	"\n"
+	"  -t, --threshold TIME  calls this slow or slower (default: FUNC's p99)\n"
+	"  -f, --filter RULES   also hook these, to see the path to FUNC\n"
+	SESSION_HELP
+	"  -a, --all            the whole machine, even with a command\n"
+	PAGE_HELP;
+
+enum { OPERAND = 1 };
+
+static const struct option words[] = {
+	{ "threshold", required_argument, NULL, 't' },
+	{ "filter", required_argument, NULL, 'f' },
+	SESSION_WORDS,
+	{ "all", no_argument, NULL, 'a' },
+	PAGE_WORDS,
+	{}
+};
+
+/* @threshold_ns is 0 until it is known. @is_p99 says that kprof picked it. */
+struct slow {
+	struct session session;
+	struct page page;
+	const char *function, *path;
+	u64 threshold_ns;
+	bool is_p99;
+};
+
+static const struct column columns[] = {
+	{ "name", NULL, CELL_TEXT },
+	{ "module", NULL, CELL_TEXT },
+	{ "wall_ns", "wall", CELL_TIME },
+	{ "total_ns", "on cpu", CELL_TIME },
+	{ "self_ns", "self", CELL_TIME },
+	{ "sleep_ns", "sleep", CELL_TIME },
+	{ "wait_ns", "wait", CELL_TIME },
+	{ "irq_ns", "irq", CELL_TIME },
+	{ "hardirq_ns", NULL, CELL_TIME },
+	{ "softirq_ns", NULL, CELL_TIME },
+	{ "nmi_ns", NULL, CELL_TIME },
+	{ "time_ns", NULL, CELL_COUNT },
+	{ NULL, "ended at", CELL_TIME },
+	{ "cpu", "cpu", CELL_COUNT },
+	{ "pid", "pid", CELL_COUNT },
+	{ "task", "task", CELL_TEXT },
+	{ "path", "path", CELL_PATH },
+};
+
+static void parse(struct slow *slow, int argc, char **argv)
+{
+	struct session *session = &slow->session;
+	bool has_limit = false;
+	int option;
+
+	while ((option = next_option(argc, argv, "-t:f:a" SESSION_LETTERS PAGE_LETTERS, words,
+				     help)) != -1) {
+		has_limit |= option == 'n';
+		if (option == OPERAND && slow->path)
+			usage_error("one argument too many: %s. A command goes after --", optarg);
+		else if (option == OPERAND)
+			*(slow->function ? &slow->path : &slow->function) = optarg;
+		else if (option == 't')
+			slow->threshold_ns = option_duration("--threshold", optarg, 1);
+		else if (!session_option(session, option))
+			page_option(&slow->page, option);
+	}
+	if (optind < argc)
+		session->command = argv + optind;
+	if (!slow->function)
+		usage_error("name a function");
+	if (slow->path && (session->command || session->duration_ns || session_has_wishes(session)))
+		usage_error("a saved dump takes no command, duration or settings");
+	if (!has_limit && slow->page.style == STYLE_TEXT)
+		slow->page.limit = ROWS_SHOWN;
+	slow->is_p99 = !slow->threshold_ns;
+}
+
+/*
+ * The p99's bucket may hold most of the calls, so start above it, unless the
+ * slowest are in it too.
+ */
+static u64 p99_threshold(const struct function *function)
+{
+	struct bucket bucket = histogram_percentile(&function->histogram, 99);
+
+	return bucket.count && function->max_ns > bucket.hi ? bucket.hi + 1 : bucket.lo;
+}
+
+/* Sets the threshold, if it is not set: the lowest p99 of those that ran. */
+static void pick_threshold(struct slow *slow, const struct profile *profile, const bool *chosen)
+{
+	struct function *function;
+	u64 lowest = U64_MAX;
+
+	vec_for_each(function, &profile->functions) {
+		if (chosen[function->index] && function->times.calls)
+			lowest = min_u64(lowest, p99_threshold(function));
+	}
+	if (!slow->threshold_ns && lowest != U64_MAX)
+		slow->threshold_ns = max_u64(lowest, 1);
+}
+
+static struct table view_slow(const struct slow *slow, const struct profile *profile,
+			      const bool *chosen)
+{
+	struct table table = TABLE("slow_calls", columns);
+	struct slow_call *call;
+
+	vec_for_each(call, &profile->slow_calls) {
+		const struct times *t = &call->times;
+
+		if (!call->function || !chosen[call->function->index] ||
+		    call->wall_ns < slow->threshold_ns)
+			continue;
+		table_add(&table, TEXT(call->function->name), TEXT(call->function->module),
+			  NUMBER(call->wall_ns), NUMBER(t->total_ns), NUMBER(t->self_ns),
+			  NUMBER(t->sleep_ns), NUMBER(t->wait_ns), NUMBER(times_irq_ns(t)),
+			  NUMBER(t->hardirq_ns), NUMBER(t->softirq_ns), NUMBER(t->nmi_ns),
+			  NUMBER(call->time_ns),
+			  NUMBER(sat_sub(call->time_ns, profile->system.start_ns)),
+			  NUMBER(call->cpu), NUMBER(call->pid), TEXT(call->name),
+			  { .node = call->node });
+	}
+	return table;
+}
+
+static void describe(const struct slow *slow, const struct profile *profile, const bool *chosen)
+{
+	u64 kept_from = strtoull(profile_setting(profile, "slow_ns"), NULL, 10);
+	const struct page *page = &slow->page;
+	struct function *f;
+
+	if (page->style == STYLE_JSON)
+		printf(",\n\"threshold_ns\": %llu", max_u64(slow->threshold_ns, kept_from));
+	vec_for_each(f, &profile->functions) {
+		if (chosen[f->index] && page->style == STYLE_TEXT)
+			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s",
+				    printable(f->full_label), f->times.calls,
+				    format_time(function_percentile(f, 50)),
+				    format_time(function_percentile(f, 99)), format_time(f->max_ns));
+	}
+	if (page->style != STYLE_TEXT || !slow->threshold_ns)
+		return;
+	if (kept_from > slow->threshold_ns)
+		page_remark(page, "Calls of %s or more, which is what the recording kept:\n",
+			    format_time(kept_from));
+	else
+		page_remark(page, "Calls of %s%s or more:\n", format_time(slow->threshold_ns),
+			    slow->is_p99 ? " (from the p99)" : "");
+}
+
+/*
+ * To find the p99 and the calls above it in one run, the module is told that
+ * every call is slow. It keeps each CPU's slowest and counts the rest as lost.
+ * Count as lost only those that could have reached the threshold.
+ */
+static void correct_losses(const struct slow *slow, struct profile *profile, const bool *chosen,
+			   u64 shown)
+{
+	struct metric *lost = profile_metric(profile, "lost_slow_calls");
+	struct map has_room = {};
+	struct function *function;
+	struct slow_call *call;
+	struct bucket bucket;
+	bool crowded = false;
+	u64 most = 0;
+
+	/* A CPU that kept a call below the threshold dropped none above it. */
+	vec_for_each(call, &profile->slow_calls) {
+		if (call->wall_ns < slow->threshold_ns)
+			*map_slot(&has_room, call->cpu) = call;
+	}
+	vec_for_each(call, &profile->slow_calls)
+		crowded |= !map_get(&has_room, call->cpu);
+	map_free(&has_room);
+	vec_for_each(function, &profile->functions) {
+		vec_for_each(bucket, &function->histogram) {
+			if (crowded && chosen[function->index] && bucket.hi >= slow->threshold_ns)
+				most = sat_add(most, bucket.count);
+		}
+	}
+	if (lost)
+		lost->value = min_u64(lost->value, sat_sub(most, shown));
+}
+
+static int print(struct slow *slow, struct profile *profile, bool kept_all)
+{
+	bool *chosen = choose_functions(profile, slow->function);
+	const struct page *page = &slow->page;
+	struct table table;
+
+	if (!chosen)
+		return EXIT_FAILURE;
+	pick_threshold(slow, profile, chosen);
+	table = view_slow(slow, profile, chosen);
+	if (kept_all)
+		correct_losses(slow, profile, chosen, table.rows.count);
+	page_sort(page, &table, "wall_ns");
+	page_begin(page, profile);
+	describe(slow, profile, chosen);
+	page_table(page, &table);
+	if (!table.rows.count)
+		page_remark(page, slow->threshold_ns ? "No such call was kept." :
+			    "No call returned. Watch for longer with -d.");
+	table_free(&table);
+	free(chosen);
+	return page_end(page, profile);
+}
+
+static int print_file(struct slow *slow)
+{
+	struct profile *profile = profile_load(slow->path);
+	int status;
+
+	if (!profile)
+		return EXIT_FAILURE;
+	if (profile->slow_calls.count || strtoull(profile_setting(profile, "slow_ns"), NULL, 10))
+		status = print(slow, profile, false);
+	else
+		status = fail("%s has no slow calls. Record with --slow TIME",
+			      printable(profile->source));
+	profile_free(profile);
+	return status;
+}
+
+static struct profile *record_anew(struct slow *slow)
+{
+	struct session *session = &slow->session;
+
+	session->wanted[SETTING_SLOW_NS] = xasprintf("%llu", slow->threshold_ns ?: 1);
+	if (rules_add(&session->wanted[SETTING_FILTER], slow->function) || session_start(session) ||
+	    session_reset() || session_wait(session, NULL))
+		return NULL;
+	return live_snapshot(LIVE_DUMP);
+}
+
+/* Has a running recording that keeps no slow calls keep them, for a while. */
+static int borrow_threshold(struct slow *slow, const struct profile *profile)
+{
+	bool *chosen = choose_functions(profile, slow->function);
+	struct session *session = &slow->session;
+
+	if (!chosen) {
+		session_note_running(session, ", and kprof leaves its filter alone");
+		return EXIT_FAILURE;
+	}
+	pick_threshold(slow, profile, chosen);
+	free(chosen);
+	if (!streq(session->found[SETTING_SLOW_NS], "0"))
+		return 0;
+	if (session->lock == LIVE_LOCK_TAKEN)
+		return fail("another kprof is recording, and keeps no slow calls. Give it --slow TIME");
+	if (!slow->threshold_ns)
+		return fail("the running recording has seen no call of %s, so it has no p99. Give --threshold",
+			    printable(slow->function));
+	session_note_running(session, ". Setting its slow_ns until kprof ends");
+	return session_set(session, SETTING_SLOW_NS, format_number(slow->threshold_ns));
+}
+
+static struct profile *follow(struct slow *slow, bool asked_to_wait)
+{
+	struct profile *before = live_snapshot(LIVE_DUMP), *profile = NULL;
+	struct session *session = &slow->session;
+
+	if (before && !borrow_threshold(slow, before)) {
+		/* What it has kept so far is the answer. */
+		if (!session->changed && !asked_to_wait)
+			return before;
+		if (!session_wait(session, NULL))
+			profile = live_snapshot(LIVE_DUMP);
+	}
+	if (profile && profile_subtract(profile, before)) {
+		profile_free(profile);
+		profile = NULL;
+	}
+	profile_free(before);
+	return profile;
+}
+
+static int print_live(struct slow *slow)
+{
+	struct session *session = &slow->session;
+	bool asked_to_wait = session->duration_ns || session->command, anew;
+	struct profile *profile;
+	int status;
+
+	if (!asked_to_wait)
+		session->duration_ns = DEFAULT_DURATION_NS;
+	if (session_open(session) ||
+	    (session->command &&
+	     watch_fork(&session->watch, session->command, slow->page.style != STYLE_TEXT)))
+		return EXIT_FAILURE;
+	anew = !session->running || session_has_wishes(session);
+	profile = anew ? record_anew(slow) : follow(slow, asked_to_wait);
+	if (!profile)
+		return EXIT_FAILURE;
+	status = session_restore(session);
+	status |= print(slow, profile, anew && slow->is_p99);
+	profile_free(profile);
+	return status | watch_check_command(&session->watch);
+}
+
+int cmd_slow(int argc, char **argv)
+{
+	struct slow slow = { .page.out = stdout };
+	int status;
+
+	parse(&slow, argc, argv);
+	status = slow.path ? print_file(&slow) : print_live(&slow);
+	return session_close(&slow.session) | status;
+}

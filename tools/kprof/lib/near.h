@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finding the names that a user may have meant. */
+#ifndef KPROF_NEAR_H
+#define KPROF_NEAR_H
+
+#include "lib/util.h"
+
+#define NEAR_NAMES 5
+
+/* Set @wanted and zero the rest. It points to the names that it is offered. */
+struct near {
+	const char *wanted;
+	size_t count;
+	struct {
+		const char *name;
+		size_t distance;
+	} best[NEAR_NAMES];
+};
+
+void near_offer(struct near *near, const char *name);
+/* The nearest, best first, as printable scratch text; "" if none is near. */
+const char *near_names(const struct near *near);
+
+/* Whether @name is a compiler's clone of @base, such as base.isra.0. */
+bool is_clone_of(const char *name, const char *base);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Comparing two small sets of runs. */
+#ifndef KPROF_STATS_H
+#define KPROF_STATS_H
+
+/* @squares is the sum of squared distances from the mean. Start with zeroes. */
+struct stats {
+	double count, mean, squares;
+};
+
+void stats_add(struct stats *stats, double value);
+
+/* A change of the mean, as a part of the first; NAN for what cannot be known. */
+struct change {
+	double estimate, low, high;
+};
+
+/*
+ * @low and @high bound a 95% confidence interval, which takes two runs a side.
+ * It is Welch's, with the error of the ratio by the delta method. A first mean
+ * below 1 counts as 1.
+ */
+struct change stats_compare(const struct stats *before, const struct stats *after);
+
+#endif

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "lib/lines.h"
+#include "lib/near.h"
+#include "lib/text.h"
+#include "live/live.h"
+#include "live/rules.h"
+
+#define MISSES_EXPLAINED 20
+
+static bool is_blank(const char *text)
+{
+	return !text[strspn(text, " \t\r\n,")];
+}
+
+static int copy_rules(struct lines *lines, FILE *out)
+{
+	bool any = false;
+	char *line;
+
+	while ((line = lines_next(lines))) {
+		line[strcspn(line, "#")] = '\0';
+		for (const char *byte = line; *byte; byte++) {
+			if (*byte != '\t' && (*byte < ' ' || *byte > '~'))
+				return lines_fail(lines, "\"%.60s\" holds the byte 0x%02x, which no rule can",
+						  line, (unsigned char)*byte);
+		}
+		any |= !is_blank(line);
+		fprintf(out, "%s\n", line);
+	}
+	if (lines->failed)
+		return EXIT_FAILURE;
+	return any ? 0 : fail("%s holds no rule", printable(lines->source));
+}
+
+static int read_rules(const char *path, FILE *out)
+{
+	int fd = streq(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct lines lines;
+	int status;
+
+	if (fd < 0)
+		return fail("cannot open %s: %s", printable(path), strerror(errno));
+	lines_open(&lines, fd, streq(path, "-") ? "stdin" : path, RULES_MAX_LINE, RULES_MAX_BYTES);
+	status = copy_rules(&lines, out);
+	lines_close(&lines);
+	return status;
+}
+
+int rules_add(char **rules, const char *argument)
+{
+	char *all = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&all, &length);
+	int status = 0;
+
+	if (!out)
+		return fail("out of memory");
+	fputs(*rules ?: "", out);
+	if (*argument == '@')
+		status = read_rules(argument + 1, out);
+	else if (is_blank(argument))
+		status = fail("the rule is empty");
+	else
+		fprintf(out, "%s\n", argument);
+	if (fclose(out))
+		status = fail("out of memory");
+	free(*rules);
+	*rules = all;
+	return status;
+}
+
+struct profile *rules_preview(const char *rules)
+{
+	int lock = live_lock("preview", true);
+	struct profile *preview = NULL;
+
+	if (lock < 0)
+		return NULL;
+	if (!live_set("preview", rules)) {
+		preview = live_snapshot(LIVE_PREVIEW);
+		live_set("preview", "");
+	}
+	close(lock);
+	return preview;
+}
+
+struct symbol {
+	u64 address;		/* 0 if the kernel hides it */
+	const char *name;
+	char type;
+};
+
+/* All that the kernel has, hookable or not. @hookable is a preview of "*". */
+struct catalogue {
+	VEC(struct symbol) symbols;
+	struct arena names;
+	struct profile *hookable;
+};
+
+static void read_symbols(struct catalogue *catalogue)
+{
+	FILE *file = fopen("/proc/kallsyms", "re");
+	char line[1024];
+
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		struct symbol symbol;
+		char *rest;
+
+		symbol.address = strtoull(line, &rest, 16);
+		if (strlen(rest) < 4)
+			continue;
+		symbol.type = tolower((unsigned char)rest[1]);
+		rest += 3;
+		rest[strcspn(rest, "\t\n")] = '\0';
+		symbol.name = arena_strdup(&catalogue->names, rest);
+		vec_push(&catalogue->symbols, symbol);
+	}
+	fclose(file);
+}
+
+static const struct function *find_hookable(const struct catalogue *catalogue, const char *pattern)
+{
+	bool is_glob = strpbrk(pattern, "*?[");
+	struct function *function;
+
+	vec_for_each(function, &catalogue->hookable->functions) {
+		if (is_glob ? !fnmatch(pattern, function->name, 0) : streq(pattern, function->name))
+			return function;
+	}
+	return NULL;
+}
+
+static const char *find_alias(const struct catalogue *catalogue, const struct symbol *wanted)
+{
+	struct symbol symbol;
+
+	vec_for_each(symbol, &catalogue->symbols) {
+		if (symbol.address && symbol.address == wanted->address &&
+		    find_hookable(catalogue, symbol.name))
+			return symbol.name;
+	}
+	return NULL;
+}
+
+static const char *find_reason(const struct catalogue *catalogue, const char *name)
+{
+	const struct function *function = find_hookable(catalogue, name);
+	bool is_glob = strpbrk(name, "*?[");
+	struct symbol symbol;
+	const char *alias;
+
+	if (function)
+		return format("that module has no such function, but %s has",
+			      *function->module ? printable(function->module) : "the kernel itself");
+	vec_for_each(symbol, &catalogue->symbols) {
+		if (is_glob ? fnmatch(name, symbol.name, 0) : !streq(name, symbol.name))
+			continue;
+		if (symbol.type != 't' && symbol.type != 'w') {
+			if (is_glob)
+				continue;
+			return "it is data, not a function";
+		}
+		alias = is_glob ? NULL : find_alias(catalogue, &symbol);
+		if (alias)
+			return format("it is only there as %s", printable(alias));
+		return format("%s exists, but ftrace cannot hook it under that name: it is an alias, notrace, init code or assembly",
+			      is_glob ? printable(symbol.name) : "it");
+	}
+	if (is_glob)
+		return "no function of the kernel or a loaded module matches it";
+	return "the kernel has no such symbol: it is inlined, a macro, misspelt, or in a module that is not loaded";
+}
+
+static void explain_miss(const struct catalogue *catalogue, const char *rule)
+{
+	const char *module = strstr(rule, ":mod:");
+	char *name = xasprintf("%.*s", module ? (int)(module - rule) : (int)strlen(rule), rule);
+	struct near near = { name };
+	struct function *function;
+	const char *reason = "the module has no function that can be hooked";
+
+	if (*name && !streq(name, "*")) {
+		reason = find_reason(catalogue, name);
+		vec_for_each(function, &catalogue->hookable->functions)
+			near_offer(&near, function->name);
+	}
+	note("%s matches nothing: %s%s%s", printable(rule), reason,
+	     near.count ? ". Near names: " : "", near_names(&near));
+	free(name);
+}
+
+size_t rules_explain_misses(const struct profile *preview)
+{
+	struct catalogue catalogue = {};
+	struct unmatched *rule;
+	size_t misses = 0;
+
+	vec_for_each(rule, &preview->unmatched) {
+		if (rule->waiting || misses++ >= MISSES_EXPLAINED)
+			continue;
+		if (misses == 1) {
+			read_symbols(&catalogue);
+			catalogue.hookable = rules_preview("*");
+		}
+		if (catalogue.hookable)
+			explain_miss(&catalogue, rule->text);
+	}
+	if (misses > MISSES_EXPLAINED)
+		note("%zu more rules match nothing", misses - MISSES_EXPLAINED);
+	profile_free(catalogue.hookable);
+	free(catalogue.symbols.at);
+	arena_free(&catalogue.names);
+	return misses;
+}

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "lib/output.h"
+#include "lib/text.h"
+#include "live/budget.h"
+#include "live/live.h"
+#include "live/rules.h"
+#include "live/session.h"
+
+static const char *const names[SETTINGS] = {
+	[SETTING_PIDS] = "pids",
+	[SETTING_CGROUP] = "cgroup",
+	[SETTING_SLOW_NS] = "slow_ns",
+	[SETTING_TRACK] = "track",
+	[SETTING_UNDER] = "under",
+	[SETTING_FILTER] = "filter",
+	[SETTING_ENABLE] = "enable",
+};
+
+static void add_word(char **list, const char *word)
+{
+	char *longer = xasprintf("%s%s%s", *list ?: "", *list ? " " : "", word);
+
+	free(*list);
+	*list = longer;
+}
+
+/* Adds each word of the option's value, between commas or spaces, to a setting. */
+static void add_words(struct session *session, enum session_setting setting, const char *option)
+{
+	bool any = false;
+
+	for (char *word = strtok(optarg, ", \t\r\n"); word; word = strtok(NULL, ", \t\r\n")) {
+		if (setting == SETTING_PIDS)
+			word = (char *)format_number(option_number(option, word, 1, INT_MAX));
+		add_word(&session->wanted[setting], word);
+		any = true;
+	}
+	if (!any)
+		usage_error("%s needs a value", option);
+}
+
+bool session_option(struct session *session, int option)
+{
+	char **wanted = session->wanted;
+
+	switch (option) {
+	case 'f':
+	case OPTION_UNDER:
+		if (rules_add(&wanted[option == 'f' ? SETTING_FILTER : SETTING_UNDER], optarg))
+			exit(*optarg == '@' ? EXIT_FAILURE : EXIT_USAGE);
+		break;
+	case 'p':
+		add_words(session, SETTING_PIDS, "--pid");
+		break;
+	case OPTION_TRACK:
+		add_words(session, SETTING_TRACK, "--track");
+		break;
+	case OPTION_CGROUP:
+		if (wanted[SETTING_CGROUP] || !*optarg)
+			usage_error("--cgroup takes one path");
+		wanted[SETTING_CGROUP] = xstrdup(optarg);
+		break;
+	case 'a':
+		session->all = true;
+		break;
+	case 'd':
+		session->duration_ns = option_duration("--duration", optarg, NSEC_PER_SEC);
+		break;
+	case OPTION_MODULE:
+		session->module = optarg;
+		break;
+	default:
+		return false;
+	}
+	if (!!wanted[SETTING_PIDS] + !!wanted[SETTING_CGROUP] + session->all > 1)
+		usage_error("choose one of --pid, --cgroup and --all");
+	return true;
+}
+
+bool session_has_wishes(const struct session *session)
+{
+	for (int i = 0; i < SETTINGS; i++) {
+		if (session->wanted[i])
+			return true;
+	}
+	return false;
+}
+
+static bool was_enabled(const struct session *session)
+{
+	return streq(session->found[SETTING_ENABLE], "1");
+}
+
+static bool had_rules(const struct session *session)
+{
+	return *session->found[SETTING_FILTER] || *session->found[SETTING_UNDER];
+}
+
+int session_open(struct session *session)
+{
+	session->lock = -1;
+	session->opened = true;
+	watch_init(&session->watch);
+	if (live_load(session->module))
+		return EXIT_FAILURE;
+
+	/* One who may only read can still follow a running recording. */
+	if (session_has_wishes(session) || !access(LIVE_SYSFS "/filter", W_OK)) {
+		session->lock = live_lock("filter", false);
+		if (session->lock == -1)
+			return EXIT_FAILURE;
+	}
+	for (int i = 0; i < SETTINGS; i++) {
+		session->found[i] = live_get(names[i]);
+		if (!session->found[i])
+			return EXIT_FAILURE;
+	}
+	session->running = session->lock == LIVE_LOCK_TAKEN ||
+			   (was_enabled(session) && had_rules(session));
+	return 0;
+}
+
+/* The start of a setting's value, on one line. */
+static const char *excerpt(const char *value)
+{
+	char line[61];
+
+	snprintf(line, sizeof(line), "%s", value);
+	for (char *end = line; (end = strchr(end, '\n'));)
+		*end = ' ';
+	return format("%s%s", printable(line), strlen(value) < sizeof(line) ? "" : "...");
+}
+
+void session_note_running(const struct session *session, const char *consequence)
+{
+	const char *settings = "";
+
+	for (int i = SETTING_FILTER; i >= 0; i--) {
+		const char *value = session->found[i];
+
+		if (*value && i != SETTING_SLOW_NS)
+			settings = format("%s%s%s %s", settings, *settings ? "; " : "", names[i],
+					  excerpt(value));
+	}
+	note("a recording is already running (%s)%s", *settings ? settings : "another kprof's",
+	     consequence);
+}
+
+static void explain_rules(const char *rules)
+{
+	char *cause = live_get("error");
+	struct profile *preview = NULL;
+
+	/* A malformed rule would only be refused a second time. */
+	if (cause && strstr(cause, "match"))
+		preview = rules_preview(rules);
+	if (preview)
+		rules_explain_misses(preview);
+	profile_free(preview);
+	free(cause);
+}
+
+int session_set(struct session *session, enum session_setting setting, const char *value)
+{
+	unsigned int bit = 1U << setting;
+
+	if (!(session->changed & bit) && streq(value, session->found[setting]))
+		return 0;
+	if (live_set(names[setting], value)) {
+		if (setting == SETTING_FILTER || setting == SETTING_UNDER)
+			explain_rules(value);
+		return EXIT_FAILURE;
+	}
+	session->changed |= bit;
+	return 0;
+}
+
+/* Somebody paused a recording to keep its figures, and a reset would lose them. */
+static int save_paused(void)
+{
+	struct profile *profile = live_snapshot(LIVE_DUMP);
+	struct output output;
+	int status = 0;
+	char *path;
+
+	if (!profile || !profile_number(profile, "calls_returned")) {
+		status = profile ? 0 : EXIT_FAILURE;
+		profile_free(profile);
+		return status;
+	}
+	path = xasprintf("kprof-paused-%llu-%llu.dump", profile->system.realtime_ns / NSEC_PER_SEC,
+			 profile->system.generation);
+	status = output_open(&output, path, false);
+	if (!status) {
+		profile_write(profile, output.file);
+		status = output_close(&output);
+	}
+	if (status)
+		note("a paused recording has figures, which a new one would clear. Run kprof where it can save them, or discard them with: echo 1 > " LIVE_SYSFS "/reset");
+	else
+		note("saved the figures of a paused recording to %s", path);
+	profile_free(profile);
+	free(path);
+	return status;
+}
+
+/* Collectors that are counting already go on, without a gap. */
+static bool was_collecting(const struct session *session)
+{
+	return was_enabled(session) && *session->found[SETTING_TRACK];
+}
+
+static void complete_wishes(struct session *session)
+{
+	char **wanted = session->wanted, *end;
+	bool narrow = wanted[SETTING_PIDS] || wanted[SETTING_CGROUP] || wanted[SETTING_UNDER];
+
+	for (char *pid = wanted[SETTING_PIDS]; pid && *pid; pid = end)
+		vec_push(&session->watch.pids, strtol(pid, &end, 10));
+	if (session->watch.child && !session->all && !wanted[SETTING_PIDS] &&
+	    !wanted[SETTING_CGROUP]) {
+		wanted[SETTING_PIDS] = xasprintf("%d", session->watch.child);
+		narrow = true;
+	}
+	if (!wanted[SETTING_FILTER] && narrow)
+		wanted[SETTING_FILTER] = xstrdup("*");
+	if (was_collecting(session))
+		add_word(&wanted[SETTING_TRACK], session->found[SETTING_TRACK]);
+	if (!wanted[SETTING_SLOW_NS])
+		wanted[SETTING_SLOW_NS] = xstrdup("0");
+	wanted[SETTING_ENABLE] = xstrdup("1");
+}
+
+int session_start(struct session *session)
+{
+	if (session->running) {
+		session_note_running(session, ", and kprof leaves it alone");
+		return fail("give no settings to follow that one, or stop it with: echo 0 > " LIVE_SYSFS "/enable");
+	}
+	if (live_check_access())
+		return EXIT_FAILURE;
+	complete_wishes(session);
+	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK])
+		return fail("no recording is running, so say what to record: -f RULES, --under FUNC, --track, a process or a command");
+	if (had_rules(session) && save_paused())
+		return EXIT_FAILURE;
+
+	/* While it is off, settings cost nothing, and hooks attach just once. */
+	if (!was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
+		return EXIT_FAILURE;
+	for (int i = 0; i < SETTINGS; i++) {
+		if (session_set(session, i, session->wanted[i] ?: ""))
+			return EXIT_FAILURE;
+	}
+	return 0;
+}
+
+int session_reset(void)
+{
+	return live_set("reset", "1");
+}
+
+int session_wait(struct session *session, struct budget *budget)
+{
+	struct watch *watch = &session->watch;
+	u64 end_ns, left_ns;
+
+	/* Ctrl-C may have come while the hooks were attaching. */
+	if (!watch_sleep(watch, 0) && watch->interrupted)
+		return fail("interrupted before the recording began");
+	if (!watch->child && !session->duration_ns)
+		note("recording until Ctrl-C%s", watch->pids.count ? ", or the processes end" : "");
+	if (watch_release(watch))
+		return EXIT_FAILURE;
+
+	end_ns = sat_add(monotonic_ns(), session->duration_ns ?: U64_MAX);
+	do {
+		u64 due_ns = budget ? budget_poll(budget) : U64_MAX;
+
+		left_ns = sat_sub(end_ns, monotonic_ns());
+		if (!watch_sleep(watch, min_u64(left_ns, due_ns)))
+			break;
+	} while (monotonic_ns() < end_ns);
+	return 0;
+}
+
+static int restore(struct session *session, enum session_setting setting)
+{
+	const char *value = session->found[setting];
+
+	if (!(session->changed & 1U << setting) || !live_set(names[setting], value))
+		return 0;
+	/* A process or cgroup may be gone. Don't leave this session's in its place. */
+	if (setting != SETTING_ENABLE)
+		live_set(names[setting], "");
+	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value));
+}
+
+int session_restore(struct session *session)
+{
+	int status = 0;
+
+	if (session->changed & 1U << SETTING_ENABLE)
+		status = live_set("enable", "0");
+	for (int i = SETTING_FILTER; i >= 0; i--)
+		status |= restore(session, i);
+	status |= restore(session, SETTING_ENABLE);
+	session->changed = 0;
+	return status;
+}
+
+int session_close(struct session *session)
+{
+	int status = session_restore(session);
+
+	if (session->opened && session->lock >= 0)
+		close(session->lock);
+	watch_end(&session->watch);
+	for (int i = 0; i < SETTINGS; i++) {
+		free(session->wanted[i]);
+		free(session->found[i]);
+	}
+	return status;
+}

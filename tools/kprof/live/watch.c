@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+#include "live/watch.h"
+
+#define PIDS_INTERVAL_NS (200 * NSEC_PER_MSEC)
+#define GRACE_NS (2 * NSEC_PER_SEC)
+
+void watch_init(struct watch *watch)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGQUIT, SIGPIPE, SIGCHLD };
+	struct sigaction hangup;
+	sigset_t blocked;
+
+	*watch = (struct watch){ .gate = -1, .begun = true };
+	sigemptyset(&watch->signals);
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+		sigaddset(&watch->signals, stops[i]);
+	/* Under nohup, a recording outlives its terminal. */
+	sigaction(SIGHUP, NULL, &hangup);
+	if (hangup.sa_handler != SIG_IGN)
+		sigaddset(&watch->signals, SIGHUP);
+	signal(SIGCHLD, SIG_DFL);
+
+	/* A file size limit should fail a write, as a full disk does. */
+	blocked = watch->signals;
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &watch->old_mask);
+}
+
+static _Noreturn void run_child(struct watch *watch, int gate, char **command)
+{
+	char byte = 0;
+	int error;
+
+	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
+	if (write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
+		_exit(EXIT_FAILURE);
+	execvp(command[0], command);
+	error = errno;
+	_exit(write(gate, &error, sizeof(error)) < 0 ? 126 : 127);
+}
+
+int watch_fork(struct watch *watch, char **command, bool stdout_to_stderr)
+{
+	int ends[2], error;
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail("cannot start the command: %s", strerror(errno));
+	watch->name = command[0];
+	watch->child = fork();
+	error = errno;
+	if (!watch->child) {
+		close(ends[0]);
+		if (stdout_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		run_child(watch, ends[1], command);
+	}
+	close(ends[1]);
+	watch->gate = ends[0];
+	if (watch->child < 0) {
+		watch->child = 0;
+		return fail("cannot start the command: %s", strerror(error));
+	}
+	/* Wait until it is ready, so that little of its preparation is recorded. */
+	return read(watch->gate, &byte, 1) == 1 ? 0 : fail("the command's process died");
+}
+
+int watch_release(struct watch *watch)
+{
+	int error;
+
+	if (!watch->child)
+		return 0;
+	if (send(watch->gate, "", 1, MSG_NOSIGNAL) != 1)
+		return fail("the command's process died");
+	/* A successful exec closes the gate with no word. */
+	if (read(watch->gate, &error, sizeof(error)) != sizeof(error))
+		return 0;
+	return fail("cannot run %s: %s", printable(watch->name), strerror(error));
+}
+
+/* A process that has ended but was not yet reaped has ended. */
+static bool is_alive(pid_t pid)
+{
+	FILE *file = fopen(format("/proc/%d/status", pid), "re");
+	bool zombie = false;
+	char line[256];
+	int threads = 0;
+
+	if (!file)
+		return !kill(pid, 0) || errno != ESRCH;
+	while (fgets(line, sizeof(line), file) && sscanf(line, "Threads: %d", &threads) != 1)
+		zombie |= starts_with(line, "State:\tZ");
+	fclose(file);
+	return !zombie || threads > 1;
+}
+
+static void check_processes(struct watch *watch)
+{
+	bool alive = false;
+	pid_t pid;
+
+	if (watch->child) {
+		if (waitpid(watch->child, &watch->status, WNOHANG) == watch->child) {
+			watch->child = 0;
+			watch->finished = true;
+		}
+		return;
+	}
+	vec_for_each(pid, &watch->pids)
+		alive = alive || is_alive(pid);
+	watch->finished |= watch->pids.count && !alive;
+}
+
+bool watch_sleep(struct watch *watch, u64 ns)
+{
+	u64 end_ns = sat_add(monotonic_ns(), ns);
+
+	while (!watch->finished) {
+		u64 step_ns = min_u64(ns, watch->pids.count ? PIDS_INTERVAL_NS : 3600 * NSEC_PER_SEC);
+		struct timespec step = { step_ns / NSEC_PER_SEC, step_ns % NSEC_PER_SEC };
+		int number = sigtimedwait(&watch->signals, NULL, &step);
+
+		if (number > 0 && number != SIGCHLD) {
+			watch->interrupted = true;
+			watch->finished = true;
+		}
+		check_processes(watch);
+		ns = sat_sub(end_ns, monotonic_ns());
+		if (!ns)
+			break;
+	}
+	return !watch->finished;
+}
+
+int watch_check_command(const struct watch *watch)
+{
+	if (!watch->status || watch->interrupted)
+		return 0;
+	if (WIFSIGNALED(watch->status))
+		return fail("%s was killed: %s", printable(watch->name),
+			    strsignal(WTERMSIG(watch->status)));
+	return fail("%s exited with status %d", printable(watch->name), WEXITSTATUS(watch->status));
+}
+
+void watch_end(struct watch *watch)
+{
+	sigset_t pending = watch->signals;
+
+	if (!watch->begun)
+		return;
+	if (watch->gate >= 0)
+		close(watch->gate);
+	if (watch->child) {
+		kill(watch->child, SIGTERM);
+		watch->finished = false;
+		watch_sleep(watch, GRACE_NS);
+		watch->status = 0;
+	}
+	if (watch->child)
+		note("%s, pid %d, was asked to stop and is still running", printable(watch->name),
+		     watch->child);
+
+	/* What these asked for is done, so they need not kill kprof now. */
+	sigaddset(&pending, SIGXFSZ);
+	while (sigtimedwait(&pending, NULL, &(struct timespec){}) > 0)
+		continue;
+	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
+	free(watch->pids.at);
+}

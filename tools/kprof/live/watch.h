@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Waiting for a command, for processes, for a time or for Ctrl-C. */
+#ifndef KPROF_WATCH_H
+#define KPROF_WATCH_H
+
+#include <signal.h>
+
+#include "lib/util.h"
+
+/*
+ * struct watch - what ends a recording
+ * @child: the command's pid, or 0 if there is none or it has ended
+ * @status: how it ended, as waitpid() tells it
+ * @pids: processes whose end, all together, ends the wait
+ * @interrupted: a signal has asked kprof to stop
+ * @finished: that, or the command or the processes have ended
+ */
+struct watch {
+	pid_t child;
+	int status;
+	VEC(pid_t) pids;
+	bool interrupted, finished;
+
+	const char *name;
+	sigset_t signals, old_mask;
+	int gate;
+	bool begun;
+};
+
+/*
+ * Until watch_end(), signals that would end kprof only end watch_sleep(), so
+ * that it always gets to restore the module's settings.
+ */
+void watch_init(struct watch *watch);
+/* Stops the command if it still runs. Harmless on a zeroed @watch. */
+void watch_end(struct watch *watch);
+
+/* Forks the process of a command, which waits until watch_release(). */
+int watch_fork(struct watch *watch, char **command, bool stdout_to_stderr);
+/* Lets it run. Fails if it cannot be executed. */
+int watch_release(struct watch *watch);
+
+/* Sleeps for @ns at most, and returns whether the wait should go on. */
+bool watch_sleep(struct watch *watch, u64 ns);
+
+/* Fails, and says so, if the command failed of its own accord. */
+int watch_check_command(const struct watch *watch);
+
+#endif

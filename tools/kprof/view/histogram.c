@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The histogram of a function's wall times, or of a metric. */
+#include "lib/text.h"
+#include "view/views.h"
+
+static const struct column columns[] = {
+	{ "name", NULL, CELL_TEXT },
+	{ "lo", NULL, CELL_COUNT },
+	{ "hi", NULL, CELL_COUNT },
+	{ NULL, "from", CELL_NUMERAL },
+	{ NULL, "to", CELL_NUMERAL },
+	{ "count", "count", CELL_COUNT },
+	{ "cumulative_percent", "cumulative", CELL_PERCENT },
+	{ NULL, "", CELL_TEXT },
+};
+
+static void add_buckets(struct table *table, const char *name, const struct histogram *histogram,
+			const char *unit)
+{
+	static const char bar[] = "########################################";
+	double samples = histogram_samples(histogram), fullest = 0, seen = 0;
+	struct bucket bucket;
+
+	vec_for_each(bucket, histogram)
+		fullest = bucket.count > fullest ? bucket.count : fullest;
+	vec_for_each(bucket, histogram) {
+		const char *from, *to;
+		size_t length;
+
+		if (!bucket.count)
+			continue;
+		seen += bucket.count;
+		length = max_u64(round_u64(bucket.count / fullest * strlen(bar)), 1);
+		from = table_keep(table, format_unit(bucket.lo, unit));
+		to = bucket.hi == U64_MAX ? "more" : table_keep(table, format_unit(bucket.hi, unit));
+		table_add(table, TEXT(name), NUMBER(bucket.lo), NUMBER(bucket.hi), TEXT(from),
+			  TEXT(to), NUMBER(bucket.count), REAL(100 * seen / samples),
+			  TEXT(bar + strlen(bar) - length));
+	}
+}
+
+/* People get each histogram under its own heading, and programs one table. */
+static void flush(const struct page *page, struct table *table)
+{
+	page_sort(page, table, NULL);
+	page_table(page, table);
+	table_free(table);
+	*table = TABLE("buckets", columns);
+}
+
+static void add_function(const struct page *page, struct table *table, const struct function *f)
+{
+	u64 missing = sat_sub(f->times.calls, histogram_samples(&f->histogram));
+
+	add_buckets(table, f->label, &f->histogram, "ns");
+	if (page->style != STYLE_TEXT)
+		return;
+	page_remark(page, "Wall time of %llu calls of %s%s", f->times.calls,
+		    printable(f->full_label),
+		    missing ? format(", of which the histogram lacks %llu", missing) : "");
+	page_remark(page, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s\n",
+		    format_time(function_percentile(f, 50)), format_time(function_percentile(f, 90)),
+		    format_time(function_percentile(f, 99)),
+		    format_time(function_percentile(f, 99.9)), format_time(f->max_ns));
+	flush(page, table);
+}
+
+static void add_metric(const struct page *page, struct table *table, const struct metric *metric)
+{
+	add_buckets(table, metric->flat_name, &metric->histogram, metric->unit);
+	if (page->style == STYLE_TEXT)
+		page_remark(page, "%s: %llu samples, with a sum of %s. %s\n",
+			    printable(metric->flat_name), metric->value,
+			    format_unit(metric->sum, metric->unit), printable(metric->help));
+}
+
+int print_histograms(const struct page *page, const struct profile *profile, const char *name)
+{
+	const struct metric *metric = profile_metric(profile, name);
+	struct table table = TABLE("buckets", columns);
+	struct function *function;
+	bool *chosen = NULL;
+	size_t printed = 0;
+
+	if (!metric || !streq(metric->kind, "histogram")) {
+		chosen = choose_functions(profile, name);
+		if (!chosen)
+			return EXIT_FAILURE;
+	}
+	/* Refuse a wrong key before anything is printed. */
+	page_sort(page, &table, NULL);
+	page_begin(page, profile);
+	if (!chosen)
+		add_metric(page, &table, metric);
+	vec_for_each(function, &profile->functions) {
+		if (!chosen || !chosen[function->index] || !function->times.calls)
+			continue;
+		if (printed++ && page->style == STYLE_TEXT)
+			putc('\n', page->out);
+		add_function(page, &table, function);
+	}
+	flush(page, &table);
+	if (chosen && !printed)
+		page_remark(page, "No call of %s has returned.", printable(name));
+	free(chosen);
+	return page_end(page, profile);
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What surrounds every report's table, and the options that shape it. */
+#ifndef KPROF_PAGE_H
+#define KPROF_PAGE_H
+
+#include "lib/options.h"
+#include "view/table.h"
+
+struct page {
+	FILE *out;
+	enum style style;
+	const char *sort;
+	u64 limit;
+	bool strict;
+};
+
+/* Commands number their own long options from OPTION_OWN. */
+enum { OPTION_JSON = 256, OPTION_CSV, OPTION_STRICT, OPTION_OWN };
+
+#define PAGE_LETTERS "n:s:"
+#define PAGE_WORDS							\
+	{ "json", no_argument, NULL, OPTION_JSON },			\
+	{ "csv", no_argument, NULL, OPTION_CSV },			\
+	{ "strict", no_argument, NULL, OPTION_STRICT },			\
+	{ "limit", required_argument, NULL, 'n' },			\
+	{ "sort", required_argument, NULL, 's' }
+#define PAGE_HELP							\
+	"  -s, --sort KEY       sort by a column, as --csv names it\n"	\
+	"  -n, --limit N        print at most N rows; 0 prints all\n"	\
+	"      --json, --csv    print for programs, in nanoseconds and bytes\n" \
+	"      --strict         fail if the profiler lost anything\n"
+
+/* Takes one of the options above. */
+void page_option(struct page *page, int option);
+
+/* Sorts as the user asked, or else by @usual, if given. Do so before printing. */
+void page_sort(const struct page *page, struct table *table, const char *usual);
+
+/* Prints what the profile is of; in JSON, also its metrics and losses. */
+void page_begin(const struct page *page, const struct profile *profile);
+void page_table(const struct page *page, struct table *table);
+/* Prints a line for people, on stderr if stdout is for programs. */
+__printf(2, 3) void page_remark(const struct page *page, const char *format, ...);
+/* Admits the losses, and returns the exit status. */
+int page_end(const struct page *page, const struct profile *profile);
+
+/* The JSON members "overhead_ns", "lost" and "partial". */
+void page_json_summary(FILE *out, const struct profile *profile);
+
+#endif

@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <curses.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "lib/text.h"
+#include "model/summary.h"
+#include "view/screen.h"
+
+#define HEAD_LINES 3
+#define KEY_ESCAPE 27
+
+static const struct column rate_columns[] = {
+	{ "calls", "calls/s", CELL_RATE },
+	{ "self", "self%", CELL_PERCENT },
+	{ "total", "total%", CELL_PERCENT },
+	{ "sleep", "sleep%", CELL_PERCENT },
+	{ "wait", "wait%", CELL_PERCENT },
+	{ "per_call", "per call", CELL_MEAN_TIME },
+	{ "p99", "p99", CELL_TIME },
+	{ NULL, "", CELL_TEXT },
+	{ "name", "function", CELL_TEXT },
+};
+
+static const struct column total_columns[] = {
+	{ "calls", "calls", CELL_RATE },
+	{ "self", "self", CELL_MEAN_TIME },
+	{ "total", "total", CELL_MEAN_TIME },
+	{ "sleep", "sleep", CELL_MEAN_TIME },
+	{ "wait", "wait", CELL_MEAN_TIME },
+	{ "per_call", "per call", CELL_MEAN_TIME },
+	{ "p99", "p99", CELL_TIME },
+	{ NULL, "", CELL_TEXT },
+	{ "name", "function", CELL_TEXT },
+};
+
+/* The key that sorts by each column. */
+static const char sort_keys[] = "cstzwap n";
+
+struct table view_rates(const struct profile *profile, bool totals, const char *sort)
+{
+	struct table table = totals ? TABLE("functions", total_columns) :
+				      TABLE("functions", rate_columns);
+	double elapsed_ns = max_u64(profile_elapsed_ns(profile), 1);
+	double per_second = totals ? 1 : NSEC_PER_SEC / elapsed_ns;
+	double percent = totals ? 1 : 100 / elapsed_ns;
+	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
+	struct function *f;
+
+	vec_for_each(f, &profile->functions) {
+		const struct times *t = &f->times;
+
+		if (t->calls)
+			table_add(&table, REAL(t->calls * per_second), REAL(t->self_ns * percent),
+				  REAL(t->total_ns * percent), REAL(t->sleep_ns * percent),
+				  REAL(t->wait_ns * percent), REAL(ratio(t->total_ns, t->calls)),
+				  NUMBER(function_percentile(f, 99)),
+				  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
+	}
+	table_sort_by(&table, "name");
+	table_sort_by(&table, sort);
+	return table;
+}
+
+/* @label is that of the function that the line is about, or NULL. */
+struct line {
+	const char *text, *label;
+	bool is_title;
+};
+
+struct body {
+	VEC(struct line) lines;
+	struct arena arena;
+};
+
+static void add_line(struct body *body, const char *text, const char *label, bool is_title)
+{
+	struct line line = { arena_strdup(&body->arena, text), NULL, is_title };
+
+	if (label)
+		line.label = arena_strdup(&body->arena, label);
+	vec_push(&body->lines, line);
+}
+
+/* Adds, and frees, a table whose last column has the functions' labels. */
+static void add_table(struct body *body, struct table table)
+{
+	char *text = NULL, *rest;
+	size_t length = 0;
+	FILE *out = open_memstream(&text, &length);
+	union cell *row;
+
+	if (out) {
+		table_print(&table, out, STYLE_TEXT, 0);
+		fclose(out);
+		rest = text;
+		add_line(body, strsep(&rest, "\n"), NULL, true);
+		vec_for_each(row, &table.rows)
+			add_line(body, strsep(&rest, "\n"), row[table.width - 1].text, false);
+	}
+	free(text);
+	table_free(&table);
+}
+
+static struct function *find_function(const struct profile *profile, const char *label)
+{
+	struct function *function;
+
+	vec_for_each(function, &profile->functions) {
+		if (label && streq(function->full_label, label))
+			return function;
+	}
+	return NULL;
+}
+
+static void add_relatives(struct body *body, const struct screen *screen)
+{
+	const struct profile *profile = screen->profile;
+	const struct function *function = find_function(profile, screen->focus);
+	bool *chosen = xcalloc(profile->functions.count, sizeof(*chosen));
+
+	if (function)
+		chosen[function->index] = true;
+	for (int callees = 0; callees < 2; callees++) {
+		struct table table = view_relatives(profile, chosen, callees);
+
+		table_sort_by(&table, table_column(&table, screen->sort) < 0 ? "total" : screen->sort);
+		add_line(body, format("%s of %s, in %s", callees ? "Callees" : "Callers",
+				      printable(screen->focus),
+				      format_time(profile_elapsed_ns(profile))), NULL, false);
+		add_table(body, table);
+		add_line(body, "", NULL, false);
+	}
+	free(chosen);
+}
+
+static struct body make_body(const struct screen *screen)
+{
+	struct body body = {};
+
+	if (!screen->profile)
+		add_line(&body, "Waiting for the first interval.", NULL, false);
+	else if (screen->focus)
+		add_relatives(&body, screen);
+	else
+		add_table(&body, view_rates(screen->profile, screen->totals, screen->sort));
+	return body;
+}
+
+static void free_body(struct body *body)
+{
+	free(body->lines.at);
+	arena_free(&body->arena);
+}
+
+/* The line of the cursor, or else the first that can have it; -1 if none can. */
+static long find_cursor(const struct screen *screen, const struct body *body)
+{
+	long first = -1, found = -1;
+	struct line line;
+
+	vec_for_each(line, &body->lines) {
+		if (line.label && first < 0)
+			first = line_i;
+		if (line.label && screen->cursor && streq(line.label, screen->cursor) &&
+		    (found < 0 || line_i <= screen->cursor_line))
+			found = line_i;
+	}
+	return found < 0 ? first : found;
+}
+
+static void draw_line(int y, const char *text, int attributes)
+{
+	int length = 0;
+
+	for (int width = 0; text[length] && width < COLS - 1; width++)
+		length += utf8_length(text + length) ?: 1;
+	attrset(attributes);
+	mvhline(y, 0, ' ' | attributes, COLS);
+	mvaddnstr(y, 0, text, length);
+	attrset(A_NORMAL);
+}
+
+static void draw_head(const struct screen *screen)
+{
+	const struct profile *profile = screen->profile;
+	u64 elapsed_ns = profile_elapsed_ns(profile);
+	const char *losses = "";
+	struct metric *metric;
+
+	vec_for_each(metric, &profile->metrics) {
+		if (metric_is_loss(metric) && metric->value)
+			losses = format("%.500s %s=%llu", losses, printable(metric->name),
+					metric->value);
+	}
+	draw_line(0, format("kprof top: %llu hooked; %s %s; by %s%s",
+			    profile_number(profile, "functions_hooked"),
+			    screen->totals ? "sums over" : "% of a CPU over", format_time(elapsed_ns),
+			    screen->sort, screen->paused ? "; PAUSED" : ""), A_BOLD);
+	draw_line(1, format("Overhead removed: %.1f%% of a CPU. Lost:%s",
+			    100.0 * profile_number(profile, "overhead_ns") / max_u64(elapsed_ns, 1),
+			    *losses ? losses : " nothing."), A_NORMAL);
+}
+
+static size_t body_height(void)
+{
+	return LINES > HEAD_LINES + 3 ? LINES - HEAD_LINES - 1 : 2;
+}
+
+void screen_draw(struct screen *screen)
+{
+	struct body body = make_body(screen);
+	long found = find_cursor(screen, &body);
+	size_t cursor = found < 0 ? 0 : found, height = body_height();
+
+	/* The body's first line stays, and the others scroll under it. */
+	screen->first = min_u64(screen->first, sat_sub(cursor, 2));
+	screen->first = max_u64(screen->first, sat_sub(cursor + 1, height));
+	erase();
+	if (screen->profile)
+		draw_head(screen);
+	for (size_t y = 0; y < height && screen->first + y < body.lines.count; y++) {
+		size_t index = y ? screen->first + y : 0;
+		const struct line *line = &body.lines.at[index];
+
+		draw_line(HEAD_LINES + y, line->text,
+			  line->is_title ? A_BOLD : line->label && index == cursor ? A_REVERSE : 0);
+	}
+	draw_line(LINES - 1, screen->focus ?
+		  "Enter follow  Esc back  </> sort  u sums  Space pause  q quit" :
+		  "Enter callers and callees  </> or c,s,t,p,n sort  u sums  Space pause  q quit",
+		  A_REVERSE);
+	refresh();
+	free_body(&body);
+}
+
+static void replace(char **text, const char *with)
+{
+	char *copy = with ? xstrdup(with) : NULL;
+
+	free(*text);
+	*text = copy;
+}
+
+/* Moves the cursor by @rows, and with @enter shows the relatives of its function. */
+static void move_cursor(struct screen *screen, long rows, bool enter)
+{
+	struct body body = make_body(screen);
+	long cursor = find_cursor(screen, &body), step = rows < 0 ? -1 : 1;
+
+	for (long i = cursor + step; cursor >= 0 && rows && i >= 0 && i < (long)body.lines.count;
+	     i += step) {
+		if (body.lines.at[i].label) {
+			cursor = i;
+			rows -= step;
+		}
+	}
+	if (cursor >= 0) {
+		replace(&screen->cursor, body.lines.at[cursor].label);
+		screen->cursor_line = cursor;
+		if (enter && find_function(screen->profile, screen->cursor)) {
+			replace(&screen->focus, screen->cursor);
+			replace(&screen->cursor, NULL);
+		}
+	}
+	free_body(&body);
+}
+
+static void shift_sort(struct screen *screen, int step)
+{
+	struct table table = TABLE("", rate_columns);
+	size_t column = table_column(&table, screen->sort);
+
+	do {
+		column = (column + table.width + step) % table.width;
+	} while (!rate_columns[column].key);
+	screen->sort = rate_columns[column].key;
+}
+
+static void obey(struct screen *screen, int key)
+{
+	const char *sort = key > ' ' && key <= '~' ? strchr(sort_keys, key) : NULL;
+	long page = body_height() - 1;
+
+	if (sort || key == '<' || key == '>') {
+		if (sort)
+			screen->sort = rate_columns[sort - sort_keys].key;
+		else
+			shift_sort(screen, key == '<' ? -1 : 1);
+		replace(&screen->cursor, NULL);
+	} else if (key == KEY_UP || key == 'k' || key == KEY_PPAGE || key == KEY_HOME) {
+		move_cursor(screen, key == KEY_HOME ? -INT_MAX : key == KEY_PPAGE ? -page : -1, false);
+	} else if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE || key == KEY_END) {
+		move_cursor(screen, key == KEY_END ? INT_MAX : key == KEY_NPAGE ? page : 1, false);
+	} else if (key == '\n' || key == '\r' || key == KEY_ENTER || key == KEY_RIGHT) {
+		move_cursor(screen, 0, true);
+	} else if (screen->focus && (key == KEY_ESCAPE || key == KEY_LEFT || key == KEY_BACKSPACE)) {
+		replace(&screen->cursor, screen->focus);
+		replace(&screen->focus, NULL);
+	} else if (key == 'u') {
+		screen->totals = !screen->totals;
+	} else if (key == ' ') {
+		screen->paused = !screen->paused;
+	}
+}
+
+enum screen_event screen_poll(struct screen *screen, u64 ns)
+{
+	struct pollfd input = { STDIN_FILENO };
+	int key;
+
+	timeout((ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
+	key = getch();
+	/* With its terminal gone, getch() would return at once for ever. */
+	if (key == 'q' || (key == ERR && poll(&input, 1, 0) > 0))
+		return SCREEN_QUIT;
+	if (key == ERR)
+		return SCREEN_IDLE;
+	obey(screen, key);
+	return SCREEN_CHANGED;
+}
+
+static SCREEN *terminal;
+
+int screen_open(void)
+{
+	terminal = newterm(NULL, stdout, stdin);
+	if (!terminal)
+		return fail("cannot drive the terminal \"%s\". Set TERM, or use --batch",
+			    printable(getenv("TERM") ?: ""));
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	set_escdelay(50);
+	curs_set(0);
+	return 0;
+}
+
+void screen_close(struct screen *screen)
+{
+	endwin();
+	delscreen(terminal);
+	free(screen->focus);
+	free(screen->cursor);
+}

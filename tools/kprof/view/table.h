@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A table that can be sorted, and printed for people, as CSV or as JSON. */
+#ifndef KPROF_TABLE_H
+#define KPROF_TABLE_H
+
+#include "model/profile.h"
+
+enum style { STYLE_TEXT, STYLE_CSV, STYLE_JSON };
+
+enum cell_kind {
+	/* .number */
+	CELL_COUNT,
+	CELL_TIME,
+	CELL_BYTES,
+	CELL_FLAG,
+	CELL_INDENT,	/* levels by which the next cell moves right */
+	/* .real, which is NAN if there is no figure */
+	CELL_MEAN_TIME,
+	CELL_RATE,
+	CELL_PERCENT,
+	CELL_CHANGE,	/* a percentage with its sign */
+	/* .text */
+	CELL_TEXT,
+	CELL_NUMERAL,	/* a number that is written out already; "" for none */
+	/* .node; people get it on a line of its own, so it comes last */
+	CELL_PATH,
+};
+
+union cell {
+	u64 number;
+	double real;
+	const char *text;
+	const struct node *node;
+};
+
+/*
+ * struct column - a column
+ * @key: its name in CSV and JSON; NULL to show it to people only
+ * @title: its name for people; NULL to show it to programs only
+ */
+struct column {
+	const char *key, *title;
+	enum cell_kind kind;
+};
+
+/*
+ * struct table - rows of cells
+ * @name: its key in JSON
+ * @hidden: a bit for each column to keep from people
+ * @arena: for text that lives as long as the table
+ */
+struct table {
+	const char *name;
+	const struct column *columns;
+	size_t width;
+	u64 hidden;
+	VEC(union cell *) rows;
+	struct arena arena;
+};
+
+#define TABLE(name_, columns_) \
+	((struct table){ .name = name_, .columns = columns_, .width = ARRAY_SIZE(columns_) })
+
+#define NUMBER(value) { .number = (value) }
+#define REAL(value) { .real = (value) }
+#define TEXT(value) { .text = (value) }
+
+/* Adds a row, given one of the above for each column. */
+#define table_add(table, ...)						\
+	table_add_row(table, (union cell[]){ __VA_ARGS__ },		\
+		      sizeof((union cell[]){ __VA_ARGS__ }) / sizeof(union cell))
+void table_add_row(struct table *table, const union cell *cells, size_t count);
+
+/* A copy of @text that lives as long as the table. */
+const char *table_keep(struct table *table, const char *text);
+
+/* The column with this key, give or take "_ns", or title; or -1. */
+int table_column(const struct table *table, const char *name);
+void table_hide(struct table *table, const char *name);
+/* Numbers fall and text rises; equal rows keep their order. */
+void table_sort(struct table *table, int column);
+/* The same by a name that the user gave, which is wrong usage if unknown. */
+void table_sort_by(struct table *table, const char *name);
+
+/* Prints at most @limit rows; 0 means all. JSON is a member of an object. */
+void table_print(const struct table *table, FILE *out, enum style style, u64 limit);
+void table_free(struct table *table);
+
+#endif

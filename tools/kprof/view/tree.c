@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tables drawn from the call tree. */
+#include "lib/map.h"
+#include "lib/text.h"
+#include "model/value.h"
+#include "view/views.h"
+
+static const struct column tree_columns[] = {
+	{ "id", NULL, CELL_COUNT },
+	{ "parent", NULL, CELL_COUNT },
+	{ "depth", NULL, CELL_COUNT },
+	{ "name", NULL, CELL_TEXT },
+	{ "module", NULL, CELL_TEXT },
+	{ "label", NULL, CELL_TEXT },
+	{ "calls", "calls", CELL_COUNT },
+	{ "total_ns", "total", CELL_TIME },
+	{ "self_ns", "self", CELL_TIME },
+	{ "sleep_ns", "sleep", CELL_TIME },
+	{ "wait_ns", "wait", CELL_TIME },
+	{ "irq_ns", "irq", CELL_TIME },
+	{ "overhead_ns", NULL, CELL_TIME },
+	{ NULL, "", CELL_TEXT },
+	{ NULL, " ", CELL_INDENT },
+	{ NULL, "function", CELL_TEXT },
+};
+
+/* @weights has what each node and all below it have of the value to sort by. */
+struct layout {
+	struct table table;
+	const struct tree_options *options;
+	u64 *weights, least_weight, noise_floor_ns;
+};
+
+static int compare_nodes(const void *a, const void *b, void *context)
+{
+	const struct node *x = *(struct node **)a, *y = *(struct node **)b;
+	const u64 *weights = context;
+
+	return (weights ? compare_u64(weights[y->index], weights[x->index]) : 0) ?:
+	       strcmp(node_label(x), node_label(y));
+}
+
+static const char *node_marks(const struct node *node, u64 noise_floor_ns)
+{
+	struct function alone = { .times = node->times };
+
+	if (!node->function)
+		return "";
+	alone.partial = node->function->partial;
+	for (struct node *child = node->child; child; child = child->sibling)
+		alone.calls_made = sat_add(alone.calls_made, child->times.calls);
+	return function_marks(&alone, noise_floor_ns);
+}
+
+static void add_node(struct layout *layout, const struct node *node)
+{
+	const struct function *function = node->function;
+	const struct times *t = &node->times;
+
+	table_add(&layout->table, NUMBER(node->index + 1),
+		  NUMBER(node->parent ? node->parent->index + 1 : 0), NUMBER(node->depth),
+		  TEXT(function ? function->name : node->name),
+		  TEXT(function ? function->module : ""), TEXT(node_label(node)),
+		  NUMBER(t->calls), NUMBER(t->total_ns), NUMBER(t->self_ns), NUMBER(t->sleep_ns),
+		  NUMBER(t->wait_ns), NUMBER(times_irq_ns(t)), NUMBER(t->overhead_ns),
+		  TEXT(node_marks(node, layout->noise_floor_ns)), NUMBER(node->depth - 1),
+		  TEXT(node_full_label(node)));
+}
+
+/* @busy says which nodes have figures, or a descendant that has. */
+static void add_siblings(struct layout *layout, const bool *busy, struct node *first)
+{
+	VEC(struct node *) nodes = {};
+	struct node *node;
+
+	for (node = first; node; node = node->sibling) {
+		if (busy[node->index] &&
+		    (!layout->weights || layout->weights[node->index] >= layout->least_weight))
+			vec_push(&nodes, node);
+	}
+	if (nodes.count > 1)
+		qsort_r(nodes.at, nodes.count, sizeof(*nodes.at), compare_nodes, layout->weights);
+	vec_for_each(node, &nodes) {
+		add_node(layout, node);
+		if (node->depth != layout->options->depth)
+			add_siblings(layout, busy, node->child);
+	}
+	free(nodes.at);
+}
+
+static u64 *weigh(struct profile *profile, const char *key, u64 *whole)
+{
+	const struct value *value = value_list(profile);
+	u64 *weights;
+
+	if (streq(key, "name") || streq(key, "function"))
+		return NULL;
+	if (streq(key, "total") || streq(key, "total_ns"))
+		key = "self_ns";
+	while (value->name && !streq(value->name, key) && !streq(value->name, format("%s_ns", key)))
+		value++;
+	if (!value->name)
+		usage_error("cannot sort the tree by %s; try total, calls, sleep, wait, irq, name or a counter",
+			    key);
+
+	weights = value_of_nodes(value, profile);
+	for (size_t i = profile->nodes.count; i--;) {
+		const struct node *parent = profile->nodes.at[i]->parent;
+		u64 *sum = parent ? &weights[parent->index] : whole;
+
+		*sum = sat_add(*sum, weights[i]);
+	}
+	return weights;
+}
+
+struct table view_tree(struct profile *profile, const struct tree_options *options)
+{
+	struct layout layout = { TABLE("nodes", tree_columns), options };
+	bool *busy = xcalloc(profile->nodes.count, sizeof(*busy));
+	u64 whole = 0;
+
+	layout.weights = weigh(profile, options->sort ?: "total", &whole);
+	layout.least_weight = round_u64(options->least_share * whole);
+	layout.noise_floor_ns = profile_number(profile, "noise_floor_ns");
+	for (size_t i = profile->nodes.count; i--;) {
+		const struct node *node = profile->nodes.at[i];
+
+		busy[i] |= node->times.calls || node->times.self_ns || times_wall_ns(&node->times);
+		if (node->parent)
+			busy[node->parent->index] |= busy[i];
+	}
+	add_siblings(&layout, busy, profile->roots);
+	free(layout.weights);
+	free(busy);
+	return layout.table;
+}
+
+#define RELATIVE_COLUMNS(relative) {					\
+	{ "function", "function", CELL_TEXT },				\
+	{ "name", NULL, CELL_TEXT },					\
+	{ "module", NULL, CELL_TEXT },					\
+	{ "label", NULL, CELL_TEXT },					\
+	{ "calls", "calls", CELL_COUNT },				\
+	{ "total_ns", "total", CELL_TIME },				\
+	{ "per_call_ns", "per call", CELL_MEAN_TIME },			\
+	{ "self_ns", "self", CELL_TIME },				\
+	{ "sleep_ns", "sleep", CELL_TIME },				\
+	{ "wait_ns", "wait", CELL_TIME },				\
+	{ "irq_ns", "irq", CELL_TIME },					\
+	{ NULL, relative, CELL_TEXT },					\
+}
+
+static const struct column caller_columns[] = RELATIVE_COLUMNS("caller");
+static const struct column callee_columns[] = RELATIVE_COLUMNS("callee");
+
+/* The calls between a chosen function and a relative, which is NULL for none. */
+struct edge {
+	const struct function *function;
+	const struct node *relative;
+	struct times times;
+};
+
+/* Whether an outer node on the same row, or for callers any row, has its time. */
+static bool is_nested(const struct node *node, bool callees)
+{
+	for (const struct node *outer = node->parent; outer; outer = outer->parent) {
+		if (outer->function == node->function &&
+		    (!callees ||
+		     (outer->parent && outer->parent->function == node->parent->function)))
+			return true;
+	}
+	return false;
+}
+
+static void add_edge(struct table *table, const struct edge *edge)
+{
+	const struct node *node = edge->relative;
+	const struct function *function = node ? node->function : NULL;
+	const struct times *t = &edge->times;
+
+	table_add(table, TEXT(edge->function->label),
+		  TEXT(function ? function->name : node ? node->name : ""),
+		  TEXT(function ? function->module : ""), TEXT(node ? node_label(node) : ""),
+		  NUMBER(t->calls), NUMBER(t->total_ns), REAL(ratio(t->total_ns, t->calls)),
+		  NUMBER(t->self_ns), NUMBER(t->sleep_ns), NUMBER(t->wait_ns),
+		  NUMBER(times_irq_ns(t)),
+		  TEXT(node ? node_full_label(node) : "(no hooked caller)"));
+}
+
+struct table view_relatives(const struct profile *profile, const bool *chosen, bool callees)
+{
+	struct table table = callees ? TABLE("callees", callee_columns) :
+				       TABLE("callers", caller_columns);
+	VEC(struct edge *) edges = {};
+	bool several = false;
+	struct map map = {};
+	struct edge *edge;
+	struct node *node;
+
+	vec_for_each(node, &profile->nodes) {
+		const struct node *own = callees ? node->parent : node;
+		const struct node *relative = callees ? node : node->parent;
+		struct times inner = { node->times.calls, node->times.self_ns };
+		void **slot;
+
+		if (!own || !own->function || !chosen[own->function->index] || !node->times.calls)
+			continue;
+		slot = map_slot_text(&map, own->function->index,
+				     relative ? node_label(relative) : "", "");
+		if (!*slot) {
+			*slot = arena_alloc(&table.arena, sizeof(*edge));
+			vec_push(&edges, *slot);
+		}
+		edge = *slot;
+		edge->function = own->function;
+		edge->relative = relative;
+		times_add(&edge->times, is_nested(node, callees) ? &inner : &node->times);
+		several |= own->function != edges.at[0]->function;
+	}
+	vec_for_each(edge, &edges)
+		add_edge(&table, edge);
+	if (!several)
+		table_hide(&table, "function");
+	table_sort_by(&table, "calls");
+	map_free(&map);
+	free(edges.at);
+	return table;
+}
