@@ -21,8 +21,6 @@
  * The members of the structures, and names that start with two underscores,
  * are not part of the interface.
  */
-/* checkpatch-ignore: COMPLEX_MACRO MACRO_ARG_UNUSED */
-/* checkpatch-ignore: MULTISTATEMENT_MACRO_USE_DO_WHILE TRAILING_SEMICOLON */
 #ifndef _PROF_METRICS_H
 #define _PROF_METRICS_H
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Clients' declarations, their names, and the buckets of their histograms. */
-/* checkpatch-ignore: COMPLEX_MACRO */
 #include <kunit/test.h>
 #include <linux/prandom.h>
 

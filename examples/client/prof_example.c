@@ -3,7 +3,6 @@
  * /dev/prof_example is a mailbox: each write queues a message, and each read
  * takes the oldest. It shows how a driver uses prof_metrics.h.
  */
-/* checkpatch-ignore: COMPLEX_MACRO */
 #include <linux/fs.h>
 #include <linux/list.h>
 #include <linux/miscdevice.h>

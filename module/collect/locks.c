@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* track=locks: how often and how long the kernel's locks make someone wait. */
-/* checkpatch-ignore: COMPLEX_MACRO */
 #include <linux/hash.h>
 #include <linux/percpu-rwsem.h>
 #include <linux/rtmutex.h>

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* track=net: packets, drops, NAPI and softirqs, over all devices and namespaces. */
-/* checkpatch-ignore: BRACKET_SPACE COMPLEX_MACRO MACRO_ARG_UNUSED */
 #include <linux/hash.h>
 #include <linux/if_ether.h>
 #include <linux/interrupt.h>
