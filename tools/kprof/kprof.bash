@@ -1,74 +1,81 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# Bash completion for kprof. Commands and options come from its own --help.
+# Bash completion for kprof. Commands and options come from kprof's own help.
 
-# Each of these prints the candidates for a word, one a line.
-_kprof_commands()
-{
-	"$1" --help 2>/dev/null | sed -n 's/^  \([a-z]\+\)  .*/\1/p'
+_kprof_offer() {
+	mapfile -t COMPREPLY < <(compgen "$@")
 }
 
-_kprof_options()
-{
-	echo --help
-	"$1" "$2" --help 2>/dev/null |
-		sed -n 's/^ \+\(-[a-zA-Z], \)\?\(--[a-z-]\+\).*/\2/p'
+# Names are matched by awk and never expanded by the shell.
+_kprof_functions() {
+	mapfile -t COMPREPLY < <(awk -v prefix="$1" '
+		$2 ~ /^[tT]$/ && index($3, prefix) == 1 && $3 !~ /^__pfx_|\.cold/ { print $3 }
+	' /proc/kallsyms 2>/dev/null)
 }
 
-# There are a hundred thousand, so wait for the first two letters.
-_kprof_functions()
-{
-	[ ${#1} -lt 2 ] || prefix=$1 awk '
-		$2 ~ /^[tTwW]$/ && index($3, ENVIRON["prefix"]) == 1 { print $3 }
-	' /proc/kallsyms 2>/dev/null
+_kprof_files() {
+	compopt -o filenames 2>/dev/null
+	_kprof_offer -f -- "$1"
 }
 
-_kprof_arguments()
-{
-	case $1 in
-	--format | -F)
-		printf '%s\n' folded pprof callgrind prometheus ;;
-	--value)
-		printf '%s\n' calls {self,sleep,wait,off_cpu,irq,wall}_ns \
-			{slab,pages}_{live,peak,total}_bytes ;;
-	--track)
-		printf '%s\n' net locks slab pages ;;
-	--backend)
-		printf '%s\n' auto ftrace fprobe kretprobe ;;
-	--filter | -f | --under | --callers | --hist | list | slow)
-		_kprof_functions "$2" ;;
+_kprof() {
+	local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} i
+
+	COMPREPLY=()
+	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
+		_kprof_offer -W "--help --version $("$program" --help 2>/dev/null |
+			sed -n 's/^  \([a-z]*\) .*/\1/p')" -- "$word"
+		return
+	fi
+
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		[[ ${COMP_WORDS[i]} == -- ]] || continue
+		if declare -F _command_offset >/dev/null; then
+			_command_offset $((i + 1))
+		elif ((i + 1 == COMP_CWORD)); then
+			_kprof_offer -c -- "$word"
+		else
+			_kprof_files "$word"
+		fi
+		return
+	done
+
+	case $command:$previous in
+	*:--by) _kprof_offer -W 'function task module' -- "$word" ;;
+	*:--track) _kprof_offer -W 'net locks slab pages' -- "$word" ;;
+	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
+	export:--format | export:-f)
+		_kprof_offer -W 'folded pprof callgrind prometheus' -- "$word"
+		;;
+	diff:--value) _kprof_offer -W 'total_ns self_ns wall_ns' -- "$word" ;;
+	*:--value)
+		_kprof_offer -W 'self_ns calls sleep_ns wait_ns off_cpu_ns irq_ns wall_ns
+			slab_live_bytes pages_live_bytes' -- "$word"
+		;;
+	report:--sort | report:-s | top:--sort | top:-s)
+		_kprof_offer -W 'calls self total sleep wait per_call p99 name' -- "$word"
+		;;
+	*:--pid | *:-p)
+		_kprof_offer -W "$(cd /proc && echo [0-9]*)" -- "$word"
+		;;
+	*:--cgroup)
+		compopt -o filenames 2>/dev/null
+		_kprof_offer -d -- "${word:-/sys/fs/cgroup/}"
+		;;
+	*:--module) _kprof_files "$word" ;;
+	*)
+		if [[ $word == -* ]]; then
+			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |
+				grep '^  *-' | grep -oE -- '--[a-z][a-z-]*')" -- "$word"
+		elif [[ $command == list || $previous == slow ||
+			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist)$ ]]; then
+			_kprof_functions "$word"
+		else
+			_kprof_files "$word"
+		fi
+		;;
 	esac
 }
 
-_kprof()
-{
-	local program=$1 word=$2 previous=$3 kept='' candidate i
-
-	# Readline splits --option=value into three words.
-	[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
-	COMPREPLY=()
-	for ((i = 2; i < COMP_CWORD; i++)); do
-		[ "${COMP_WORDS[i]}" = -- ] || continue
-		((i + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
-		return 0
-	done
-
-	# Complete the last item of a list.
-	[[ $word != *,* ]] || kept=${word%,*},
-	word=${word##*,}
-	while read -r candidate; do
-		[[ $candidate != "$word"* ]] || COMPREPLY+=("$kept$candidate")
-	done < <(
-		if ((COMP_CWORD == 1)) || [ "$previous" = help ]; then
-			_kprof_commands "$program"
-		elif [[ $word == -* ]]; then
-			_kprof_options "$program" "${COMP_WORDS[1]}"
-		else
-			_kprof_arguments "$previous" "$word"
-		fi
-	)
-}
-
-# With no candidate, the shell offers files.
-complete -o default -F _kprof kprof
+complete -F _kprof kprof

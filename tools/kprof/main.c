@@ -41,8 +41,6 @@ static void print_help(FILE *out)
 
 static int run(int argc, char **argv)
 {
-	static char help_option[] = "--help";
-
 	if (!argc) {
 		print_help(stderr);
 		return EXIT_USAGE;
@@ -57,7 +55,7 @@ static int run(int argc, char **argv)
 			return 0;
 		}
 		argv[0] = argv[1];
-		argv[1] = help_option;
+		argv[1] = "--help";
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (streq(argv[0], commands[i].name)) {

@@ -268,7 +268,7 @@ static void print(struct diff *diff)
 	}
 }
 
-static int judge(const struct diff *diff)
+static int give_verdict(const struct diff *diff)
 {
 	int flag = table_column(&diff->table, "regressed"), status = 0;
 	int label = table_column(&diff->table, "function");
@@ -314,7 +314,7 @@ static int compare(struct diff *diff)
 		print_json(diff);
 	else
 		print(diff);
-	return judge(diff);
+	return give_verdict(diff);
 }
 
 int cmd_diff(int argc, char **argv)

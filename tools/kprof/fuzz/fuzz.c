@@ -76,7 +76,7 @@ static void change_value(struct input *input)
 		"bytes", "count", "lost_calls", "noise_floor_ns", "[hardirq]", "a#2", "a\\x20[b]",
 		"\\x00", "\\x", "\\xff\\xc3", "\\x1b[2J", "%s%n", "\"';<\\x5c\\x0a", "\xe2\x80\xae",
 	};
-	size_t length, start = pick_span(input, " \n", &length);
+	size_t length, start = pick_span(input, "\n ", &length);
 	char *equals = memchr(input->data + start, '=', length);
 	const char *value;
 	size_t skip;
@@ -91,7 +91,7 @@ static void change_value(struct input *input)
 
 static void mutate(struct input *input)
 {
-	const char *bounds = pick(2) ? "\n" : " \n";
+	const char *bounds = pick(2) ? "\n" : "\n ";
 	size_t length, start = pick_span(input, bounds, &length);
 	size_t other_length, other = pick_span(input, bounds, &other_length);
 	char byte = pick(2) ? (char)pick(256) : pick_from("\r\n\t =\\-");

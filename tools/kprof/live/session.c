@@ -286,7 +286,7 @@ int session_wait(struct session *session, struct budget *budget)
 	return 0;
 }
 
-static int restore(struct session *session, enum session_setting setting)
+static int put_back(struct session *session, enum session_setting setting)
 {
 	const char *value = session->found[setting];
 
@@ -305,8 +305,8 @@ int session_restore(struct session *session)
 	if (session->changed & 1U << SETTING_ENABLE)
 		status = live_set("enable", "0");
 	for (int i = SETTING_FILTER; i >= 0; i--)
-		status |= restore(session, i);
-	status |= restore(session, SETTING_ENABLE);
+		status |= put_back(session, i);
+	status |= put_back(session, SETTING_ENABLE);
 	session->changed = 0;
 	return status;
 }

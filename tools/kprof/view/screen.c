@@ -320,12 +320,9 @@ enum screen_event screen_poll(struct screen *screen, u64 ns)
 	return SCREEN_CHANGED;
 }
 
-static SCREEN *terminal;
-
 int screen_open(void)
 {
-	terminal = newterm(NULL, stdout, stdin);
-	if (!terminal)
+	if (!newterm(NULL, stdout, stdin))
 		return fail("cannot drive the terminal \"%s\". Set TERM, or use --batch",
 			    printable(getenv("TERM") ?: ""));
 	cbreak();
@@ -339,7 +336,6 @@ int screen_open(void)
 void screen_close(struct screen *screen)
 {
 	endwin();
-	delscreen(terminal);
 	free(screen->focus);
 	free(screen->cursor);
 }

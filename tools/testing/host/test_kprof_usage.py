@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kprof's command line, and the help, manual and completion that tell it."""
+
+import os
+import re
+import stat
+import subprocess
+
+import pytest
+
+from harness.host import CHECKOUT
+
+COMMANDS = """record list report top metrics slow inflight leaks diff merge
+    html export serve""".split()
+
+
+def test_the_version_is_the_projects(kprof):
+    assert kprof.text("--version") == \
+        f"kprof {(CHECKOUT / 'VERSION').read_text().strip()}\n"
+
+
+def test_the_help_lists_the_commands(kprof):
+    assert re.findall(r"^  (\w+) ", kprof.text("--help"), re.M) == COMMANDS
+    assert kprof.run(status=2).stderr == kprof.text("help")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manual_has_each_option_of_the_help(kprof, command):
+    text = kprof.text(command, "--help")
+    assert text.startswith(f"Usage: kprof {command}")
+    assert text == kprof.text("help", command)
+    page = (CHECKOUT / f"Documentation/kprof/kprof-{command}.rst").read_text()
+    options = set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", text, re.M))
+    assert options and options <= set(re.findall(r"\*\*(--[a-z-]+)", page))
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("reprot", "reprot is not a kprof command"),
+    ("report --nope", "option --nope"),
+    ("report -Z", "option -Z"),
+    ("report --callers", "--callers needs a value"),
+    ("report a b", "too many: b"),
+    ("report --json --csv", "one of"),
+    ("report --tree --by task", "one view"),
+    ("report --by cpu", "function, task or module"),
+    ("report --depth 2", "go with --tree"),
+    ("report -n -1", "whole number"),
+    ("report --sort speed rich.dump", "the keys are name module"),
+    ("report --tree --sort speed rich.dump", "cannot sort the tree"),
+    ("top --sort speed", "the keys are calls"),
+    ("record -d 0", "a time above 0"),
+    ("record -d 5parsecs", "a time above 0"),
+    ("record -d nan", "a time above 0"),
+    ("record -p 12,x", "whole number"),
+    ("record -p 1 -a", "choose one"),
+    ("record --budget ten", "a percentage"),
+    ("record --budget 0", "above 0%"),
+    ("record -f ,", "the rule is empty"),
+    ("list", "give the rules"),
+    ("slow", "name a function"),
+    ("slow f rich.dump -d 1", "a saved dump takes no"),
+    ("metrics -i 1 rich.dump", "for the live module"),
+    ("diff", "name the dumps"),
+    ("diff a b c", "put --vs"),
+    ("diff a --vs", "name the dumps"),
+    ("diff --fail-over 5x a b", "a percentage"),
+    ("merge", "name the dumps")])
+def test_wrong_usage(kprof, rich, line, cause):
+    assert cause in kprof.error(*line.split(), status=2)
+
+
+@pytest.mark.parametrize("content, cause", [
+    (None, "cannot open rules"),
+    (b"\xef\xbb\xbf# nothing\r\n\r\n", "rules holds no rule"),
+    (b"vfs_read # caf\xc3\xa9\n\xe2\x80\x9cvfs_*\n", "rules: line 2: "),
+    (b"a" * (2**20 + 1), "longer than the limit")], ids=range(4))
+def test_a_bad_rule_file_is_refused_at_once(kprof, content, cause):
+    if content:
+        (kprof.directory / "rules").write_bytes(content)
+    assert cause in kprof.error("record", "-f", "@rules")
+
+
+@pytest.mark.parametrize("command", ["report", "merge"])
+def test_a_full_disk_is_a_failure(kprof, rich, command):
+    with open("/dev/full", "w") as full:
+        result = subprocess.run([kprof.path, command, rich], stdout=full,
+                                stderr=subprocess.PIPE, text=True, timeout=60)
+    assert result.returncode == 1
+    assert result.stderr.count("cannot write the output") == 1
+
+
+def test_an_output_keeps_its_mode_and_its_link(kprof, rich):
+    target, link = kprof.directory / "target", kprof.directory / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    for name in ("target", "link"):
+        target.write_text("old")
+        kprof.run("merge", "-o", name, rich)
+        assert target.read_text().startswith("prof_dump 1\n")
+    assert link.is_symlink() and stat.S_IMODE(target.stat().st_mode) == 0o600
+    assert "cannot write no/where" in \
+        kprof.error("merge", "-o", "no/where", rich)
+
+
+@pytest.mark.parametrize("line, offers", [
+    ("kprof re", ["record", "report"]),
+    ("kprof report --call", ["--callees", "--callers"]),
+    ("kprof record --bu", ["--budget"]),
+    ("kprof leaks --cs", ["--csv"]),
+    ("kprof export --format p", ["pprof", "prometheus"]),
+    ("kprof report --by t", ["task"]),
+    ("kprof report --tree ri", ["rich.dump"]),
+    ("kprof record -f x -- kpro", ["kprof"])])
+def test_completion(kprof, rich, line, offers):
+    script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _kprof kprof "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        printf '%s\\n' "${COMPREPLY[@]}" """
+    output = subprocess.check_output(
+        ["bash", "-c", script, CHECKOUT / "tools/kprof/kprof.bash",
+         *line.split()], cwd=kprof.directory, text=True, timeout=60,
+        env={"PATH": f"{kprof.path.parent}:{os.defpath}"})
+    assert sorted(set(output.split())) == offers
