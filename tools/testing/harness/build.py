@@ -136,6 +136,11 @@ class Build:
             parts["tools/kprof"] = self._kprof
         return parts
 
+    def _note(self, part: str, why: str) -> None:
+        if MODULE in self.failures and "undefined!" in why:
+            why = f"it needs {MODULE}"
+        self.failures[MODULE if part == "." else part] = why
+
     def update(self) -> None:
         complete = self.directory / "complete"
         with host.locked(self.directory):
@@ -150,8 +155,7 @@ class Build:
                     try:
                         make(part)
                     except host.HarnessError as error:
-                        name = MODULE if part == "." else part
-                        self.failures[name] = str(error)
+                        self._note(part, str(error))
             if not self.failures:
                 complete.touch()
 
