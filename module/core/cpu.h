@@ -28,10 +28,12 @@ enum pm_loss {
  * struct pm_cost - What hooking one call costs, in ticks, beyond what is timed.
  * @inner: Between the clock reads of its entry and exit.
  * @outer: Before the first and after the second: only its callers pay this.
+ * @timed: What the timed part usually comes to. Only for showing.
  */
 struct pm_cost {
 	s64 inner;
 	s64 outer;
+	s64 timed;
 };
 
 /**

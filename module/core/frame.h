@@ -14,7 +14,6 @@
 #define PM_FRAME_SPILLED	BIT(4)	/* has no node; @func and @level are valid */
 #define PM_FRAME_NESTED		BIT(5)	/* spilled, and inside a call of the same function */
 #define PM_FRAME_OUTSIDE	BIT(6)	/* not inside any "under" function */
-#define PM_FRAME_RESTORED	BIT(7)	/* will return without the module */
 
 /**
  * struct pm_frame - One open call.

@@ -41,13 +41,13 @@ enum pm_level {
  * @under: It is in the "under" list.
  * @spilled: @spill is not blank.
  * @hooked: It is hooked now.
- * @wanted: It is about to be hooked. Scratch space of the control code.
+ * @wanted: The rules select it. Unless it has been @refused, it gets hooked.
  * @partial: A change of filter dropped it since the last reset.
  * @instance: Tells apart functions of one name in one module.
  * @id: Its index in &pm_funcs.all.
  * @users: Clients that have registered this scope.
  * @entry: Its first instruction.
- * @refused: Why the back end could not hook it, or NULL.
+ * @refused: Why it cannot be hooked, or NULL.
  * @backend_data: The back end's own.
  * @shown_self: The highest self time shown so far, so that noise in a signed
  *	sum never makes a published counter fall.

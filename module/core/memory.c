@@ -15,7 +15,7 @@
 static atomic_long_t held_bytes;
 
 /* The tasks that are allocating for the module; rarely more than two. */
-static struct task_struct *owners[4];
+static struct task_struct *owners[8];
 static atomic_t nr_owners;
 static DECLARE_WAIT_QUEUE_HEAD(owners_wait);
 

@@ -3,6 +3,7 @@
 #ifndef PM_CORE_TASK_H
 #define PM_CORE_TASK_H
 
+#include <linux/compiler.h>
 #include <linux/list_nulls.h>
 
 #include "frame.h"

@@ -11,6 +11,8 @@ void pm_record_u64(struct pm_buffer *buf, const char *key, u64 value);
 void pm_record_s64(struct pm_buffer *buf, const char *key, s64 value);
 void pm_record_text(struct pm_buffer *buf, const char *key, const char *text);
 void pm_record_end(struct pm_buffer *buf);
+void pm_record_bucket(struct pm_buffer *buf, const char *owner, u32 id, u64 lo, u64 hi, u64 count,
+		      u64 sum);
 
 /**
  * struct pm_metric_row - One number, ready for either format.

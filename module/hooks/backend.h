@@ -6,20 +6,19 @@
 #include <linux/types.h>
 
 #include "../core/error.h"
+#include "../core/func.h"
 
-struct pm_func;
 struct pm_task;
 
 /**
  * struct pm_backend - One mechanism. All calls are made under the session's
  * lock and may sleep, unless said otherwise.
  * @name: As the sysfs file "backend" shows it.
+ * @exit: How it sees returns. PM_EXIT_SWAP becomes PM_EXIT_CALL where that is safe.
  * @unusable: Why it is unsafe on this machine, or NULL. Optional.
  * @unproven: Why "auto" should prefer another on this machine, or NULL.
  *	Optional.
  * @max_functions: The widest filter that it takes, or 0 for any.
- * @refuses: Why it cannot hook the function with this ftrace site, or NULL.
- *	Optional.
  * @update: Hooks exactly these functions, starting up if need be. @count is
  *	never 0. Those hooked already stay so without a gap. If it fails, all
  *	is as before. A function that turns out to be unhookable is no failure:
@@ -31,19 +30,17 @@ struct pm_task;
  *	after @stop with all CPUs frozen. NULL if @stop has seen to that.
  * @missed: Calls that the mechanism dropped before pm_hook_enter(), since the
  *	module loaded. Optional.
- * @top_up: Called by the pool thread without the session's lock. Optional.
  */
 struct pm_backend {
 	const char *name;
+	enum pm_exit exit;
 	const char *(*unusable)(void);
 	const char *(*unproven)(void);
 	unsigned int max_functions;
-	const char *(*refuses)(unsigned long ip);
 	int (*update)(struct pm_func *const *funcs, size_t count, struct pm_error *err);
 	void (*stop)(void);
 	void (*restore)(struct pm_task *task);
 	u64 (*missed)(void);
-	void (*top_up)(void);
 };
 
 /* Best first, ended by NULL. */

@@ -186,6 +186,7 @@ static u64 fprobe_missed(void)
 
 const struct pm_backend pm_fprobe_backend = {
 	.name = "fprobe",
+	.exit = PM_EXIT_FPROBE,
 	.update = fprobe_update,
 	.stop = fprobe_stop,
 	.missed = fprobe_missed,

@@ -217,6 +217,7 @@ static u64 kretprobe_missed(void)
 
 const struct pm_backend pm_kretprobe_backend = {
 	.name = "kretprobe",
+	.exit = PM_EXIT_KRETPROBE,
 	.max_functions = MAX_PROBES,
 	.update = kretprobe_update,
 	.stop = kretprobe_stop,

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* All that differs between the supported kernels, and what they must offer. */
+#ifndef PM_COMPAT_H
+#define PM_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "prof_metrics needs Linux 6.1 or later"
+#endif
+
+/* The unit tests build the core for UML, which has no tracing. */
+#ifndef CONFIG_UML
+#ifndef CONFIG_64BIT
+#error "prof_metrics needs a kernel with CONFIG_64BIT"
+#endif
+#ifndef CONFIG_DYNAMIC_FTRACE
+#error "prof_metrics needs a kernel with CONFIG_FUNCTION_TRACER and CONFIG_DYNAMIC_FTRACE"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "prof_metrics needs a kernel with CONFIG_TRACEPOINTS"
+#endif
+#ifndef CONFIG_KALLSYMS
+#error "prof_metrics needs a kernel with CONFIG_KALLSYMS"
+#endif
+#ifndef CONFIG_SYSFS
+#error "prof_metrics needs a kernel with CONFIG_SYSFS"
+#endif
+#if !defined(CONFIG_PROC_FS) || !defined(CONFIG_NET)
+#error "prof_metrics needs a kernel with CONFIG_PROC_FS and CONFIG_NET, for /proc/net"
+#endif
+#endif
+
+#if defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#define PM_HAVE_FAST_BACKEND
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define pm_fregs_stack_pointer(fregs)	((fregs)->regs.sp)
+#define pm_ownership_kobject		struct kobject
+#else
+#define pm_fregs_stack_pointer(fregs)	ftrace_regs_get_stack_pointer(fregs)
+#define pm_ownership_kobject		const struct kobject
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT_EMPTY
+#else
+#define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT_UNDEFINED
+#endif
+
+/* Words in use on a task's function_graph stack. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+#define pm_ret_stack_words(task) \
+	(((task)->curr_ret_stack + 1) * (int)(sizeof(struct ftrace_ret_stack) / sizeof(long)))
+#else
+#define pm_ret_stack_words(task)	((task)->curr_ret_stack)
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
+#define pm_bin_attribute		struct bin_attribute
+#else
+#define pm_bin_attribute		const struct bin_attribute
+#endif
+
+/* The collectors: tracepoints and hooked functions whose arguments changed. */
+
+#define PM_HAVE_SOCK_LENGTH (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+/* The socket became const later on; the tracepoint itself tells. */
+#define PM_KFREE_SKB_CONST_SOCK							\
+	__same_type(&check_trace_callback_type_kfree_skb,			\
+		    void (*)(void (*)(void *, struct sk_buff *, void *,		\
+				      enum skb_drop_reason, const struct sock *)))
+#define PM_KFREE_SKB_MORE_ARGS ,						\
+	typeof(__builtin_choose_expr(PM_KFREE_SKB_CONST_SOCK, (const struct sock *)NULL, \
+				     (struct sock *)NULL)) receiver
+#else
+#define PM_KFREE_SKB_MORE_ARGS
+#endif
+
+/* Older kernels trace only the retransmissions that succeed. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#define PM_RETRANSMIT_MORE_ARGS , int error
+#define PM_RETRANSMIT_FAILED error
+#else
+#define PM_RETRANSMIT_MORE_ARGS
+#define PM_RETRANSMIT_FAILED false
+#endif
+
+#ifndef __ASSEMBLY__
+/* The object, from the two arguments of kvfree_call_rcu(). */
+static inline void *pm_kvfree_rcu_object(unsigned long head, unsigned long second)
+{
+	if (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0) && head)
+		return (void *)(head - second);
+	return (void *)second;
+}
+#endif
+
+/* The flag with which an ftrace_ops sees a function's arguments. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#define PM_FTRACE_ARGUMENTS 0
+#define pm_ftrace_argument(regs, n) ftrace_regs_get_argument(regs, n)
+#else
+#define PM_FTRACE_ARGUMENTS FTRACE_OPS_FL_SAVE_REGS
+#define pm_ftrace_argument(regs, n) regs_get_kernel_argument(ftrace_get_regs(regs), n)
+#endif
+
+#endif

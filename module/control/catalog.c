@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/hash.h>
+#include <linux/jhash.h>
+#include <linux/kallsyms.h>
+#include <linux/sort.h>
+
+#include "../core/memory.h"
+#include "../hooks/sites.h"
+#include "catalog.h"
+#include "modules.h"
+
+#define BUCKET_BITS	15
+#define BUCKET_BYTES	(sizeof(struct hlist_head) << BUCKET_BITS)
+/* A site further into a symbol belongs to a weak function that was overridden. */
+#define MAX_OFFSET	(IS_ENABLED(CONFIG_X86) ? 4 : 16)
+
+/* Compiler clones share their original's chain. */
+struct hlist_head *pm_catalog_chain(const struct pm_catalog *catalog, const char *name)
+{
+	u32 hash = jhash(name, strchrnul(name, '.') - name, 0);
+
+	return &catalog->buckets[hash_32(hash, BUCKET_BITS)];
+}
+
+static size_t entry_bytes(const char *name)
+{
+	return offsetof(struct pm_entry, name) + strlen(name) + 1;
+}
+
+static struct pm_unit *add_unit(struct pm_catalog *catalog, struct module *mod)
+{
+	struct pm_unit *unit;
+
+	list_for_each_entry(unit, &catalog->units, list)
+		if (unit->mod == mod)
+			return unit;
+	unit = pm_alloc(sizeof(*unit));
+	if (unit) {
+		unit->mod = mod;
+		unit->name = mod ? mod->name : "";
+		list_add(&unit->list, &catalog->units);
+	}
+	return unit;
+}
+
+static int add_entry(struct pm_catalog *catalog, struct pm_unit *unit, const char *name,
+		     unsigned long ip, u8 offset)
+{
+	struct hlist_head *chain = pm_catalog_chain(catalog, name);
+	struct pm_entry *entry, *other;
+
+	if (pm_grow(&catalog->entries, &catalog->capacity, catalog->count + 1, sizeof(entry)))
+		return -ENOMEM;
+	entry = pm_alloc(entry_bytes(name));
+	if (!entry)
+		return -ENOMEM;
+	entry->ip = ip;
+	entry->unit = unit;
+	entry->offset = offset;
+	memcpy(entry->name, name, strlen(name) + 1);
+	hlist_for_each_entry(other, chain, hash) {
+		if (other->unit != unit || strcmp(other->name, name))
+			continue;
+		other->twin = true;
+		entry->twin = true;
+		entry->instance++;
+	}
+	hlist_add_head(&entry->hash, chain);
+	catalog->entries[catalog->count++] = entry;
+	return 0;
+}
+
+/* Takes apart "name+0x1/0x2 [module]", leaving the name. False if that is not what it is. */
+static bool split_symbol(char *symbol, unsigned long *offset, const char **module)
+{
+	char *plus = strchr(symbol, '+'), *slash, *tag;
+
+	slash = plus ? strchr(plus, '/') : NULL;
+	if (!slash)
+		return false;
+	tag = strchr(slash, '[');
+	if (tag)
+		*strchrnul(tag, ']') = '\0';
+	*module = tag ? tag + 1 : "";
+	*plus = '\0';
+	*slash = '\0';
+	return !kstrtoul(plus + 1, 16, offset) && *offset <= MAX_OFFSET;
+}
+
+/**
+ * struct scan - A pass over ftrace's sites.
+ * @catalog: Where they go.
+ * @unit: That of the last site, which the next one most likely shares.
+ * @init: Whether to take the sites in init code, or the others.
+ * @skipped_init: A site in init code was passed over.
+ * @symbol: Scratch space.
+ */
+struct scan {
+	struct pm_catalog *catalog;
+	struct pm_unit *unit;
+	bool init;
+	bool skipped_init;
+	char symbol[KSYM_SYMBOL_LEN];
+};
+
+static int add_site(struct scan *scan, unsigned long ip)
+{
+	unsigned long offset;
+	struct module *mod;
+	const char *module;
+
+	sprint_symbol(scan->symbol, ip);
+	if (!split_symbol(scan->symbol, &offset, &module))
+		return 0;
+	if (!scan->unit || strcmp(scan->unit->name, module)) {
+		mod = *module ? pm_module_find(module) : NULL;
+		if (*module && !mod)
+			return 0;
+		scan->unit = add_unit(scan->catalog, mod);
+		if (!scan->unit)
+			return -ENOMEM;
+	}
+	mod = scan->unit->mod;
+	if (mod && !within_module_core(ip, mod)) {
+		/* The init code of a live module is about to be freed. */
+		if (!pm_module_is_coming(mod) || !within_module_init(ip, mod))
+			return 0;
+		scan->skipped_init = true;
+		if (!scan->init)
+			return 0;
+	}
+	return add_entry(scan->catalog, scan->unit, scan->symbol, ip, offset);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	unsigned long left = *(const unsigned long *)a, right = *(const unsigned long *)b;
+
+	return (left > right) - (left < right);
+}
+
+/* Init code goes last, so that the instances of the rest do not depend on it. */
+static int scan_sites(struct scan *scan, struct pm_sites *sites, struct module *only)
+{
+	size_t i, count = 0, late = 0;
+	int ret = 0;
+
+	for (i = 0; i < sites->count; i++)
+		if (!only || within_module(sites->ips[i], only))
+			sites->ips[count++] = sites->ips[i];
+	sort(sites->ips, count, sizeof(*sites->ips), by_address, NULL);
+	for (i = 0; i < count && !ret; i++) {
+		scan->skipped_init = false;
+		ret = add_site(scan, sites->ips[i]);
+		if (scan->skipped_init)
+			sites->ips[late++] = sites->ips[i];
+		cond_resched();
+	}
+	scan->init = true;
+	for (i = 0; i < late && !ret; i++)
+		ret = add_site(scan, sites->ips[i]);
+	return ret;
+}
+
+/* With no @mod, adds everything. After a failure, remove @mod again. */
+int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod, struct pm_error *err)
+{
+	struct pm_sites sites;
+	struct scan *scan;
+	int ret;
+
+	ret = pm_sites_list(&sites, err);
+	if (ret)
+		return ret;
+	scan = pm_alloc(sizeof(*scan));
+	if (scan)
+		scan->catalog = catalog;
+	if (!scan || scan_sites(scan, &sites, mod))
+		ret = pm_fail(err, -ENOMEM, "out of memory for the list of functions");
+	pm_free(scan, sizeof(*scan));
+	pm_sites_free(&sites);
+	return ret;
+}
+
+void pm_catalog_remove(struct pm_catalog *catalog, struct module *mod, bool init_only)
+{
+	struct pm_unit *unit, *next;
+	struct pm_entry *entry;
+	size_t i, kept = 0;
+
+	pm_catalog_for_each(entry, i, catalog) {
+		if (entry->unit->mod != mod || (init_only && within_module_core(entry->ip, mod))) {
+			catalog->entries[kept++] = entry;
+			continue;
+		}
+		hlist_del(&entry->hash);
+		pm_free(entry, entry_bytes(entry->name));
+	}
+	catalog->count = kept;
+	list_for_each_entry_safe(unit, next, &catalog->units, list) {
+		if (unit->mod == mod && !init_only) {
+			list_del(&unit->list);
+			pm_free(unit, sizeof(*unit));
+		}
+	}
+}
+
+struct pm_catalog *pm_catalog_create(struct pm_error *err)
+{
+	struct pm_catalog *catalog = pm_alloc(sizeof(*catalog));
+	int ret;
+
+	if (catalog) {
+		INIT_LIST_HEAD(&catalog->units);
+		catalog->buckets = pm_alloc(BUCKET_BYTES);
+	}
+	if (catalog && catalog->buckets)
+		ret = pm_catalog_add_module(catalog, NULL, err);
+	else
+		ret = pm_fail(err, -ENOMEM, "out of memory for the list of functions");
+	if (!ret)
+		return catalog;
+	pm_catalog_destroy(catalog);
+	return ERR_PTR(ret);
+}
+
+void pm_catalog_destroy(struct pm_catalog *catalog)
+{
+	struct pm_unit *unit, *next;
+	struct pm_entry *entry;
+	size_t i;
+
+	if (!catalog)
+		return;
+	pm_catalog_for_each(entry, i, catalog)
+		pm_free(entry, entry_bytes(entry->name));
+	list_for_each_entry_safe(unit, next, &catalog->units, list)
+		pm_free(unit, sizeof(*unit));
+	pm_free(catalog->entries, catalog->capacity * sizeof(*catalog->entries));
+	pm_free(catalog->buckets, BUCKET_BYTES);
+	pm_free(catalog, sizeof(*catalog));
+}

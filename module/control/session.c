@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/random.h>
+#include <linux/suspend.h>
+
+#include "../core/memory.h"
+#include "../hooks/gate.h"
+#include "../hooks/run.h"
+#include "rulefile.h"
+#include "session.h"
+#include "topup.h"
+
+struct pm_session pm_session = { .lock = __MUTEX_INITIALIZER(pm_session.lock) };
+
+void pm_session_lock(void)
+{
+	mutex_lock(&pm_session.lock);
+	pm_session.own = pm_own_begin();
+}
+
+int pm_session_lock_killable(void)
+{
+	if (mutex_lock_killable(&pm_session.lock))
+		return -EINTR;
+	pm_session.own = pm_own_begin();
+	return 0;
+}
+
+void pm_session_unlock(void)
+{
+	if (!pm_run.backend && !pm_rulefile_is_open())
+		pm_session_drop_catalog();
+	pm_own_end(pm_session.own);
+	mutex_unlock(&pm_session.lock);
+}
+
+int pm_session_need_catalog(struct pm_error *err)
+{
+	struct pm_catalog *catalog = pm_session.catalog ?: pm_catalog_create(err);
+
+	if (!IS_ERR(catalog))
+		pm_session.catalog = catalog;
+	return PTR_ERR_OR_ZERO(catalog);
+}
+
+void pm_session_drop_catalog(void)
+{
+	pm_catalog_destroy(pm_session.catalog);
+	pm_session.catalog = NULL;
+}
+
+void pm_session_refuse(const struct pm_error *err)
+{
+	pm_session.error = *err;
+	pr_notice("%s\n", err->text);
+}
+
+/* Stops profiling, because it cannot go on truthfully. */
+void pm_session_halt(const char *why)
+{
+	struct pm_error err;
+
+	pm_session.enabled = false;
+	pm_session_stop();
+	pm_fail(&err, 0, "profiling stopped: %s", why);
+	pm_session.error = err;
+	pr_err("%s\n", err.text);
+}
+
+static void frozen_clear(void *rec)
+{
+	pm_recording_clear(rec, pm_clock_now());
+	pm_session.start_ns = ktime_get_mono_fast_ns();
+}
+
+static void frozen_clear_shard(void *rec, u32 shard)
+{
+	pm_tree_clear(&((struct pm_recording *)rec)->tree, shard);
+}
+
+void pm_session_reset(void)
+{
+	struct pm_recording *rec = pm_session.rec;
+
+	mutex_lock(&rec->grow_lock);
+	pm_freeze(frozen_clear, frozen_clear_shard, rec);
+	mutex_unlock(&rec->grow_lock);
+	pm_session.missed_before = pm_run_missed();
+	pm_counters_sweep(&rec->counters);
+	if (!pm_run.backend) {
+		/* Its entries point into the function table. */
+		pm_session_drop_catalog();
+		pm_recording_shrink(rec);
+	}
+}
+
+void pm_session_status(struct pm_status *status)
+{
+	*status = (struct pm_status){
+		.time_ns = ktime_get_ns(),
+		.start_ns = pm_session.start_ns,
+		.memory_bytes = pm_memory_bytes(),
+		.missed = pm_run_missed() - pm_session.missed_before,
+		.skipped = pm_gates_skipped(),
+		.load = pm_session.load,
+		.backend = pm_session.backend->name,
+		.clock = pm_clock.tsc ? "tsc" : "monotonic",
+	};
+}
+
+static void watch(struct work_struct *work)
+{
+	const char *fault;
+
+	pm_session_lock();
+	fault = READ_ONCE(pm_session.rec->fault);
+	if (fault) {
+		pm_session_halt(fault);
+		WRITE_ONCE(pm_session.rec->fault, NULL);
+	}
+	pm_run_choose_clock(!pm_session.suspending);
+	pm_session_unlock();
+}
+
+/* The TSC may stop or start again from 0 while the machine sleeps. */
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	pm_session_lock();
+	pm_session.suspending = event == PM_SUSPEND_PREPARE || event == PM_HIBERNATION_PREPARE ||
+				event == PM_RESTORE_PREPARE;
+	pm_run_choose_clock(!pm_session.suspending);
+	pm_session_unlock();
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+int pm_session_init(const struct pm_limits *limits, struct pm_error *err)
+{
+	struct pm_session *session = &pm_session;
+	int ret;
+
+	session->backend_choice = "auto";
+	session->backend = pm_backend_find(session->backend_choice, err);
+	if (IS_ERR(session->backend))
+		return PTR_ERR(session->backend);
+	pm_clock_init();
+	session->enabled = true;
+	session->start_ns = ktime_get_ns();
+	/* Tools read numbers as signed, or as doubles. */
+	session->load = (get_random_u64() >> 12) + 1;
+	INIT_WORK(&session->watch, watch);
+
+	session->scope = pm_alloc(sizeof(*session->scope));
+	session->rec = pm_recording_create(limits, nr_cpu_ids, pm_clock.khz);
+	ret = session->scope && session->rec ? pm_run_init(session->rec) : -ENOMEM;
+	if (ret)
+		goto free;
+	ret = pm_topup_start(session->rec, &session->watch);
+	if (ret)
+		goto exit_run;
+	register_pm_notifier(&power_notifier);
+	return 0;
+
+exit_run:
+	pm_run_exit();
+free:
+	pm_recording_destroy(session->rec);
+	pm_free(session->scope, sizeof(*session->scope));
+	return pm_fail(err, ret, "cannot set up a recording (error %d)", ret);
+}
+
+/* Nothing is hooked any more, and the scope is empty. */
+void pm_session_exit(void)
+{
+	int list;
+
+	unregister_pm_notifier(&power_notifier);
+	pm_topup_stop();
+	cancel_work_sync(&pm_session.watch);
+	pm_run_exit();
+	pm_session_drop_catalog();
+	for (list = 0; list < PM_LISTS; list++)
+		pm_rules_free(&pm_session.rules[list]);
+	pm_free(pm_session.scope, sizeof(*pm_session.scope));
+	pm_recording_destroy(pm_session.rec);
+}

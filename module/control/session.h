@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The one recording that sysfs controls, with its settings. */
+#ifndef PM_CONTROL_SESSION_H
+#define PM_CONTROL_SESSION_H
+
+#include <linux/workqueue.h>
+
+#include "../core/recording.h"
+#include "../export/render.h"
+#include "../hooks/backend.h"
+#include "../hooks/scope.h"
+#include "select.h"
+
+/**
+ * struct pm_session - The session. All of it is under @lock.
+ * @lock: Serialises control and snapshots. Hooks never take it.
+ * @own: The lock holder's token from pm_own_begin().
+ * @rec: The recording.
+ * @rules: By &enum pm_list.
+ * @catalog: The functions that rules can select, or NULL until it is needed.
+ * @enabled: The setting "enable".
+ * @suspending: The TSC may jump, and must not be used.
+ * @backend: The chosen back end.
+ * @backend_choice: The setting "backend".
+ * @scope: The settings "pids" and "cgroup".
+ * @cgroup_path: The latter as it was written, or NULL.
+ * @slow_ns: The setting "slow_ns".
+ * @error: Why the last write was refused, or what it skipped.
+ * @start_ns: When the last reset was.
+ * @missed_before: pm_run_missed() at that time.
+ * @load: Tells this load of the module from others.
+ * @watch: Attends to a fault, or to a clock that has gone bad.
+ */
+struct pm_session {
+	struct mutex lock;
+	int own;
+	struct pm_recording *rec;
+	struct pm_rules rules[PM_LISTS];
+	struct pm_catalog *catalog;
+	bool enabled;
+	bool suspending;
+	const struct pm_backend *backend;
+	const char *backend_choice;
+	struct pm_scope *scope;
+	char *cgroup_path;
+	u64 slow_ns;
+	struct pm_error error;
+	u64 start_ns;
+	u64 missed_before;
+	u64 load;
+	struct work_struct watch;
+};
+
+extern struct pm_session pm_session;
+
+int pm_session_init(const struct pm_limits *limits, struct pm_error *err);
+void pm_session_exit(void);
+void pm_session_lock(void);
+int pm_session_lock_killable(void);
+void pm_session_unlock(void);
+
+/* With the lock held. */
+int pm_session_need_catalog(struct pm_error *err);
+void pm_session_drop_catalog(void);
+void pm_session_refuse(const struct pm_error *err);
+void pm_session_halt(const char *why);
+void pm_session_reset(void);
+void pm_session_status(struct pm_status *status);
+
+/*
+ * In apply.c. Makes the hooks match the settings. If that fails, put the old
+ * settings back and call pm_session_revert(), which cannot.
+ */
+int pm_session_apply(struct pm_error *err);
+void pm_session_revert(void);
+void pm_session_stop(void);
+
+#endif

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cgroup.h>
+#include <linux/pid.h>
+
+#include "../collect/track.h"
+#include "../core/memory.h"
+#include "../hooks/gate.h"
+#include "rulefile.h"
+#include "session.h"
+#include "settings.h"
+
+#define BOM		"\xef\xbb\xbf"
+#define SEPARATORS	", \t\r\n"
+#define CGROUP_MOUNT	"/sys/fs/cgroup"
+/* More than a day is a slip, and would overflow in ticks at some point. */
+#define MAX_SLOW_NS	(86400ULL * NSEC_PER_SEC)
+
+static int parse_switch(const char *name, const char *text, bool *on, struct pm_error *err)
+{
+	static const char *const words[] = { "0", "1", "n", "y", "N", "Y", "off", "on" };
+	int index = match_string(words, ARRAY_SIZE(words), text);
+
+	if (index < 0)
+		return pm_fail(err, -EINVAL, "%s takes 0 or 1, not \"%.40s\"", name, text);
+	*on = index % 2;
+	return 0;
+}
+
+static int set_enable(char *text, struct pm_error *err)
+{
+	bool before = pm_session.enabled;
+	int ret = parse_switch("enable", text, &pm_session.enabled, err);
+
+	if (ret)
+		return ret;
+	ret = pm_session_apply(err);
+	if (ret) {
+		pm_session.enabled = before;
+		pm_session_revert();
+	}
+	return ret;
+}
+
+static void show_enable(char *buf, size_t size)
+{
+	snprintf(buf, size, "%d", pm_session.enabled);
+}
+
+static int set_reset(char *text, struct pm_error *err)
+{
+	if (strcmp(text, "1"))
+		return pm_fail(err, -EINVAL, "reset takes 1, not \"%.40s\"", text);
+	pm_session_reset();
+	return 0;
+}
+
+static int set_backend(char *text, struct pm_error *err)
+{
+	const struct pm_backend *backend = pm_backend_find(text, err), *before = pm_session.backend;
+	int ret;
+
+	if (IS_ERR(backend))
+		return PTR_ERR(backend);
+	pm_session.backend = backend;
+	ret = backend == before ? 0 : pm_session_apply(err);
+	if (ret) {
+		pm_session.backend = before;
+		pm_session_revert();
+		return ret;
+	}
+	pm_session.backend_choice = strcmp(text, "auto") ? backend->name : "auto";
+	return 0;
+}
+
+static void show_backend(char *buf, size_t size)
+{
+	strscpy(buf, pm_session.backend_choice, size);
+}
+
+static void frozen_set_slow(void *unused)
+{
+	pm_recording_set_slow(pm_session.rec, pm_session.slow_ns);
+}
+
+static int set_slow_ns(char *text, struct pm_error *err)
+{
+	u64 ns = 0;
+
+	if (*text && (kstrtou64(text, 10, &ns) || ns > MAX_SLOW_NS))
+		return pm_fail(err, -EINVAL,
+			       "slow_ns takes whole nanoseconds from 0 to %llu, not \"%.40s\"",
+			       MAX_SLOW_NS, text);
+	if (ns && pm_recording_reserve_slow(pm_session.rec))
+		return pm_fail(err, -ENOMEM, "out of memory for the list of slow calls");
+	pm_session.slow_ns = ns;
+	pm_freeze(frozen_set_slow, NULL, NULL);
+	return 0;
+}
+
+static void show_slow_ns(char *buf, size_t size)
+{
+	snprintf(buf, size, "%llu", pm_session.slow_ns);
+}
+
+static void frozen_set_pids(void *scope)
+{
+	pm_scope_set(&pm_session.rec->tasks, scope, true);
+}
+
+static void frozen_set_cgroup(void *scope)
+{
+	pm_scope_set(&pm_session.rec->tasks, scope, false);
+}
+
+static void put_pids(struct pm_scope *scope)
+{
+	while (scope->nr_pids)
+		put_pid(scope->pids[--scope->nr_pids]);
+}
+
+/* The number is in the writer's namespace. A thread stands for its process. */
+static int add_pid(struct pm_scope *scope, const char *word, struct pm_error *err)
+{
+	struct task_struct *task;
+	struct pid *pid;
+	int number;
+	u32 i;
+
+	if (kstrtoint(word, 10, &number) || number <= 0)
+		return pm_fail(err, -EINVAL, "pids takes process ids, not \"%.40s\"", word);
+	if (scope->nr_pids == PM_MAX_PIDS)
+		return pm_fail(err, -E2BIG, "too many pids: the limit is %d; use a cgroup",
+			       PM_MAX_PIDS);
+	rcu_read_lock();
+	task = pid_task(find_vpid(number), PIDTYPE_PID);
+	pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+	rcu_read_unlock();
+	if (!pid)
+		return pm_fail(err, -ESRCH, "no process has the pid %d", number);
+	for (i = 0; i < scope->nr_pids; i++) {
+		if (scope->pids[i] == pid) {
+			put_pid(pid);
+			return 0;
+		}
+	}
+	scope->pids[scope->nr_pids++] = pid;
+	return 0;
+}
+
+static int set_pids(char *text, struct pm_error *err)
+{
+	struct pm_scope *scope = pm_alloc(sizeof(*scope));
+	const char *word;
+	int ret = 0;
+
+	if (!scope)
+		return pm_fail(err, -ENOMEM, "out of memory for the pids");
+	while (!ret && (word = strsep(&text, SEPARATORS)))
+		ret = *word ? add_pid(scope, word, err) : 0;
+	if (!ret) {
+		scope->cgroup = pm_session.scope->cgroup;
+		scope->since = ktime_get_ns();
+		pm_freeze(frozen_set_pids, NULL, scope);
+		swap(scope, pm_session.scope);
+	}
+	put_pids(scope);
+	pm_free(scope, sizeof(*scope));
+	return ret;
+}
+
+static void show_pids(char *buf, size_t size)
+{
+	const struct pm_scope *scope = pm_session.scope;
+	size_t length = 0;
+	u32 i;
+
+	for (i = 0; i < scope->nr_pids; i++)
+		length += scnprintf(buf + length, size - length, "%s%d", i ? " " : "",
+				    pid_vnr(scope->pids[i]) ?: pid_nr(scope->pids[i]));
+}
+
+#ifdef CONFIG_CGROUPS
+static struct cgroup *get_cgroup(const char *text, struct pm_error *err)
+{
+	size_t mount = str_has_prefix(text, CGROUP_MOUNT);
+	const char *path = text + (text[mount] == '/' || !text[mount] ? mount : 0);
+	struct cgroup *cgroup = cgroup_get_from_path(path);
+
+	if (IS_ERR(cgroup))
+		pm_fail(err, 0, "no cgroup is called %.300s: give a path under the cgroup2 root",
+			text);
+	return cgroup;
+}
+
+static void put_cgroup(struct cgroup *cgroup)
+{
+	if (cgroup)
+		cgroup_put(cgroup);
+}
+#else
+static struct cgroup *get_cgroup(const char *text, struct pm_error *err)
+{
+	return ERR_PTR(pm_fail(err, -EOPNOTSUPP, "cgroup needs a kernel with CONFIG_CGROUPS"));
+}
+
+static void put_cgroup(struct cgroup *cgroup)
+{
+}
+#endif
+
+static int set_cgroup(char *text, struct pm_error *err)
+{
+	struct cgroup *cgroup = *text ? get_cgroup(text, err) : NULL;
+	struct pm_scope *scope;
+	char *path;
+	int ret = 0;
+
+	if (IS_ERR(cgroup))
+		return PTR_ERR(cgroup);
+	scope = pm_alloc(sizeof(*scope));
+	path = pm_strdup(text);
+	if (scope && path) {
+		*scope = *pm_session.scope;
+		swap(scope->cgroup, cgroup);
+		pm_freeze(frozen_set_cgroup, NULL, scope);
+		swap(scope, pm_session.scope);
+		swap(path, pm_session.cgroup_path);
+	} else {
+		ret = pm_fail(err, -ENOMEM, "out of memory for the cgroup");
+	}
+	put_cgroup(cgroup);
+	pm_strfree(path);
+	pm_free(scope, sizeof(*scope));
+	return ret;
+}
+
+static void show_cgroup(char *buf, size_t size)
+{
+	strscpy(buf, pm_session.cgroup_path ?: "", size);
+}
+
+static int set_track(char *text, struct pm_error *err)
+{
+	return pm_track_set(text, err);
+}
+
+const struct pm_setting pm_settings[PM_SETTINGS] = {
+	[PM_SET_BACKEND] = { "backend", set_backend, show_backend },
+	[PM_SET_ENABLE] = { "enable", set_enable, show_enable },
+	[PM_SET_PIDS] = { "pids", set_pids, show_pids },
+	[PM_SET_CGROUP] = { "cgroup", set_cgroup, show_cgroup },
+	[PM_SET_SLOW_NS] = { "slow_ns", set_slow_ns, show_slow_ns },
+	[PM_SET_TRACK] = { "track", set_track, pm_track_show, .unlocked = true },
+	[PM_SET_RESET] = { "reset", set_reset },
+};
+
+int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
+{
+	const struct pm_setting *setting = &pm_settings[id];
+	char *copy = pm_alloc(length + 1), *value = NULL;
+	struct pm_error err;
+	int ret = 0;
+
+	if (!copy)
+		ret = pm_fail(&err, -ENOMEM, "out of memory for %s", setting->name);
+	else if (length >= PAGE_SIZE - 1 || memchr(text, '\0', length))
+		ret = pm_fail(&err, -EINVAL, "%s takes less than %lu bytes of text, with no NUL",
+			      setting->name, PAGE_SIZE - 1);
+	else
+		value = memcpy(copy, text, length);
+	if (value)
+		value = strim(value + str_has_prefix(value, BOM));
+	if (value && setting->unlocked)
+		ret = setting->set(value, &err);
+
+	pm_session_lock();
+	pm_rulefile_flush();
+	pm_session.error.text[0] = '\0';
+	if (value && !setting->unlocked)
+		ret = setting->set(value, &err);
+	if (ret)
+		pm_session_refuse(&err);
+	pm_session_unlock();
+	pm_free(copy, length + 1);
+	return ret;
+}
+
+void pm_settings_exit(void)
+{
+	struct pm_error err;
+
+	pm_track_set("", &err);
+	pm_session_lock();
+	pm_session.enabled = false;
+	pm_session_stop();
+	put_pids(pm_session.scope);
+	put_cgroup(pm_session.scope->cgroup);
+	pm_strfree(pm_session.cgroup_path);
+	pm_session_unlock();
+}

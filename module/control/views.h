@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each proc file holds. These take the session's lock, and leave failures in @buf. */
+#ifndef PM_CONTROL_VIEWS_H
+#define PM_CONTROL_VIEWS_H
+
+#include "../export/buffer.h"
+
+void pm_view_metrics(struct pm_buffer *buf);
+void pm_view_dump(struct pm_buffer *buf);
+void pm_view_preview(struct pm_buffer *buf);
+
+#endif

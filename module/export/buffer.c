@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/string.h>
+#include <linux/uio.h>
+
+#include "../core/memory.h"
+#include "buffer.h"
+
+#define CHUNK_BYTES SZ_16K
+
+static bool charge(struct pm_quota *quota, long bytes)
+{
+	if (atomic_long_add_return(bytes, &quota->used) <= quota->limit)
+		return true;
+	atomic_long_sub(bytes, &quota->used);
+	return false;
+}
+
+/* NULL if memory is short. */
+struct pm_buffer *pm_buffer_create(struct pm_quota *quota)
+{
+	struct pm_buffer *buf = pm_alloc(sizeof(*buf));
+
+	if (buf) {
+		mutex_init(&buf->lock);
+		buf->quota = quota;
+	}
+	return buf;
+}
+
+void pm_buffer_destroy(struct pm_buffer *buf)
+{
+	size_t i;
+
+	if (!buf)
+		return;
+	mutex_lock(&buf->lock);
+	for (i = 0; i < buf->nr_chunks; i++)
+		pm_free(buf->chunks[i], CHUNK_BYTES);
+	pm_free(buf->chunks, buf->max_chunks * sizeof(*buf->chunks));
+	atomic_long_sub(buf->nr_chunks * CHUNK_BYTES, &buf->quota->used);
+	mutex_unlock(&buf->lock);
+	mutex_destroy(&buf->lock);
+	pm_free(buf, sizeof(*buf));
+}
+
+void pm_buffer_fail(struct pm_buffer *buf, int error)
+{
+	buf->error = buf->error ?: error;
+}
+
+static int add_chunk(struct pm_buffer *buf)
+{
+	char *chunk;
+
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (pm_grow(&buf->chunks, &buf->max_chunks, buf->nr_chunks + 1, sizeof(chunk)))
+		return -ENOMEM;
+	if (!charge(buf->quota, CHUNK_BYTES))
+		return -ENOBUFS;
+	chunk = pm_alloc(CHUNK_BYTES);
+	if (!chunk) {
+		atomic_long_sub(CHUNK_BYTES, &buf->quota->used);
+		return -ENOMEM;
+	}
+	buf->chunks[buf->nr_chunks++] = chunk;
+	cond_resched();
+	return 0;
+}
+
+void pm_buffer_write(struct pm_buffer *buf, const char *text, size_t len)
+{
+	while (len && !buf->error) {
+		size_t at = buf->length % CHUNK_BYTES, piece = min(len, CHUNK_BYTES - at);
+
+		if (!at) {
+			buf->error = add_chunk(buf);
+			if (buf->error)
+				break;
+		}
+		memcpy(buf->chunks[buf->nr_chunks - 1] + at, text, piece);
+		buf->length += piece;
+		text += piece;
+		len -= piece;
+	}
+}
+
+void pm_buffer_printf(struct pm_buffer *buf, const char *fmt, ...)
+{
+	va_list args;
+	size_t len;
+
+	va_start(args, fmt);
+	len = vsnprintf(buf->scratch, sizeof(buf->scratch), fmt, args);
+	va_end(args);
+	if (len >= sizeof(buf->scratch))
+		pm_buffer_fail(buf, -EOVERFLOW);
+	pm_buffer_write(buf, buf->scratch, len);
+}
+
+void pm_buffer_append(struct pm_buffer *buf, const struct pm_buffer *tail)
+{
+	size_t at;
+
+	pm_buffer_fail(buf, tail->error);
+	for (at = 0; at < tail->length; at += CHUNK_BYTES)
+		pm_buffer_write(buf, tail->chunks[at / CHUNK_BYTES],
+				min_t(size_t, tail->length - at, CHUNK_BYTES));
+}
+
+/* Writes a backslash, and every byte that is not visible ASCII, as \xHH. */
+void pm_buffer_escape(struct pm_buffer *buf, const char *text, bool keep_spaces)
+{
+	const u8 lowest = keep_spaces ? ' ' : '!';
+	const u8 *c = text;
+
+	while (*c) {
+		const u8 *plain = c;
+
+		while (*c >= lowest && *c <= '~' && *c != '\\')
+			c++;
+		pm_buffer_write(buf, plain, c - plain);
+		if (*c)
+			pm_buffer_printf(buf, "\\x%02x", *c++);
+	}
+}
+
+ssize_t pm_buffer_read(struct pm_buffer *buf, struct iov_iter *to, loff_t *pos)
+{
+	ssize_t done = 0;
+
+	if (*pos < 0)
+		return -EINVAL;
+	if (mutex_lock_killable(&buf->lock))
+		return -EINTR;
+	while (*pos < buf->length && iov_iter_count(to)) {
+		size_t at = *pos % CHUNK_BYTES;
+		size_t piece = min_t(size_t, buf->length - *pos, CHUNK_BYTES - at);
+		size_t copied = copy_to_iter(buf->chunks[*pos / CHUNK_BYTES] + at, piece, to);
+
+		if (!copied) {
+			done = done ?: -EFAULT;
+			break;
+		}
+		*pos += copied;
+		done += copied;
+	}
+	mutex_unlock(&buf->lock);
+	return done;
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The profiler's own metrics, for both formats. */
+#include <linux/kernel.h>
+
+#include "../core/memory.h"
+#include "render.h"
+
+#define NAME_SIZE 160
+
+static const struct {
+	const char *name;
+	const char *help;
+} losses[PM_LOSSES] = {
+	[PM_LOST_DEPTH] = { "lost_depth", "Calls nested deeper than max_depth" },
+	[PM_LOST_NO_STACK] = { "lost_no_stack", "Calls by a task for which no frame stack was free" },
+	[PM_LOST_NO_EXIT] = { "lost_no_exit", "Calls whose return was never seen" },
+	[PM_LOST_TASK_EXIT] = { "lost_task_exit", "Calls that their task died in" },
+	[PM_LOST_STOPPED] = { "lost_stopped", "Calls that were open when profiling stopped" },
+	[PM_LOST_UNSEEN] = { "lost_unseen",
+			     "Calls where no hook can run, or that the back end dropped" },
+	[PM_LOST_PATHS] = { "lost_paths", "Calls under [truncated]: no tree node was free" },
+	[PM_LOST_HISTOGRAM] = { "lost_histogram", "Calls missing from percentiles" },
+	[PM_LOST_INTERRUPTS] = { "lost_interrupts",
+				 "Interrupts whose time stayed with the call that they hit" },
+	[PM_LOST_SLOW_CALLS] = { "lost_slow_calls", "Slow calls that gave way to slower ones" },
+	[PM_LOST_COUNTS] = { "lost_counts", "Updates of tree counters that found no site free" },
+	[PM_LOST_RESOURCES] = { "lost_resources", "Resource events that could not be tracked" },
+};
+
+static void emit(struct pm_metric_sink *sink, const char *kind, const char *name,
+		 const char *unit, u64 value, const char *help)
+{
+	pm_sink_metric(sink, &(struct pm_metric_row){
+		.name = name, .kind = kind, .unit = unit, .group = "profiler", .help = help,
+		.value = value,
+	});
+}
+
+/* Each CPU's share of the counter that is @offset into &struct pm_cpu_counts. */
+static void emit_shares(struct pm_metric_sink *sink, const struct pm_recording *rec, size_t offset)
+{
+	u32 id;
+
+	for (id = 0; id < rec->nr_cpus; id++) {
+		const struct pm_cpu *cpu = &rec->cpus[id];
+
+		pm_sink_cpu(sink, id, READ_ONCE(*(u64 *)((void *)&cpu->counts + offset)) +
+				      READ_ONCE(*(u64 *)((void *)&cpu->nmi->counts + offset)));
+	}
+}
+
+static void emit_functions(struct pm_metric_sink *sink, const struct pm_recording *rec)
+{
+	u64 hooked = 0, skipped = 0;
+	const struct pm_func *func;
+	size_t i;
+
+	pm_funcs_for_each(func, i, &rec->funcs) {
+		hooked += func->hooked && !pm_func_is_scope(func);
+		skipped += pm_func_is_skipped(func);
+	}
+	emit(sink, "gauge", "functions_hooked", NULL, hooked, "Functions hooked now");
+	emit(sink, "gauge", "functions_skipped", NULL, skipped,
+	     "Functions selected but unsafe to hook; the dump names them");
+}
+
+static void emit_calls(struct pm_metric_sink *sink, const struct pm_snapshot *snap,
+		       const struct pm_status *status)
+{
+	const struct pm_cpu_counts *counts = &snap->counts;
+	u64 lost = status->missed;
+	int why;
+
+	for (why = 0; why < PM_CALL_LOSSES; why++)
+		lost += counts->lost[why];
+	emit(sink, "counter", "calls_entered", NULL, counts->entered + status->missed,
+	     "Calls in scope that began");
+	emit_shares(sink, snap->rec, offsetof(struct pm_cpu_counts, entered));
+	emit(sink, "counter", "calls_returned", NULL, snap->returned, "Calls in the function table");
+	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
+	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped + status->skipped,
+	     "Calls left out by under, pids or cgroup");
+	emit(sink, "counter", "lost_calls", NULL, lost,
+	     "Calls missing from the function table, for any reason");
+	for (why = 0; why < PM_LOSSES; why++) {
+		emit(sink, "counter", losses[why].name, NULL,
+		     counts->lost[why] + (why == PM_LOST_UNSEEN ? status->missed : 0),
+		     losses[why].help);
+		emit_shares(sink, snap->rec,
+			    offsetof(struct pm_cpu_counts, lost) + why * sizeof(*counts->lost));
+	}
+	emit(sink, "counter", "resources_replaced", NULL, counts->replaced,
+	     "Resources acquired under a key that was still live");
+	emit_shares(sink, snap->rec, offsetof(struct pm_cpu_counts, replaced));
+}
+
+static void emit_cost(struct pm_metric_sink *sink, const struct pm_recording *rec,
+		      const char *what, const char *part, s64 ticks, const char *help)
+{
+	char name[NAME_SIZE];
+
+	snprintf(name, sizeof(name), "cost_%s%s_ps", what, part);
+	emit(sink, "gauge", name, "ps", pm_ticks_to_shown_ns(&rec->timebase, ticks * 1000), help);
+}
+
+static void emit_costs(struct pm_metric_sink *sink, const struct pm_snapshot *snap)
+{
+	const struct pm_recording *rec = snap->rec;
+	const struct pm_costs *costs = &rec->cpus->costs;
+	int exit;
+
+	emit(sink, "counter", "overhead_ns", "ns", snap->overhead,
+	     "The profiler's own cost, which is in no other time");
+	emit(sink, "gauge", "clamped_ns", "ns", snap->clamped,
+	     "Added to self times that noise would have made negative or fall");
+	emit(sink, "gauge", "noise_floor_ns", "ns",
+	     pm_ticks_to_shown_ns(&rec->timebase, costs->noise),
+	     "Self time per call and callee below which a row means little");
+	for (exit = PM_EXIT_NONE + 1; exit < PM_EXITS; exit++) {
+		const struct pm_cost *cost = &costs->call[exit];
+
+		if (!cost->inner && !cost->outer && !cost->timed)
+			continue;
+		emit_cost(sink, rec, pm_exit_name(exit), "_inner", cost->inner,
+			  "Calibrated cost taken out of a call's own time");
+		emit_cost(sink, rec, pm_exit_name(exit), "_outer", cost->outer + cost->timed,
+			  "The rest of its cost, taken out of its callers' times");
+	}
+	emit_cost(sink, rec, "out_of_scope", "", costs->skipped,
+		  "Calibrated cost of a call that is out of scope");
+}
+
+static void emit_tree_total(struct pm_metric_sink *sink, const struct pm_counter *counter,
+			    const char *kind, const char *figure, const char *unit, u64 value)
+{
+	char name[NAME_SIZE];
+
+	if (figure)
+		snprintf(name, sizeof(name), "%s_%s_%s", counter->name, figure, unit ?: "count");
+	pm_sink_metric(sink, &(struct pm_metric_row){
+		.name = figure ? name : counter->name, .kind = kind, .unit = unit, .group = "tree",
+		.help = counter->help, .value = value,
+	});
+}
+
+static void emit_counter(struct pm_metric_sink *sink, const struct pm_counter *counter,
+			 const struct pm_site_view *sum)
+{
+	static const char *const kinds[] = {
+		[PM_COUNTER_SUM] = "counter",
+		[PM_COUNTER_PEAK] = "gauge",
+		[PM_COUNTER_MAX] = "max",
+	};
+
+	if (counter->kind != PM_COUNTER_RESOURCE) {
+		emit_tree_total(sink, counter, kinds[counter->kind], NULL, counter->unit,
+				sum->value);
+		return;
+	}
+	emit_tree_total(sink, counter, "gauge", "live", counter->unit, sum->value);
+	emit_tree_total(sink, counter, "counter", "total", counter->unit, sum->total);
+	if (!strcmp(counter->unit, "count"))
+		return;
+	emit_tree_total(sink, counter, "gauge", "live", NULL, sum->live);
+	emit_tree_total(sink, counter, "counter", "total", NULL, sum->events);
+}
+
+static void emit_counters(struct pm_metric_sink *sink, const struct pm_snapshot *snap)
+{
+	const struct pm_counters *counters = &snap->rec->counters;
+	size_t bytes = (counters->count + 1) * sizeof(struct pm_site_view);
+	const struct pm_counter *counter;
+	const struct pm_site_view *view;
+	struct pm_site_view *sums;
+
+	if (!counters->count)
+		return;
+	sums = pm_alloc(bytes);
+	if (!sums) {
+		pm_buffer_fail(sink->buf, -ENOMEM);
+		return;
+	}
+	pm_array_for_each(view, &snap->sites) {
+		struct pm_site_view *sum = &sums[view->site->counter->id];
+
+		sum->value = view->site->counter->kind == PM_COUNTER_MAX ?
+			     max(sum->value, view->value) : sum->value + view->value;
+		sum->events += view->events;
+		sum->total += view->total;
+		sum->live += view->live;
+	}
+	pm_sink_title(sink, "Counters on the call tree, over all paths");
+	list_for_each_entry(counter, &counters->all, list)
+		emit_counter(sink, counter, &sums[counter->id]);
+	pm_free(sums, bytes);
+}
+
+void pm_render_metrics(struct pm_metric_sink *sink, const struct pm_snapshot *snap,
+		       const struct pm_status *status)
+{
+	emit(sink, "gauge", "time_ns", "ns", status->time_ns, "Monotonic time of this snapshot");
+	emit(sink, "gauge", "generation", NULL, snap->rec->generation, "Raised by each reset");
+	emit(sink, "counter", "elapsed_ns", "ns", status->time_ns - status->start_ns,
+	     "Time since the last reset");
+	emit_functions(sink, snap->rec);
+	emit_calls(sink, snap, status);
+	emit_costs(sink, snap);
+	emit(sink, "gauge", "nodes", NULL, snap->nodes.count, "Paths in the call tree");
+	emit(sink, "gauge", "memory_bytes", "bytes", status->memory_bytes,
+	     "Memory that the module holds");
+	emit_counters(sink, snap);
+}

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copies all of a snapshot but the tree. */
+#include <linux/pid_namespace.h>
+#include <linux/sched.h>
+#include <linux/sort.h>
+
+#include "../core/memory.h"
+#include "snapshot.h"
+
+static s64 shown(const struct pm_snapshot *snap, s64 ticks)
+{
+	return pm_ticks_to_shown_ns(&snap->rec->timebase, ticks);
+}
+
+static void show_away(const struct pm_snapshot *snap, s64 away[PM_AWAYS])
+{
+	int why;
+
+	for (why = 0; why < PM_AWAYS; why++)
+		away[why] = shown(snap, away[why]);
+}
+
+/* @view is the next in the array, with its sums in ticks. */
+static void add_task(struct pm_snapshot *snap, struct pm_task_view *view, const char *name)
+{
+	memcpy(view->name, name, PM_NAME_SIZE - 1);
+	view->sums.cpu = shown(snap, view->sums.cpu);
+	view->sums.overhead = shown(snap, view->sums.overhead);
+	show_away(snap, view->sums.away);
+	snap->overhead += view->sums.overhead;
+	snap->tasks.count++;
+}
+
+static int copy_folded(struct pm_snapshot *snap)
+{
+	const struct pm_folded *folded = snap->rec->tasks.folded;
+	int i;
+
+	for (i = 0; folded && i <= PM_FOLDED_NAMES; i++) {
+		struct pm_task_view *view;
+
+		if (!READ_ONCE(folded[i].sums.exited))
+			continue;
+		if (pm_array_reserve(&snap->tasks, 1))
+			return -ENOMEM;
+		view = &snap->tasks.at[snap->tasks.count];
+		view->sums = folded[i].sums;
+		add_task(snap, view, folded[i].name);
+	}
+	return 0;
+}
+
+static int copy_open_calls(struct pm_snapshot *snap, const struct pm_task *task)
+{
+	const struct pm_frame *frame;
+	u32 count, depth = 0;
+
+	if (pm_array_reserve(&snap->open, snap->rec->tasks.max_depth + PM_FRAMES_EXTRA))
+		return -ENOMEM;
+	for (frame = pm_task_frames(&snap->rec->tasks, task, &count); count--; frame++) {
+		struct pm_open_call *call = &snap->open.at[snap->open.count];
+
+		/* The task may be running, and reusing this frame. */
+		call->node = READ_ONCE(frame->node);
+		call->func = READ_ONCE(frame->flags) & PM_FRAME_SPILLED ? READ_ONCE(frame->func) :
+									  call->node->func;
+		if (!call->func)
+			continue;
+		call->task = snap->tasks.count;
+		call->depth = ++depth;
+		call->elapsed = shown(snap, snap->now - READ_ONCE(frame->entered));
+		snap->open.count++;
+	}
+	return 0;
+}
+
+/* A record has the name that its task had at its first call. */
+static void update_name(struct pm_identity *id)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = id->pid ? pid_task(find_pid_ns(id->pid, &init_pid_ns), PIDTYPE_PID) : NULL;
+	if (task == id->key)
+		memcpy(id->name, task->comm, PM_NAME_SIZE - 1);
+	rcu_read_unlock();
+}
+
+static int copy_task(struct pm_snapshot *snap, const struct pm_task *task)
+{
+	struct pm_task_view *view;
+	struct pm_identity id;
+
+	if (!READ_ONCE(task->id.key))
+		return 0;
+	/* Pairs with pm_tasks_take(). */
+	smp_rmb();
+	if (pm_array_reserve(&snap->tasks, 1) || copy_open_calls(snap, task))
+		return -ENOMEM;
+	id = task->id;
+	view = &snap->tasks.at[snap->tasks.count];
+	pm_task_sum(&snap->rec->tasks, task, &view->sums);
+	if (!view->sums.max_depth && !view->sums.overflows &&
+	    !(snap->open.count && snap->open.at[snap->open.count - 1].task == snap->tasks.count))
+		return 0;
+	if (id.key)
+		update_name(&id);
+	view->pid = id.pid;
+	if (!READ_ONCE(task->out))
+		view->state = "running";
+	else
+		view->state = task->runnable || READ_ONCE(task->woken) ? "waiting" : "sleeping";
+	add_task(snap, view, id.name);
+	return 0;
+}
+
+/* In this order, a task that exits meanwhile is never counted twice. */
+static int copy_tasks(struct pm_snapshot *snap)
+{
+	const struct pm_task *task;
+	u32 i;
+
+	if (copy_folded(snap))
+		return -ENOMEM;
+	pm_tasks_for_each(task, i, &snap->rec->tasks) {
+		if (copy_task(snap, task))
+			return -ENOMEM;
+		cond_resched();
+	}
+	return 0;
+}
+
+static int slowest_first(const void *a, const void *b)
+{
+	const struct pm_slow_call *left = a, *right = b;
+
+	return (left->wall < right->wall) - (left->wall > right->wall);
+}
+
+static int copy_slow_calls(struct pm_snapshot *snap)
+{
+	const struct pm_cpu *cpu;
+	u32 i;
+
+	pm_for_each_cpu(cpu, snap->rec) {
+		for (i = 0; cpu->slow && i < READ_ONCE(cpu->slow->count); i++) {
+			struct pm_slow_call *call;
+
+			if (pm_array_reserve(&snap->slow, 1))
+				return -ENOMEM;
+			call = &snap->slow.at[snap->slow.count];
+			if (!pm_slow_read(cpu->slow, i, call))
+				continue;
+			call->total = shown(snap, call->total);
+			call->self = shown(snap, call->self);
+			show_away(snap, call->away);
+			call->wall = call->total + call->away[PM_AWAY_SLEEP] +
+				     call->away[PM_AWAY_WAIT] + pm_irq_time(call->away);
+			snap->slow.count++;
+		}
+	}
+	sort(snap->slow.at, snap->slow.count, sizeof(*snap->slow.at), slowest_first, NULL);
+	return 0;
+}
+
+/* Fills in each site's oldest resource, while the views are by pool index. */
+static void find_oldest(struct pm_snapshot *snap, u32 nr_sites)
+{
+	const struct pm_resource *entry;
+	u32 i;
+
+	pm_pool_for_each(entry, i, &snap->rec->resources.entries) {
+		/* Pairs with pm_resource_acquire(). */
+		const struct pm_site *site = smp_load_acquire(&entry->site);
+		s64 age = snap->now - READ_ONCE(entry->acquired);
+
+		if (site && site->pooled.index < nr_sites &&
+		    age > (s64)snap->sites.at[site->pooled.index].oldest)
+			snap->sites.at[site->pooled.index].oldest = age;
+		if (!(i % 4096))
+			cond_resched();
+	}
+}
+
+static int copy_sites(struct pm_snapshot *snap)
+{
+	const struct pm_pool *pool = &snap->rec->counters.sites;
+	u32 i, count = pm_pool_count(pool);
+
+	if (pm_array_reserve(&snap->sites, count))
+		return -ENOMEM;
+	find_oldest(snap, count);
+	for (i = 0; i < count; i++) {
+		const struct pm_site *site = pm_pool_at(pool, i);
+		struct pm_site_view view = { .site = site };
+		u64 releases;
+
+		/* Pairs with the compare-and-swap that linked it. */
+		if (!smp_load_acquire(&site->linked))
+			continue;
+		releases = atomic64_read_acquire(&site->releases);
+		view.events = atomic64_read(&site->events);
+		view.value = max_t(s64, atomic64_read(&site->value), 0);
+		if (site->counter->kind == PM_COUNTER_PEAK ||
+		    site->counter->kind == PM_COUNTER_RESOURCE)
+			view.peak = max_t(u64, atomic64_read(&site->peak), view.value);
+		if (site->counter->kind == PM_COUNTER_RESOURCE) {
+			view.live = view.events - releases;
+			view.total = atomic64_read(&site->total);
+			view.largest = atomic64_read(&site->largest);
+			view.oldest = view.live ? shown(snap, snap->sites.at[i].oldest) : 0;
+		}
+		snap->sites.at[snap->sites.count++] = view;
+	}
+	return 0;
+}
+
+static void sum_counts(struct pm_snapshot *snap)
+{
+	struct pm_cpu_counts *counts = &snap->counts;
+	struct pm_recording *rec = snap->rec;
+	const struct pm_cpu *cpu;
+	int why;
+
+	pm_for_each_cpu(cpu, rec) {
+		counts->entered += READ_ONCE(cpu->counts.entered);
+		for (why = 0; why < PM_LOSSES; why++)
+			counts->lost[why] += READ_ONCE(cpu->counts.lost[why]);
+		counts->replaced += READ_ONCE(cpu->counts.replaced);
+		counts->skipped_inside += READ_ONCE(cpu->counts.skipped_inside);
+		counts->skipped += READ_ONCE(cpu->counts.skipped);
+	}
+	snap->overhead += shown(snap, (counts->skipped - counts->skipped_inside) *
+				      rec->cpus->costs.skipped);
+	rec->shown_overhead = max(rec->shown_overhead, snap->overhead);
+	snap->overhead = rec->shown_overhead;
+}
+
+struct pm_snapshot *pm_snapshot_take(struct pm_recording *rec, u64 now)
+{
+	struct pm_snapshot *snap = pm_alloc(sizeof(*snap));
+
+	if (!snap)
+		return NULL;
+	snap->rec = rec;
+	snap->now = now;
+	if (copy_tasks(snap) || copy_slow_calls(snap) || copy_sites(snap) ||
+	    pm_snapshot_sum_tree(snap)) {
+		pm_snapshot_free(snap);
+		return NULL;
+	}
+	sum_counts(snap);
+	return snap;
+}
+
+void pm_snapshot_free(struct pm_snapshot *snap)
+{
+	struct pm_func_view *view;
+
+	if (!snap)
+		return;
+	pm_array_for_each(view, &snap->funcs)
+		pm_free(view->spilled, sizeof(*view->spilled));
+	pm_array_free(&snap->funcs);
+	pm_array_free(&snap->nodes);
+	pm_array_free(&snap->tasks);
+	pm_array_free(&snap->open);
+	pm_array_free(&snap->slow);
+	pm_array_free(&snap->sites);
+	pm_free(snap, sizeof(*snap));
+}

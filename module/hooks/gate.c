@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/build_bug.h>
+#include <linux/stop_machine.h>
+
+#include "gate.h"
+#include "scope.h"
+
+static_assert(offsetof(struct pm_gate, open) == PM_GATE_OPEN);
+static_assert(offsetof(struct pm_gate, cpu) == PM_GATE_CPU);
+static_assert(offsetof(struct pm_gate, skipped) == PM_GATE_SKIPPED);
+static_assert(offsetof(struct pm_gate, skip) == PM_GATE_SKIP);
+
+DEFINE_PER_CPU(struct pm_gate, pm_gate);
+bool pm_under_map[PM_UNDER_SLOTS] __read_mostly;
+
+/* Skipped calls cost a little too, which matters if they ran inside recorded ones. */
+void pm_gate_settle_skipped(struct pm_event *event)
+{
+	struct pm_cpu *cpu = event->cpu;
+	u64 skipped = event->gate->skipped;
+
+	event->gate->skipped = 0;
+	cpu->counts.skipped += skipped;
+	if (cpu->owner == current && cpu->task && pm_task_in_call(cpu->task)) {
+		cpu->task->overhead += skipped * cpu->costs.skipped;
+		cpu->counts.skipped_inside += skipped;
+	}
+}
+
+bool pm_event_in_scope(struct pm_event *event)
+{
+	struct pm_gate *gate = event->gate;
+	struct pm_cpu *cpu = event->cpu;
+	u32 epoch;
+
+	if (likely(!pm_scope))
+		return true;
+	if (cpu->in_nmi)
+		return pm_scope_includes(current, pm_tasks_find(&cpu->rec->tasks, current));
+	epoch = atomic_read_acquire(&pm_scope_epoch);
+	if (gate->judged != current || gate->epoch != epoch) {
+		gate->in_scope = pm_scope_includes(current, cpu->task);
+		gate->judged = current;
+		gate->epoch = epoch;
+	}
+	return gate->in_scope;
+}
+
+void pm_event_steer(struct pm_event *event)
+{
+	struct pm_cpu *cpu = event->cpu;
+	bool in_scope;
+
+	if (cpu->in_nmi)
+		return;
+	/* A dying idle task's calls may return after its frames have been dropped. */
+	if (unlikely(!cpu_online(cpu->id))) {
+		event->open = 0;
+		event->gate->skip = false;
+		return;
+	}
+	in_scope = pm_event_in_scope(event);
+	/* The fast path reads only the TSC. */
+	event->open = in_scope && pm_clock.tsc && pm_stack_may_be_fast(cpu) ?
+		      (unsigned long)current : 0;
+	/* Nothing checks whom @skip is for, so it must not outlast a switch. */
+	event->gate->skip = (!in_scope || pm_stack_outside(cpu)) && cpu->owner != cpu->leaving;
+}
+
+void pm_gate_close(struct pm_gate *gate)
+{
+	gate->skip = false;
+	gate->judged = NULL;
+	WRITE_ONCE(gate->open, 0);
+}
+
+/* Only while nothing is hooked that could be called. */
+void pm_gates_bind(struct pm_recording *rec)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu(pm_gate, cpu).cpu, &rec->cpus[cpu]);
+}
+
+u64 pm_gates_skipped(void)
+{
+	u64 skipped = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		skipped += READ_ONCE(per_cpu(pm_gate, cpu).skipped);
+	return skipped;
+}
+
+struct freeze {
+	void (*once)(void *arg);
+	void (*each)(void *arg, u32 cpu);
+	void *arg;
+	atomic_t arrived;
+	atomic_t started;
+	atomic_t next;
+	atomic_t finished;
+};
+
+static void wait_until(atomic_t *count, int wanted)
+{
+	while (atomic_read_acquire(count) < wanted)
+		cpu_relax();
+}
+
+/* stop_machine() holds off all but NMIs, and the gate turns those away. */
+static int freeze_cpu(void *data)
+{
+	struct pm_gate *gate = raw_cpu_ptr(&pm_gate);
+	int cpus = num_online_cpus();
+	struct freeze *freeze = data;
+	u32 cpu;
+
+	WRITE_ONCE(gate->open, PM_GATE_BUSY);
+	WRITE_ONCE(gate->nmi_busy, true);
+	gate->skip = false;
+	gate->cpu->counts.skipped += xchg(&gate->skipped, 0);
+
+	if (atomic_inc_return(&freeze->arrived) == cpus) {
+		freeze->once(freeze->arg);
+		atomic_set_release(&freeze->started, 1);
+	}
+	wait_until(&freeze->started, 1);
+	if (freeze->each) {
+		while ((cpu = atomic_fetch_inc(&freeze->next)) < nr_cpu_ids)
+			freeze->each(freeze->arg, cpu);
+		atomic_inc_return_release(&freeze->finished);
+		wait_until(&freeze->finished, cpus);
+	}
+
+	pm_gate_close(gate);
+	WRITE_ONCE(gate->nmi_busy, false);
+	return 0;
+}
+
+void pm_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *arg)
+{
+	struct freeze freeze = { .once = once, .each = each, .arg = arg };
+
+	stop_machine(freeze_cpu, &freeze, cpu_online_mask);
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Each CPU's gate into the core. It sends a hook down the fast path, the slow
+ * one or straight out, and keeps hooks from running inside each other.
+ * Documentation/locking.rst explains why that is all the locking they need.
+ */
+#ifndef PM_HOOKS_GATE_H
+#define PM_HOOKS_GATE_H
+
+/* Offsets in struct pm_gate, for assembly. */
+#define PM_GATE_OPEN		0
+#define PM_GATE_CPU		8
+#define PM_GATE_SKIPPED		16
+#define PM_GATE_SKIP		24
+
+#define PM_GATE_BUSY		1
+
+/* pm_under_map[] is indexed by these bits of a function's address. */
+#define PM_UNDER_SHIFT		4
+#define PM_UNDER_SLOTS		16384
+
+#ifndef __ASSEMBLY__
+
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+
+#include "../core/away.h"
+#include "../core/recording.h"
+#include "../core/stack.h"
+#include "clock.h"
+
+/**
+ * struct pm_gate - One CPU's gate. Only that CPU writes it, with interrupts off.
+ * @open: The task that may take the fast path; 0 if none may; PM_GATE_BUSY
+ *	while a hook runs or the CPU is frozen.
+ * @cpu: Where events go.
+ * @skipped: Calls sent straight out, not yet added to @cpu.
+ * @skip: Nothing is in scope, except perhaps the functions in pm_under_map[].
+ * @nmi_busy: Like PM_GATE_BUSY, for the NMI twin of @cpu.
+ * @in_scope: Whether pids and cgroup include @judged.
+ * @epoch: The scope's epoch when that was worked out.
+ * @judged: See @in_scope.
+ * @idle: This CPU's idle task, once it has a record.
+ * @nmi_began: When the outermost hooked call of an NMI began.
+ * @nmi_ended: When the last such call ended.
+ * @nmi_charged: What such calls have already taken from the interrupted task.
+ */
+struct pm_gate {
+	unsigned long open;
+	struct pm_cpu *cpu;
+	u64 skipped;
+	bool skip;
+	bool nmi_busy;
+	bool in_scope;
+	u32 epoch;
+	const void *judged;
+	const void *idle;
+	u64 nmi_began;
+	u64 nmi_ended;
+	s64 nmi_charged;
+};
+
+DECLARE_PER_CPU(struct pm_gate, pm_gate);
+
+/* Set where an "under" function's address may be. */
+extern bool pm_under_map[PM_UNDER_SLOTS];
+
+static inline bool *pm_under_slot(unsigned long ip)
+{
+	return &pm_under_map[(ip >> PM_UNDER_SHIFT) % PM_UNDER_SLOTS];
+}
+
+/**
+ * struct pm_event - One pass through the gate.
+ * @gate: This CPU's gate.
+ * @cpu: This CPU's view of the recording, or in an NMI its twin.
+ * @now: When the event began.
+ * @open: What @gate->open is to be afterwards.
+ * @irq: The caller's interrupt state.
+ */
+struct pm_event {
+	struct pm_gate *gate;
+	struct pm_cpu *cpu;
+	u64 now;
+	unsigned long open;
+	unsigned long irq;
+};
+
+static __always_inline u32 pm_context(void)
+{
+	return (preempt_count() | softirq_count()) & PM_CONTEXT_MASK;
+}
+
+/*
+ * Takes the gate. False if it is taken: the caller is then the profiler itself
+ * or, if in_nmi(), an exception inside an NMI's hook or an NMI on a frozen CPU.
+ */
+static __always_inline bool pm_gate_take(struct pm_event *event)
+{
+	struct pm_gate *gate;
+
+	raw_local_irq_save(event->irq);
+	gate = raw_cpu_ptr(&pm_gate);
+	event->gate = gate;
+	event->cpu = gate->cpu;
+	event->open = gate->open;
+	if (unlikely(in_nmi())) {
+		event->cpu = event->cpu->nmi;
+		if (gate->nmi_busy)
+			goto taken;
+		WRITE_ONCE(gate->nmi_busy, true);
+	} else {
+		if (unlikely(event->open == PM_GATE_BUSY))
+			goto taken;
+		WRITE_ONCE(gate->open, PM_GATE_BUSY);
+	}
+	barrier();
+	return true;
+taken:
+	raw_local_irq_restore(event->irq);
+	return false;
+}
+
+static __always_inline void pm_gate_release(struct pm_event *event)
+{
+	barrier();
+	if (unlikely(event->cpu->in_nmi))
+		WRITE_ONCE(event->gate->nmi_busy, false);
+	else
+		WRITE_ONCE(event->gate->open, event->open);
+	raw_local_irq_restore(event->irq);
+}
+
+void pm_gate_settle_skipped(struct pm_event *event);
+
+/* With the gate taken: makes @event->cpu->task that of the current task. */
+static __always_inline void pm_event_begin(struct pm_event *event, u64 now)
+{
+	event->now = now;
+	if (unlikely(event->cpu->in_nmi))
+		return;
+	if (unlikely(event->gate->skipped))
+		pm_gate_settle_skipped(event);
+	pm_away_begin_event(event->cpu, current, now);
+}
+
+/* Counts the event's length and @untimed as overhead, and releases the gate. */
+static __always_inline void pm_event_end(struct pm_event *event, s64 untimed)
+{
+	u64 now = pm_clock_now();
+
+	pm_away_end_event(event->cpu, now - event->now + untimed, now);
+	pm_gate_release(event);
+}
+
+bool pm_event_in_scope(struct pm_event *event);
+
+/* Sets the gate for what follows. Due after an event that changed the top frame. */
+void pm_event_steer(struct pm_event *event);
+
+void pm_gates_bind(struct pm_recording *rec);
+void pm_gate_close(struct pm_gate *gate);
+u64 pm_gates_skipped(void);
+
+/*
+ * Runs @once while no CPU is in a hook or can enter one, and then @each, if
+ * given, for every possible CPU's number, spread over the CPUs. Neither may
+ * sleep. Every gate is closed afterwards.
+ */
+void pm_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *arg);
+
+#endif
+#endif
