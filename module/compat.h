@@ -108,4 +108,27 @@ static inline void *pm_kvfree_rcu_object(unsigned long head, unsigned long secon
 #define pm_ftrace_argument(regs, n) regs_get_kernel_argument(ftrace_get_regs(regs), n)
 #endif
 
+/* The portable back ends. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0) && defined(CONFIG_FPROBE)
+#define PM_HAVE_FPROBE_BACKEND
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0)
+#define PM_FPROBE_ON_FGRAPH
+#define pm_fprobe_regs			struct ftrace_regs
+#define pm_fprobe_stack_pointer(regs)	ftrace_regs_get_stack_pointer(regs)
+#else
+#define pm_fprobe_regs			struct pt_regs
+#define pm_fprobe_stack_pointer(regs)	kernel_stack_pointer(regs)
+#endif
+
+/* The return address, in a kprobe at a function's entry. */
+#if defined(CONFIG_X86)
+#define pm_regs_caller(regs)		(*(unsigned long *)kernel_stack_pointer(regs))
+#elif defined(CONFIG_ARM64)
+#define pm_regs_caller(regs)		procedure_link_pointer(regs)
+#else
+#define pm_regs_caller(regs)		((void)(regs), 0UL)
+#endif
+
 #endif
