@@ -13,6 +13,7 @@
 #include <linux/lockdep.h>
 #include <linux/module.h>
 #include <linux/mount.h>
+#include <linux/workqueue.h>
 
 #include "../core/memory.h"
 #include "btf.h"
@@ -34,6 +35,38 @@ static struct file *open_in_sysfs(const char *object)
 	file = file_open_root_mnt(mount, path, O_RDONLY, 0);
 	mntput(mount);
 	return file;
+}
+
+struct errand {
+	struct work_struct work;
+	const char *object;
+	struct file *file;
+};
+
+static void run_errand(struct work_struct *work)
+{
+	struct errand *errand = container_of(work, struct errand, work);
+
+	lockdep_off();
+	errand->file = open_in_sysfs(errand->object);
+	lockdep_on();
+}
+
+/*
+ * Rules can take effect when their writer's exit closes the file. By then it has
+ * no namespaces, which a mount needs.
+ */
+static struct file *open_btf(const char *object)
+{
+	struct errand errand = { .object = object };
+
+	if (!(current->flags & PF_EXITING))
+		return open_in_sysfs(object);
+	INIT_WORK_ONSTACK(&errand.work, run_errand);
+	schedule_work(&errand.work);
+	flush_work(&errand.work);
+	destroy_work_on_stack(&errand.work);
+	return errand.file;
 }
 
 static struct pm_btf *parse_file(struct file *file, const struct pm_btf *base)
@@ -79,7 +112,7 @@ struct pm_btf *pm_btf_open(struct module *mod, const struct pm_btf *base)
 	 */
 	lockdep_off();
 	token = pm_own_begin();
-	file = open_in_sysfs(mod ? mod->name : "vmlinux");
+	file = open_btf(mod ? mod->name : "vmlinux");
 	if (!IS_ERR(file)) {
 		btf = parse_file(file, base);
 		fput(file);
