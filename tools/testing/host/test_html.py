@@ -183,6 +183,9 @@ def test_tables__tasks_calls_and_counters(show):
     assert (values["packets.ack"], values["balance"], values["huge"]) == \
         ("9", "-5", f"{LARGEST:,}")
     assert page.each(".histogram span", "e.title") == ["65 and more: 5"]
+    assert "lost_calls" not in values
+    page.type("/", "lost_c")
+    assert [row[:2] for row in page.table("#tables")] == [["lost_calls", "0"]]
 
 
 def test_diff__shows_growth_and_what_is_gone(show):

@@ -29,12 +29,14 @@ function figures(rows) {
 }
 
 function histograms(rows) {
-	const range = bucketRange(rows);
+	const [lowest, highest] = bucketRange(rows);
+	// An octave to spare at either end, or one bucket would fill the picture.
+	const range = [Math.floor(lowest / 2), 2 * highest + 1];
 
 	return rows.flatMap((row, side) => !row?.buckets.length ? [] : [
 		element("h3", {}, `Calls by wall time${isDiff ? [", before", ", after"][side] : ""}`),
 		timeHistogram(row.buckets, range),
-		axis(time(range[0]), time(greatest(rows, each => each?.max_ns ?? 0))),
+		axis(...range.map(time)),
 	]);
 }
 

@@ -19,7 +19,7 @@ function summary(each, side) {
 
 	return element("div", {},
 		element("span", {}, element("b", {}, sideName(side)),
-			[host, release, machine].filter(Boolean).join(" ")),
+			[host, release, machine].filter(word => word && word != "(none)").join(" ")),
 		fact(count(cpus), cpus == 1 ? "CPU" : "CPUs"),
 		fact(time(elapsed_ns), "recorded"),
 		fact(count(sum(each.functions, row => row.calls)), "calls"),

@@ -120,7 +120,8 @@ function metricValue({ kind, unit, value }) {
 }
 
 function metricHistogram({ buckets, unit }) {
-	const used = buckets.filter(bucket => bucket[2]);
+	const isUsed = bucket => bucket[2];
+	const used = buckets.slice(buckets.findIndex(isUsed), buckets.findLastIndex(isUsed) + 1);
 	const show = inUnit(unit);
 
 	return used.length ? [bars(used, show), axis(show(used[0][0]), show(used.at(-1)[0]))] : "";
@@ -129,12 +130,13 @@ function metricHistogram({ buckets, unit }) {
 function countersTab() {
 	const key = metric => JSON.stringify([metric.group, metric.name]);
 	const before = new Map(profiles[0].metrics.map(metric => [key(metric), metric]));
-	const groups = [...new Set(profile.metrics.map(metric => metric.group))]
-		.sort((a, b) => (a == "profiler") - (b == "profiler"));
 	const earlier = row => before.has(key(row)) ? Number(before.get(key(row)).value) : null;
+	const shown = profile.metrics.filter(row => state.search || row.value != 0 || earlier(row));
+	const groups = [...new Set(shown.map(metric => metric.group))]
+		.sort((a, b) => (a == "profiler") - (b == "profiler"));
 
 	return groups.flatMap((group, i) => {
-		const rows = profile.metrics.filter(metric => metric.group == group);
+		const rows = shown.filter(metric => metric.group == group);
 
 		return [heading(group), table(`counters-${i}`, [
 			textColumn("Name", "name"),
@@ -142,11 +144,11 @@ function countersTab() {
 					       (_, row) => metricValue(before.get(key(row)))),
 			numberColumn(isDiff ? "After" : "Value", "value", (_, row) => metricValue(row)),
 			rows.some(row => row.buckets.length) &&
-			numberColumn("Buckets in use", row => row.buckets.length,
+			numberColumn("Histogram", row => row.buckets.length,
 				     (_, row) => metricHistogram(row), { className: "wide" }),
 			textColumn("Description", "help", { className: "prose" }),
 		].filter(Boolean), rows)];
-	});
+	}).concat(note("Counters that are 0 show only in a search."));
 }
 
 function setupTab() {
