@@ -87,6 +87,8 @@ static char *stem_of(const struct metric *metric, int decimals)
 	if (decimals) {
 		cut_suffix(name, format("_%s", metric->unit));
 		suffix = "_seconds";
+	} else if (streq(metric->unit, "bytes") && !strstr(name, "bytes")) {
+		suffix = "_bytes";
 	} else if (cut_suffix(name, "_count")) {
 		suffix = "_number";
 	} else if (cut_suffix(name, "_sum")) {

@@ -90,8 +90,7 @@ def test_le__includes_its_edge(export):
 
 def test_le__of_a_metric_marks_gaps_and_the_last_bucket(export):
     sample = Sample()
-    metric = sample.metric("size_bytes", 15, "histogram", unit="bytes",
-                           sum=LARGEST)
+    metric = sample.metric("size", 15, "histogram", unit="bytes", sum=LARGEST)
     for lo, hi, count in ((0, 0, 1), (1, 64, 2), (129, 192, 4),
                           (4097, LARGEST, 8)):
         sample.add("bucket", metric=metric, lo=lo, hi=hi, count=count)
