@@ -2,8 +2,7 @@
 
 obj-m := prof_metrics.o
 
-# $(src) is relative to the kernel's tree in some kernels and builds.
-pm_root := $(if $(filter /%,$(src)),$(src),$(srctree)/$(src))
+pm_root := $(abspath $(src))
 pm_sources := $(wildcard $(addprefix $(pm_root)/module/,*.c */*.c))
 ifdef CONFIG_X86_64
 pm_sources += $(wildcard $(addprefix $(pm_root)/module/hooks/x86/,*.c *.S))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/jhash.h>
+#include <linux/rculist.h>
 #include <linux/rculist_nulls.h>
 #include <linux/string.h>
 #include <linux/thread_info.h>

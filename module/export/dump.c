@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The records of Documentation/dump-format.rst. */
 #include <linux/cpumask.h>
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/utsname.h>
 
 #include "../core/memory.h"

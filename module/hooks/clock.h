@@ -7,7 +7,7 @@
 #ifndef PM_HOOKS_CLOCK_H
 #define PM_HOOKS_CLOCK_H
 
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 #include <linux/timex.h>
 
 #include "../core/timebase.h"
