@@ -15,6 +15,10 @@ export DEBIAN_FRONTEND=noninteractive LC_ALL=C
 kdir=$(echo /lib/modules/*/build)
 version=$(cat /srv/VERSION)
 
+# DKMS keeps this log only when its build has failed.
+log=/var/lib/dkms/prof_metrics/$version/build/make.log
+trap '{ set +x; } 2>/dev/null; [ ! -f "$log" ] || tail -n 40 "$log"' EXIT
+
 fails() {
 	if "$@"; then
 		echo "This should have failed: $*"
@@ -34,6 +38,10 @@ clone() {
 }
 
 rehearse() {
+	# An earlier rehearsal may have stopped half-way.
+	dpkg -P prof-metrics-dkms
+	rm -rf /var/lib/dkms/prof_metrics /usr/src/prof_metrics-*
+
 	if [ "$(cat /srv/way)" = packages ]; then
 		dpkg -i /srv/prof-metrics-dkms_*.deb
 		dpkg -P prof-metrics-dkms

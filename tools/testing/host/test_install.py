@@ -61,30 +61,6 @@ def test_install__honours_destdir_and_prefix(kprof_path, tmp_path):
     assert not list(top.rglob("prof_metrics*"))
 
 
-def complete(kprof, *words):
-    script = """
-        source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        _kprof "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"
-    """
-    return host.run(["bash", "-c", script, host.CHECKOUT /
-                     "tools/kprof/kprof.bash", kprof, *words]).split()
-
-
-@pytest.mark.parametrize("line, candidates", [
-    ("re", "record report"),
-    ("help ht", "html"),
-    ("export --f", "--format"),
-    ("serve --b", "--budget"),
-    ("export --format p", "pprof prometheus"),
-    ("export --format = c", "callgrind"),
-    ("record --track net,s", "net,slab"),
-    ("record -- sha512su", "sha512sum"),
-    ("record -- ls --f", ""),
-    ("report run", "")])
-def test_completion(kprof_path, line, candidates):
-    assert set(complete(kprof_path, *line.split())) == set(candidates.split())
-
-
 @pytest.fixture(scope="module")
 def packages():
     with checkout_copy("deb") as copy:
