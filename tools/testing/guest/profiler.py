@@ -295,8 +295,8 @@ class Profiler:
 
     def record(self, script: str) -> Dump:
         """Reset, run a script and take a dump, with no pause in between."""
-        self.guest.run(f"echo 1 >{SYSFS}/reset\n{script}\ncat {DUMP} >.dump")
-        return Dump(self.guest.read("/tmp/.dump"))
+        self.guest.run(f"echo 1 >{SYSFS}/reset\n{script}\ncat {DUMP} >record")
+        return Dump(self.guest.read("/tmp/record"))
 
     def hold(self, busy: bool = False, name: str = "holder") -> Job:
         """Start the one task that stays in pmf_held until "wake"."""
