@@ -43,6 +43,24 @@
 #define pm_ownership_kobject		const struct kobject
 #endif
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define PM_CALL_DEPTH_ACCOUNT
+#else
+#define PM_CALL_DEPTH_ACCOUNT		CALL_DEPTH_ACCOUNT
+#endif
+
+/* x86's current task and preempt count, for assembly. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#define PM_HAVE_PCPU_HOT
+#define PM_HOT_CURRENT			0
+#define PM_HOT_PREEMPT_COUNT		8
+#define PM_ASM_CURRENT			PER_CPU_VAR(pcpu_hot + PM_HOT_CURRENT)
+#define PM_ASM_PREEMPT_COUNT		PER_CPU_VAR(pcpu_hot + PM_HOT_PREEMPT_COUNT)
+#else
+#define PM_ASM_CURRENT			PER_CPU_VAR(current_task)
+#define PM_ASM_PREEMPT_COUNT		PER_CPU_VAR(__preempt_count)
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 #define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT_EMPTY
 #else

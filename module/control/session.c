@@ -13,17 +13,23 @@
 
 struct pm_session pm_session = { .lock = __MUTEX_INITIALIZER(pm_session.lock) };
 
+static void begin_own_work(void)
+{
+	pm_gate_set_worker(PM_WORKER_CONTROL, current);
+	pm_session.own = pm_own_begin();
+}
+
 void pm_session_lock(void)
 {
 	mutex_lock(&pm_session.lock);
-	pm_session.own = pm_own_begin();
+	begin_own_work();
 }
 
 int pm_session_lock_killable(void)
 {
 	if (mutex_lock_killable(&pm_session.lock))
 		return -EINTR;
-	pm_session.own = pm_own_begin();
+	begin_own_work();
 	return 0;
 }
 
@@ -32,6 +38,7 @@ void pm_session_unlock(void)
 	if (!pm_run.backend && !pm_rulefile_is_open())
 		pm_session_drop_catalog();
 	pm_own_end(pm_session.own);
+	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
 	mutex_unlock(&pm_session.lock);
 }
 
@@ -102,7 +109,6 @@ void pm_session_status(struct pm_status *status)
 		.start_ns = pm_session.start_ns,
 		.memory_bytes = pm_memory_bytes(),
 		.missed = pm_run_missed() - pm_session.missed_before,
-		.skipped = pm_gates_skipped(),
 		.load = pm_session.load,
 		.backend = pm_session.backend->name,
 		.clock = pm_clock.tsc ? "tsc" : "monotonic",

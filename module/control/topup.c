@@ -3,8 +3,7 @@
 #include <linux/sched.h>
 #include <linux/workqueue.h>
 
-#include "../core/recording.h"
-#include "../hooks/clock.h"
+#include "../hooks/gate.h"
 #include "topup.h"
 
 #define CALM_MS		10
@@ -22,6 +21,7 @@ static int top_up(void *data)
 {
 	struct pm_recording *rec = data;
 
+	pm_gate_set_worker(PM_WORKER_POOLS, current);
 	for (;;) {
 		int added = pm_recording_top_up(rec);
 		long pause = added > 0 ? 1 : msecs_to_jiffies(added ? NO_MEMORY_MS : CALM_MS);

@@ -4,6 +4,8 @@
  * nothing and leaves the call to it. Their length does not vary, so a calibrated
  * constant accounts for them. The caller has interrupts off, and has made sure
  * with pm_stack_may_be_fast() that cpu->task is ready.
+ *
+ * hooks/x86/trampoline.S has the same steps in assembly: change both together.
  */
 #ifndef PM_CORE_FAST_H
 #define PM_CORE_FAST_H

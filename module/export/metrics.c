@@ -78,7 +78,7 @@ static void emit_calls(struct pm_metric_sink *sink, const struct pm_snapshot *sn
 	emit_shares(sink, snap->rec, offsetof(struct pm_cpu_counts, entered));
 	emit(sink, "counter", "calls_returned", NULL, snap->returned, "Calls in the function table");
 	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
-	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped + status->skipped,
+	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped,
 	     "Calls left out by under, pids or cgroup");
 	emit(sink, "counter", "lost_calls", NULL, lost,
 	     "Calls missing from the function table, for any reason");

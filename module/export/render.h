@@ -14,7 +14,6 @@
  * @start_ns: That of the last reset.
  * @memory_bytes: Memory held, before the snapshot took any.
  * @missed: Calls that a back end dropped before the core saw them.
- * @skipped: Calls out of scope that the core has not been told of yet.
  * @load: The number that tells this load of the module from others.
  * @backend: The back end's name.
  * @clock: The clock's.
@@ -24,7 +23,6 @@ struct pm_status {
 	u64 start_ns;
 	u64 memory_bytes;
 	u64 missed;
-	u64 skipped;
 	u64 load;
 	const char *backend;
 	const char *clock;

@@ -69,8 +69,8 @@ static noinline void run_scope(struct pm_func *scope)
 	struct pm_call call = { .ip = scope->ip, .exit = PM_EXIT_SCOPE };
 
 	call.slot = (unsigned long)&call;
-	pm_call_enter(&call, 0);
-	pm_call_exit(call.slot, true, 0, &call.ret);
+	pm_call_enter(&call);
+	pm_call_exit(call.slot, true, &call.ret);
 }
 
 static noinline void run_event(void)
@@ -215,10 +215,8 @@ static void measure(struct bench *bench, enum pm_exit exit, struct pm_costs *cos
 		costs->call[PM_EXIT_CALL] = cost_of(added(bench, TRIAL_CALL));
 		costs->call[PM_EXIT_SHARED] = cost_of(added(bench, TRIAL_SHARED));
 	}
-	if (exit == PM_EXIT_SWAP && pm_clock.tsc) {
-		costs->slow_entry = added(bench, TRIAL_SLOW_ENTRY).untimed - plain.untimed;
-		costs->slow_exit = added(bench, TRIAL_SLOW_EXIT).untimed - plain.untimed;
-	}
+	costs->slow_entry = added(bench, TRIAL_SLOW_ENTRY).untimed - plain.untimed;
+	costs->slow_exit = added(bench, TRIAL_SLOW_EXIT).untimed - plain.untimed;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->refused = cost_of_refusal(bench, true);
 	costs->skipped = cost_of_refusal(bench, false);
@@ -302,6 +300,7 @@ static int hook_and_measure(struct bench *bench, struct pm_calibration *calibrat
 			    const struct pm_backend *backend, struct pm_error *err)
 {
 	struct pm_recording *real = raw_cpu_read(pm_gate.cpu)->rec;
+	struct task_struct *worker = pm_workers[PM_WORKER_CONTROL];
 	const struct pm_scope *scope = pm_scope;
 	u64 calls;
 	int ret;
@@ -313,9 +312,11 @@ static int hook_and_measure(struct bench *bench, struct pm_calibration *calibrat
 
 	bench->hooked = true;
 	pm_scope = NULL;
+	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
 	pm_gates_bind(bench->rec);
 	measure_clocks(bench, backend->exit, calibration->costs);
 	pm_gates_bind(real);
+	pm_gate_set_worker(PM_WORKER_CONTROL, worker);
 	pm_scope = scope;
 	/* Clients' events, which run with interrupts off, look at the gates. */
 	synchronize_rcu_expedited();

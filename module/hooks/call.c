@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/uaccess.h>
 
+#include "../core/fast.h"
 #include "backend.h"
 #include "call.h"
 #include "scope.h"
 
-static u64 event_time(u64 tsc)
+/*
+ * Set around a suspend, where a call may not return as it came. The trampoline
+ * need not look: the TSC is out of use by then, which sends every call here.
+ */
+static __always_inline bool is_paused(struct task_struct *task)
 {
-	return tsc && pm_clock.tsc ? tsc : pm_clock_now();
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	return atomic_read(&task->tracing_graph_pause);
+#else
+	return false;
+#endif
 }
 
 static struct pm_task *make_record(struct pm_event *event)
@@ -72,37 +81,51 @@ static struct pm_frame *push(struct pm_event *event, struct pm_call *call)
 	top = cpu->task->top;
 	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
 		call->floor++;
-	call->context = pm_context();
 	return pm_stack_enter(cpu, call, event->now);
 }
 
-/* Returns the kind of exit to arrange, or PM_EXIT_NONE if the call gets no frame. */
-enum pm_exit pm_call_enter(struct pm_call *call, u64 tsc)
+static noinline enum pm_exit enter_slowly(struct pm_event *event, struct pm_call *call, u64 now)
 {
-	const struct pm_costs *costs;
+	const struct pm_costs *costs = &event->cpu->costs;
 	struct pm_frame *frame;
-	struct pm_event event;
 	enum pm_exit exit;
 
+	pm_event_begin(event, now);
+	frame = push(event, call);
+	exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
+	pm_event_steer(event);
+	pm_event_end(event, !frame ? costs->refused : call->exit ? 0 : costs->slow_entry);
+	return exit;
+}
+
+/* Returns the kind of exit to arrange, or PM_EXIT_NONE if the call gets no frame. */
+enum pm_exit pm_call_enter(struct pm_call *call)
+{
+	enum pm_exit exit = PM_EXIT_NONE;
+	struct pm_event event;
+	u64 now;
+
+	call->context = pm_context();
+	if (unlikely(pm_is_worker(current)) && !call->context)
+		return PM_EXIT_NONE;
 	if (!pm_gate_take(&event)) {
 		if (in_nmi())
 			pm_lose_call(event.cpu, PM_LOST_UNSEEN);
 		return PM_EXIT_NONE;
 	}
 	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
-	if (unlikely(!cpu_online(event.cpu->id) || pm_call_paused(current))) {
+	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
 		if (!pm_scope && !event.cpu->rec->under)
 			pm_lose_call(event.cpu, PM_LOST_UNSEEN);
-		pm_gate_release(&event);
-		return PM_EXIT_NONE;
+	} else {
+		now = pm_clock_now();
+		if (!call->exit && pm_event_may_be_fast(&event))
+			exit = pm_fast_enter(event.cpu, call->ip, call->slot, call->ret,
+					     call->context, now);
+		if (!exit)
+			return enter_slowly(&event, call, now);
 	}
-	pm_event_begin(&event, event_time(tsc));
-	frame = push(&event, call);
-	exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
-	pm_event_steer(&event);
-
-	costs = &event.cpu->costs;
-	pm_event_end(&event, !frame ? costs->refused : tsc ? costs->slow_entry : 0);
+	pm_gate_release(&event);
 	return exit;
 }
 
@@ -111,7 +134,7 @@ static struct pm_cpu *nmi_victim(struct pm_event *event)
 {
 	struct pm_cpu *victim = event->gate->cpu;
 
-	if (event->open == PM_GATE_BUSY) {
+	if (event->open & PM_GATE_BUSY) {
 		if (victim->task && pm_task_in_call(victim->task))
 			pm_lose(event->cpu, PM_LOST_INTERRUPTS);
 		return NULL;
@@ -160,46 +183,59 @@ void pm_call_nmi_handled(s64 ns)
 	pm_gate_release(&event);
 }
 
-/* Ends the call at @slot and gives its return address. False if it has no frame. */
-bool pm_call_exit(unsigned long slot, bool scope, u64 tsc, unsigned long *ret)
+static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, bool scope,
+				 unsigned long *ret, u64 now)
 {
+	struct pm_cpu *cpu = event->cpu;
+	s64 untimed = cpu->costs.event, ran = 0;
 	struct pm_frame *frame = NULL;
+
+	pm_event_begin(event, now);
+	if (cpu->task)
+		frame = pm_stack_find(cpu->task, slot, scope);
+	if (frame) {
+		*ret = frame->ret;
+		untimed = scope || pm_frame_exit(frame) == PM_EXIT_SHARED ? 0 : cpu->costs.slow_exit;
+		if (cpu->in_nmi)
+			ran = -pm_frame_away(cpu->task->base, PM_AWAY_NMI);
+		pm_stack_leave(cpu, frame, now);
+		if (cpu->in_nmi && !pm_task_in_call(cpu->task))
+			charge_victim(event, ran + pm_frame_away(cpu->task->base, PM_AWAY_NMI));
+	}
+	pm_event_steer(event);
+	pm_event_end(event, untimed);
+	return frame;
+}
+
+/* Ends the call at @slot and gives its return address. False if it has no frame. */
+bool pm_call_exit(unsigned long slot, bool scope, unsigned long *ret)
+{
+	const struct pm_frame *frame = NULL;
 	struct pm_event event;
-	struct pm_task *task;
-	s64 untimed, ran = 0;
+	u64 now;
 
 	if (!pm_gate_take(&event))
 		return false;
-	pm_event_begin(&event, event_time(tsc));
-	task = event.cpu->task;
-	if (task)
-		frame = pm_stack_find(task, slot, scope);
-	untimed = event.cpu->costs.event;
-	if (frame) {
-		*ret = frame->ret;
-		untimed = tsc && pm_frame_exit(frame) != PM_EXIT_SHARED ?
-			  event.cpu->costs.slow_exit : 0;
-		if (event.cpu->in_nmi)
-			ran = -pm_frame_away(task->base, PM_AWAY_NMI);
-		pm_stack_leave(event.cpu, frame, event.now);
-		if (event.cpu->in_nmi && !pm_task_in_call(task))
-			charge_victim(&event, ran + pm_frame_away(task->base, PM_AWAY_NMI));
-	}
-	pm_event_steer(&event);
-	pm_event_end(&event, untimed);
-	return frame;
+	now = pm_clock_now();
+	if (!scope && pm_event_may_be_fast(&event))
+		frame = pm_fast_exit(event.cpu, slot, event.cpu->task->top->node->exit, now);
+	if (!frame)
+		return exit_slowly(&event, slot, scope, ret, now);
+	*ret = frame->ret;
+	pm_gate_release(&event);
+	return true;
 }
 
 bool pm_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller)
 {
 	struct pm_call call = { .ip = ip, .slot = sp, .ret = caller, .floor = sp };
 
-	return !pm_call_skip(ip) && pm_call_enter(&call, 0);
+	return !pm_call_skip(ip) && pm_call_enter(&call);
 }
 
 void pm_hook_exit(unsigned long sp)
 {
 	unsigned long ret;
 
-	pm_call_exit(sp, false, 0, &ret);
+	pm_call_exit(sp, false, &ret);
 }

@@ -148,7 +148,7 @@ void pm_client_scope_begin(struct pm_func *scope, const void *cookie)
 	raw_local_irq_save(irq);
 	call.ip = (unsigned long)scope;
 	if (pm_run.running && READ_ONCE(scope->hooked) && !pm_call_skip(call.ip))
-		pm_call_enter(&call, 0);
+		pm_call_enter(&call);
 	raw_local_irq_restore(irq);
 }
 
@@ -158,6 +158,6 @@ void pm_client_scope_end(const void *cookie)
 
 	raw_local_irq_save(irq);
 	if (pm_run.running)
-		pm_call_exit((unsigned long)cookie, true, 0, &ret);
+		pm_call_exit((unsigned long)cookie, true, &ret);
 	raw_local_irq_restore(irq);
 }

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/build_bug.h>
 #include <linux/stop_machine.h>
 
 #include "gate.h"
 #include "scope.h"
 
-static_assert(offsetof(struct pm_gate, open) == PM_GATE_OPEN);
-static_assert(offsetof(struct pm_gate, cpu) == PM_GATE_CPU);
-static_assert(offsetof(struct pm_gate, skipped) == PM_GATE_SKIPPED);
-static_assert(offsetof(struct pm_gate, skip) == PM_GATE_SKIP);
-
-DEFINE_PER_CPU(struct pm_gate, pm_gate);
+DEFINE_PER_CPU_ALIGNED(struct pm_gate, pm_gate);
+struct task_struct *pm_workers[PM_WORKERS] __read_mostly;
 bool pm_under_map[PM_UNDER_SLOTS] __read_mostly;
 
 /* Skipped calls cost a little too, which matters if they ran inside recorded ones. */
@@ -46,6 +41,27 @@ bool pm_event_in_scope(struct pm_event *event)
 	return gate->in_scope;
 }
 
+static void open_gate(struct pm_event *event)
+{
+	struct pm_gate_copy *copy = &event->gate->copy;
+	const struct pm_cpu *cpu = event->cpu;
+
+	if (unlikely(!event->gate->copied)) {
+		copy->buckets = cpu->buckets;
+		copy->shard = cpu->shard;
+		copy->fast_limit = cpu->fast_limit;
+		copy->to_ns = cpu->to_ns;
+		copy->call = cpu->costs.call[PM_EXIT_CALL];
+		copy->swap = cpu->costs.call[PM_EXIT_SWAP];
+		event->gate->copied = true;
+	}
+	copy->task = cpu->task;
+#ifdef CONFIG_PREEMPT_RT
+	copy->softirqs = &current->softirq_disable_cnt;
+#endif
+	event->open = (unsigned long)current | (pm_clock.tsc ? 0 : PM_GATE_NO_TSC);
+}
+
 void pm_event_steer(struct pm_event *event)
 {
 	struct pm_cpu *cpu = event->cpu;
@@ -60,9 +76,10 @@ void pm_event_steer(struct pm_event *event)
 		return;
 	}
 	in_scope = pm_event_in_scope(event);
-	/* The fast path reads only the TSC. */
-	event->open = in_scope && pm_clock.tsc && pm_stack_may_be_fast(cpu) ?
-		      (unsigned long)current : 0;
+	event->open = 0;
+	if (in_scope && pm_stack_may_be_fast(cpu) &&
+	    !(pm_is_worker(current) && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK))
+		open_gate(event);
 	/* Nothing checks whom @skip is for, so it must not outlast a switch. */
 	event->gate->skip = (!in_scope || pm_stack_outside(cpu)) && cpu->owner != cpu->leaving;
 }
@@ -71,6 +88,7 @@ void pm_gate_close(struct pm_gate *gate)
 {
 	gate->skip = false;
 	gate->judged = NULL;
+	gate->copied = false;
 	WRITE_ONCE(gate->open, 0);
 }
 
@@ -83,14 +101,11 @@ void pm_gates_bind(struct pm_recording *rec)
 		WRITE_ONCE(per_cpu(pm_gate, cpu).cpu, &rec->cpus[cpu]);
 }
 
-u64 pm_gates_skipped(void)
+void pm_gate_set_worker(enum pm_worker role, struct task_struct *task)
 {
-	u64 skipped = 0;
-	int cpu;
-
-	for_each_possible_cpu(cpu)
-		skipped += READ_ONCE(per_cpu(pm_gate, cpu).skipped);
-	return skipped;
+	WRITE_ONCE(pm_workers[role], task);
+	/* If the task has moved since, the gate that it found there knew of this. */
+	this_cpu_write(pm_gate.open, 0);
 }
 
 struct freeze {

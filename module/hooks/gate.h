@@ -7,13 +7,9 @@
 #ifndef PM_HOOKS_GATE_H
 #define PM_HOOKS_GATE_H
 
-/* Offsets in struct pm_gate, for assembly. */
-#define PM_GATE_OPEN		0
-#define PM_GATE_CPU		8
-#define PM_GATE_SKIPPED		16
-#define PM_GATE_SKIP		24
-
-#define PM_GATE_BUSY		1
+/* Bits of &pm_gate.open, below those of a task's address. */
+#define PM_GATE_BUSY		1	/* a hook is running, or the CPU is frozen */
+#define PM_GATE_NO_TSC		2	/* open, but not to assembly, which knows no other clock */
 
 /* pm_under_map[] is indexed by these bits of a function's address. */
 #define PM_UNDER_SHIFT		4
@@ -31,15 +27,39 @@
 #include "clock.h"
 
 /**
+ * struct pm_gate_copy - What the trampoline needs of an open gate's
+ * &struct pm_cpu, where it can reach it without a register.
+ * @task: See &struct pm_cpu.
+ * @buckets: Likewise.
+ * @shard: Likewise.
+ * @fast_limit: Likewise.
+ * @to_ns: Likewise.
+ * @call: The cost of a call with that exit.
+ * @swap: Likewise.
+ * @softirqs: On PREEMPT_RT, the task's softirq count.
+ */
+struct pm_gate_copy {
+	struct pm_task *task;
+	struct pm_node **buckets;
+	unsigned long shard;
+	s64 fast_limit;
+	u64 to_ns;
+	struct pm_cost call;
+	struct pm_cost swap;
+	const int *softirqs;
+};
+
+/**
  * struct pm_gate - One CPU's gate. Only that CPU writes it, with interrupts off.
- * @open: The task that may take the fast path; 0 if none may; PM_GATE_BUSY
- *	while a hook runs or the CPU is frozen.
+ * @open: The task that may take the fast path, or 0, and the PM_GATE_* bits.
  * @cpu: Where events go.
  * @skipped: Calls sent straight out, not yet added to @cpu.
  * @skip: Nothing is in scope, except perhaps the functions in pm_under_map[].
  * @nmi_busy: Like PM_GATE_BUSY, for the NMI twin of @cpu.
  * @in_scope: Whether pids and cgroup include @judged.
- * @epoch: The scope's epoch when that was worked out.
+ * @copied: All of @copy that does not depend on the task is current.
+ * @epoch: The scope's epoch when @in_scope was worked out.
+ * @copy: See &struct pm_gate_copy.
  * @judged: See @in_scope.
  * @idle: This CPU's idle task, once it has a record.
  * @nmi_began: When the outermost hooked call of an NMI began.
@@ -53,7 +73,9 @@ struct pm_gate {
 	bool skip;
 	bool nmi_busy;
 	bool in_scope;
+	bool copied;
 	u32 epoch;
+	struct pm_gate_copy copy;
 	const void *judged;
 	const void *idle;
 	u64 nmi_began;
@@ -61,7 +83,7 @@ struct pm_gate {
 	s64 nmi_charged;
 };
 
-DECLARE_PER_CPU(struct pm_gate, pm_gate);
+DECLARE_PER_CPU_ALIGNED(struct pm_gate, pm_gate);
 
 /* Set where an "under" function's address may be. */
 extern bool pm_under_map[PM_UNDER_SLOTS];
@@ -111,7 +133,7 @@ static __always_inline bool pm_gate_take(struct pm_event *event)
 			goto taken;
 		WRITE_ONCE(gate->nmi_busy, true);
 	} else {
-		if (unlikely(event->open == PM_GATE_BUSY))
+		if (unlikely(event->open & PM_GATE_BUSY))
 			goto taken;
 		WRITE_ONCE(gate->open, PM_GATE_BUSY);
 	}
@@ -161,7 +183,26 @@ void pm_event_steer(struct pm_event *event);
 
 void pm_gates_bind(struct pm_recording *rec);
 void pm_gate_close(struct pm_gate *gate);
-u64 pm_gates_skipped(void);
+
+/*
+ * What a task does for the profiler is left out of the profile; the interrupts
+ * that hit it are not. One task can be named in each role; @task is the
+ * current one, or NULL.
+ */
+enum pm_worker { PM_WORKER_CONTROL, PM_WORKER_POOLS, PM_WORKERS };
+extern struct task_struct *pm_workers[PM_WORKERS];
+void pm_gate_set_worker(enum pm_worker role, struct task_struct *task);
+
+static __always_inline bool pm_is_worker(const struct task_struct *task)
+{
+	return task == READ_ONCE(pm_workers[PM_WORKER_CONTROL]) ||
+	       task == READ_ONCE(pm_workers[PM_WORKER_POOLS]);
+}
+
+static __always_inline bool pm_event_may_be_fast(const struct pm_event *event)
+{
+	return (event->open & ~PM_GATE_NO_TSC) == (unsigned long)current && !event->cpu->in_nmi;
+}
 
 /*
  * Runs @once while no CPU is in a hook or can enter one, and then @each, if

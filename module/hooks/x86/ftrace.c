@@ -36,7 +36,7 @@ static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrac
 	if ((long)slot >= 0 || pm_call_skip(ip))
 		return;
 	call.ret = *slot;
-	if (pm_call_enter(&call, 0))
+	if (pm_call_enter(&call))
 		*slot = (unsigned long)pm_swap_return;
 }
 

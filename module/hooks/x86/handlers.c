@@ -1,47 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The trampoline's handlers: the fast path if the gate is open, else the slow. */
+/* Where the trampoline sends the calls that it cannot serve itself. */
 #include "../../compat.h"
-#include "../../core/fast.h"
 #include "../call.h"
 #include "../run.h"
+#include "layout.h"
 #include "trampoline.h"
 
 #ifdef PM_HAVE_FAST_BACKEND
 
-static_assert(PM_ASM_EXIT_CALL == PM_EXIT_CALL);
+#define CHECK(number, type, member) static_assert((number) == offsetof(struct type, member))
 
-static __always_inline unsigned long mask_interrupts(void)
-{
-	unsigned long flags = native_save_fl();
+CHECK(GATE_OPEN, pm_gate, open);
+CHECK(GATE_CPU, pm_gate, cpu);
+CHECK(GATE_SKIPPED, pm_gate, skipped);
+CHECK(GATE_SKIP, pm_gate, skip);
+CHECK(GATE_TASK, pm_gate, copy.task);
+CHECK(GATE_BUCKETS, pm_gate, copy.buckets);
+CHECK(GATE_SHARD, pm_gate, copy.shard);
+CHECK(GATE_FAST_LIMIT, pm_gate, copy.fast_limit);
+CHECK(GATE_TO_NS, pm_gate, copy.to_ns);
+CHECK(GATE_CALL_INNER, pm_gate, copy.call.inner);
+CHECK(GATE_CALL_OUTER, pm_gate, copy.call.outer);
+CHECK(GATE_SWAP_INNER, pm_gate, copy.swap.inner);
+CHECK(GATE_SWAP_OUTER, pm_gate, copy.swap.outer);
+CHECK(GATE_SOFTIRQS, pm_gate, copy.softirqs);
+CHECK(CPU_ENTERED, pm_cpu, counts.entered);
+CHECK(TASK_TOP, pm_task, top);
+CHECK(TASK_DEEPEST, pm_task, deepest);
+CHECK(TASK_OVERHEAD, pm_task, overhead);
+CHECK(TASK_CALLS, pm_task, calls);
+CHECK(TASK_HEADROOM, pm_task, headroom);
+CHECK(TASK_STACK, pm_task, id.stack);
+CHECK(FRAME_SLOT, pm_frame, slot);
+CHECK(FRAME_RET, pm_frame, ret);
+CHECK(FRAME_NODE, pm_frame, node);
+CHECK(FRAME_START, pm_frame, start);
+CHECK(FRAME_ENTERED, pm_frame, entered);
+CHECK(FRAME_CHILDREN, pm_frame, children);
+CHECK(FRAME_CONTEXT, pm_frame, context);
+CHECK(FRAME_CONTEXT, pm_frame, state);
+CHECK(FRAME_FLAGS, pm_frame, flags);
+CHECK(NODE_NEXT, pm_node, next);
+CHECK(NODE_IP, pm_node, ip);
+CHECK(NODE_PARENT, pm_node, parent);
+CHECK(NODE_STAT, pm_node, stat);
+CHECK(NODE_HISTOGRAM, pm_node, histogram);
+CHECK(NODE_EXIT, pm_node, exit);
+CHECK(STAT_CALLS, pm_stat, calls);
+CHECK(STAT_TOTAL, pm_stat, total);
+CHECK(STAT_SELF, pm_stat, self);
+CHECK(STAT_SPAN, pm_stat, span);
+CHECK(STAT_MIN_TOTAL, pm_stat, min_total);
+CHECK(STAT_MAX_TOTAL, pm_stat, max_total);
+CHECK(STAT_MIN_SELF, pm_stat, min_self);
+CHECK(STAT_MAX_SELF, pm_stat, max_self);
+CHECK(0, pm_clock, tsc_offset);
+static_assert(sizeof(struct pm_frame) == FRAME_BYTES);
+static_assert(ASM_EXIT_CALL == PM_EXIT_CALL);
+static_assert(ASM_TREE_BITS == PM_TREE_BITS);
+static_assert(ASM_GOLDEN_RATIO == GOLDEN_RATIO_32);
+static_assert(ASM_TIMEBASE_SHIFT == PM_TIMEBASE_SHIFT);
+static_assert(ASM_SOFTIRQ_OFFSET == SOFTIRQ_OFFSET);
+static_assert(PM_CONTEXT_MASK <= U32_MAX);
+#ifdef PM_HAVE_PCPU_HOT
+CHECK(PM_HOT_CURRENT, pcpu_hot, current_task);
+CHECK(PM_HOT_PREEMPT_COUNT, pcpu_hot, preempt_count);
+#endif
 
-	native_irq_disable();
-	return flags;
-}
+const u32 pm_x86_context_mask = PM_CONTEXT_MASK;
 
-static __always_inline void restore_interrupts(unsigned long flags)
-{
-	if (flags & X86_EFLAGS_IF)
-		native_irq_enable();
-}
-
-static __always_inline void set_gate(unsigned long open)
-{
-	barrier();
-	raw_cpu_write(pm_gate.open, open);
-	barrier();
-}
-
-static __always_inline unsigned int finish_entry(enum pm_exit exit, unsigned long *slot,
-						 unsigned long flags)
-{
-	if (exit == PM_EXIT_SWAP)
-		*slot = (unsigned long)pm_swap_return;
-	restore_interrupts(flags);
-	return exit;
-}
-
-static noinline unsigned int enter_slowly(unsigned long ip, unsigned long *slot,
-					  unsigned long flags, u64 now)
+asmlinkage unsigned int pm_x86_enter(unsigned long ip, unsigned long *slot)
 {
 	struct pm_call call = {
 		.ip = ip,
@@ -49,66 +77,21 @@ static noinline unsigned int enter_slowly(unsigned long ip, unsigned long *slot,
 		.ret = *slot,
 		.floor = (unsigned long)slot,
 	};
+	enum pm_exit exit = pm_call_enter(&call);
 
-	return finish_entry(pm_call_enter(&call, now), slot, flags);
+	if (exit == PM_EXIT_SWAP)
+		*slot = (unsigned long)pm_swap_return;
+	return exit;
 }
 
-asmlinkage unsigned int pm_x86_enter(unsigned long ip, unsigned long *slot)
+/* Returns the call's real return address. */
+asmlinkage unsigned long pm_x86_exit(unsigned long slot)
 {
-	unsigned long flags = mask_interrupts();
-	u64 now = pm_clock_tsc();
-	enum pm_exit exit;
+	unsigned long ret = (unsigned long)pm_lost_return;
 
-	if (unlikely(raw_cpu_read(pm_gate.open) != (unsigned long)current ||
-		     pm_call_paused(current)))
-		return enter_slowly(ip, slot, flags, now);
-	set_gate(PM_GATE_BUSY);
-	exit = pm_fast_enter(raw_cpu_read(pm_gate.cpu), ip, (unsigned long)slot, *slot,
-			     pm_context(), now);
-	set_gate((unsigned long)current);
-	if (unlikely(!exit))
-		return enter_slowly(ip, slot, flags, now);
-	return finish_entry(exit, slot, flags);
-}
-
-static noinline unsigned long exit_slowly(unsigned long slot, unsigned long flags, u64 now)
-{
-	unsigned long ret = (unsigned long)pm_x86_lost_return;
-
-	if (!pm_call_exit(slot, false, now, &ret))
+	if (!pm_call_exit(slot, false, &ret))
 		pm_recording_fault(pm_run.rec, "a call returned that had no frame");
-	restore_interrupts(flags);
 	return ret;
-}
-
-static __always_inline unsigned long exit_call(unsigned long slot, enum pm_exit exit)
-{
-	unsigned long ret, flags = mask_interrupts();
-	const struct pm_frame *frame;
-	u64 now = pm_clock_tsc();
-
-	if (unlikely(raw_cpu_read(pm_gate.open) != (unsigned long)current))
-		return exit_slowly(slot, flags, now);
-	set_gate(PM_GATE_BUSY);
-	frame = pm_fast_exit(raw_cpu_read(pm_gate.cpu), slot, exit, now);
-	if (unlikely(!frame)) {
-		set_gate((unsigned long)current);
-		return exit_slowly(slot, flags, now);
-	}
-	ret = frame->ret;
-	set_gate((unsigned long)current);
-	restore_interrupts(flags);
-	return ret;
-}
-
-asmlinkage void pm_x86_exit_call(unsigned long slot)
-{
-	exit_call(slot, PM_EXIT_CALL);
-}
-
-asmlinkage unsigned long pm_x86_exit_swap(unsigned long slot)
-{
-	return exit_call(slot, PM_EXIT_SWAP);
 }
 
 #endif
