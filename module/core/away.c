@@ -5,40 +5,6 @@
 #include "recording.h"
 #include "stack.h"
 
-/* Charges the time from when @task left a CPU until @back. */
-static void come_back(struct pm_task *task, u64 back)
-{
-	struct pm_frame *top = task->top;
-	u64 woken = READ_ONCE(task->woken);
-	s64 gone, queued = 0;
-
-	/* Calls that it made on its way out ran, and are no part of its absence. */
-	gone = pm_task_clock(task, back) - task->left - (top->children - task->left_children);
-	gone = max_t(s64, gone, 0);
-	if (task->runnable)
-		queued = gone;
-	else if (woken)
-		queued = clamp_t(s64, back - woken, 0, gone);
-	pm_frame_charge(top, PM_AWAY_WAIT, queued);
-	top->away[PM_AWAY_SLEEP] += gone - queued;
-	task->out = false;
-}
-
-/* The task @key, which is not cpu->owner, is running here. */
-void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
-{
-	struct pm_task *task = pm_tasks_find(&cpu->rec->tasks, key);
-
-	/* A CPU that is going offline fires no tracepoint for its last switch. */
-	if (unlikely(cpu->owner != cpu->leaving))
-		pm_away_leave(cpu, false, now);
-	cpu->owner = key;
-	cpu->leaving = NULL;
-	cpu->task = task;
-	if (task && task->out)
-		come_back(task, cpu->switched);
-}
-
 /* cpu->owner has left for good, under its last @name. */
 void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE])
 {
@@ -66,12 +32,20 @@ void pm_away_offline(struct pm_cpu *cpu, u64 now)
  * Hooked calls can begin and end while the CPU counts as halted, so each event
  * turns the time since the last one into sleep, unless an interrupt had it.
  */
-void pm_away_settle(struct pm_cpu *cpu, u64 now)
+static void settle(struct pm_cpu *cpu, u64 now)
 {
 	struct pm_task *task = cpu->task;
 
 	if (task && pm_task_in_call(task) && pm_frame_level(task->top) == PM_LEVEL_TASK)
 		pm_frame_charge(task->top, PM_AWAY_SLEEP, pm_task_clock(task, now) - task->settled);
+}
+
+void pm_away_catch_up(struct pm_cpu *cpu, const void *key, u64 now)
+{
+	if (cpu->owner != key)
+		pm_away_arrive(cpu, key, now);
+	if (cpu->halted)
+		settle(cpu, now);
 }
 
 /* An NMI took @ticks from the open calls, between two of their events. */

@@ -8,16 +8,14 @@
 #ifndef PM_CORE_AWAY_H
 #define PM_CORE_AWAY_H
 
-#include "cpu.h"
+#include "recording.h"
 
-void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now);
 void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE]);
 void pm_away_offline(struct pm_cpu *cpu, u64 now);
-void pm_away_settle(struct pm_cpu *cpu, u64 now);
 void pm_away_nmi(struct pm_cpu *cpu, s64 ticks);
 
 /* cpu->owner leaves the CPU. */
-static inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64 now)
+static __always_inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64 now)
 {
 	struct pm_task *task = cpu->task;
 
@@ -39,13 +37,47 @@ static inline void pm_away_wake(struct pm_task *task, u64 now)
 	WRITE_ONCE(task->woken, now);
 }
 
+/* Charges the time from when @task left a CPU until @back. */
+static __always_inline void pm_away_come_back(struct pm_task *task, u64 back)
+{
+	struct pm_frame *top = task->top;
+	u64 woken = READ_ONCE(task->woken);
+	s64 gone, queued = 0;
+
+	/* Calls that it made on its way out ran, and are no part of its absence. */
+	gone = pm_task_clock(task, back) - task->left - (top->children - task->left_children);
+	gone = max_t(s64, gone, 0);
+	if (task->runnable)
+		queued = gone;
+	else if (woken)
+		queued = clamp_t(s64, back - woken, 0, gone);
+	pm_frame_charge(top, PM_AWAY_WAIT, queued);
+	top->away[PM_AWAY_SLEEP] += gone - queued;
+	task->out = false;
+}
+
+/* The task @key, which is not cpu->owner, is running here. */
+static __always_inline void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
+{
+	struct pm_task *task = pm_tasks_find(&cpu->rec->tasks, key);
+
+	/* A CPU that is going offline fires no tracepoint for its last switch. */
+	if (unlikely(cpu->owner != cpu->leaving))
+		pm_away_leave(cpu, false, now);
+	cpu->owner = key;
+	cpu->leaving = NULL;
+	cpu->task = task;
+	if (task && task->out)
+		pm_away_come_back(task, cpu->switched);
+}
+
+void pm_away_catch_up(struct pm_cpu *cpu, const void *key, u64 now);
+
 /* Every slow event begins with this. */
 static inline void pm_away_begin_event(struct pm_cpu *cpu, const void *key, u64 now)
 {
-	if (cpu->owner != key)
-		pm_away_arrive(cpu, key, now);
-	if (unlikely(cpu->halted))
-		pm_away_settle(cpu, now);
+	if (unlikely(cpu->owner != key || cpu->halted))
+		pm_away_catch_up(cpu, key, now);
 }
 
 /* It ends with this, at @now, having cost @cost that is not yet in the overhead. */

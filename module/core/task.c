@@ -1,26 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/jhash.h>
-#include <linux/rculist.h>
-#include <linux/rculist_nulls.h>
 #include <linux/string.h>
 #include <linux/thread_info.h>
 
 #include "memory.h"
 #include "task.h"
 
-#define BUCKET_BITS	14
-#define BUCKET_BYTES	(sizeof(struct pm_task_bucket) << BUCKET_BITS)
+#define BUCKET_BYTES	(sizeof(struct pm_task_bucket) << PM_TASK_BITS)
 #define FOLDED_BYTES	(sizeof(struct pm_folded) * (PM_FOLDED_NAMES + 1))
 #define FOLD_PROBES	16
-
-/*
- * A record can be freed and reused in another chain under a reader's feet. Each
- * chain ends in its own number, so such a reader notices and starts again.
- */
-struct pm_task_bucket {
-	struct hlist_nulls_head head;
-	struct pm_lock lock;
-};
 
 void pm_tasks_init(struct pm_tasks *tasks, struct pm_node *root, u32 max_tasks, u32 max_depth)
 {
@@ -45,7 +33,7 @@ int pm_tasks_reserve(struct pm_tasks *tasks)
 	tasks->buckets = pm_alloc(BUCKET_BYTES);
 	if (!tasks->buckets)
 		return -ENOMEM;
-	for (i = 0; i < BIT(BUCKET_BITS); i++)
+	for (i = 0; i < BIT(PM_TASK_BITS); i++)
 		INIT_HLIST_NULLS_HEAD(&tasks->buckets[i].head, i);
 	return 0;
 }
@@ -58,20 +46,6 @@ void pm_tasks_empty(struct pm_tasks *tasks)
 	pm_free(tasks->folded, FOLDED_BYTES);
 	tasks->buckets = NULL;
 	tasks->folded = NULL;
-}
-
-struct pm_task *pm_tasks_find(const struct pm_tasks *tasks, const void *key)
-{
-	u32 hash = hash_ptr(key, BUCKET_BITS);
-	struct hlist_nulls_node *pos;
-	struct pm_task *task;
-
-	do {
-		hlist_nulls_for_each_entry_rcu(task, pos, &tasks->buckets[hash].head, hash)
-			if (likely(READ_ONCE(task->id.key) == key))
-				return task;
-	} while (unlikely(get_nulls_value(pos) != hash));
-	return NULL;
 }
 
 /* Returns a blank record that pm_tasks_find() will not find, or NULL. */
@@ -106,7 +80,7 @@ struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *
 
 struct pm_task *pm_tasks_add(struct pm_tasks *tasks, const struct pm_identity *id)
 {
-	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(id->key, BUCKET_BITS)];
+	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(id->key, PM_TASK_BITS)];
 	struct pm_task *task = pm_tasks_take(tasks, id);
 
 	if (task) {
@@ -222,7 +196,7 @@ static void fold_by_name(struct pm_tasks *tasks, const char name[PM_NAME_SIZE],
 /* Adds the figures of a task that is gone to its name's, and frees its record. */
 void pm_tasks_fold(struct pm_tasks *tasks, struct pm_task *task)
 {
-	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(task->id.key, BUCKET_BITS)];
+	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(task->id.key, PM_TASK_BITS)];
 	struct pm_task_sums sums;
 
 	pm_lock(&bucket->lock);

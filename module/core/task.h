@@ -3,8 +3,8 @@
 #ifndef PM_CORE_TASK_H
 #define PM_CORE_TASK_H
 
-#include <linux/compiler.h>
-#include <linux/list_nulls.h>
+#include <linux/rculist.h>
+#include <linux/rculist_nulls.h>
 
 #include "frame.h"
 #include "lock.h"
@@ -15,6 +15,7 @@
 /* Most tasks never go deeper, and so need 1 KiB rather than 14. */
 #define PM_SHALLOW_DEPTH	5
 #define PM_FOLDED_NAMES		1024
+#define PM_TASK_BITS		14
 
 /**
  * struct pm_identity - Who a task is.
@@ -123,6 +124,15 @@ struct pm_folded {
 	struct pm_task_sums sums;
 };
 
+/*
+ * A record can be freed and reused in another chain under a reader's feet. Each
+ * chain ends in its own number, so such a reader notices and starts again.
+ */
+struct pm_task_bucket {
+	struct hlist_nulls_head head;
+	struct pm_lock lock;
+};
+
 /**
  * struct pm_tasks - The records of one recording.
  * @buckets: Records by key. Look-ups take no lock.
@@ -156,13 +166,27 @@ static inline u64 pm_task_clock(const struct pm_task *task, u64 now)
 	return now - task->overhead;
 }
 
+/* Safe in any context. */
+static __always_inline struct pm_task *pm_tasks_find(const struct pm_tasks *tasks, const void *key)
+{
+	u32 hash = hash_ptr(key, PM_TASK_BITS);
+	struct hlist_nulls_node *pos;
+	struct pm_task *task;
+
+	do {
+		hlist_nulls_for_each_entry_rcu(task, pos, &tasks->buckets[hash].head, hash)
+			if (likely(READ_ONCE(task->id.key) == key))
+				return task;
+	} while (unlikely(get_nulls_value(pos) != hash));
+	return NULL;
+}
+
 /* These sleep, and the caller keeps them apart. */
 void pm_tasks_init(struct pm_tasks *tasks, struct pm_node *root, u32 max_tasks, u32 max_depth);
 int pm_tasks_reserve(struct pm_tasks *tasks);
 void pm_tasks_empty(struct pm_tasks *tasks);
 
 /* Safe in any context. */
-struct pm_task *pm_tasks_find(const struct pm_tasks *tasks, const void *key);
 struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *id);
 bool pm_task_deepen(struct pm_tasks *tasks, struct pm_task *task);
 struct pm_frame *pm_task_frames(const struct pm_tasks *tasks, const struct pm_task *task,

@@ -66,7 +66,8 @@ static struct pm_frame *push(struct pm_event *event, struct pm_call *call)
 	if (!cpu->task) {
 		/* Its record went with its last switch. */
 		if (!cpu->in_nmi && cpu->owner == cpu->leaving && (current->flags & PF_EXITING)) {
-			pm_lose_call(cpu, PM_LOST_TASK_EXIT);
+			if (!cpu->rec->under)
+				pm_lose_call(cpu, PM_LOST_TASK_EXIT);
 			return NULL;
 		}
 		cpu->task = make_record(event);
@@ -140,7 +141,7 @@ static struct pm_cpu *nmi_victim(struct pm_event *event)
 		return NULL;
 	}
 	if (victim->owner != current)
-		pm_away_arrive(victim, current, event->now);
+		pm_away_catch_up(victim, current, event->now);
 	return victim;
 }
 

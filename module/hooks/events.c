@@ -28,41 +28,67 @@ static void end(struct pm_event *event)
 	pm_event_end(event, event->cpu->costs.event);
 }
 
-static void on_switch(void *data, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static noinline void switch_slowly(bool runnable, bool dead)
 {
 	struct pm_event event;
 
 	if (!begin(&event))
 		return;
-	if (unlikely(prev_state & TASK_DEAD) && !preempt) {
+	if (dead) {
 		/* Its record has the answer, and is about to go. */
 		pm_event_in_scope(&event);
-		pm_away_die(event.cpu, prev->comm);
+		pm_away_die(event.cpu, current->comm);
 	}
-	pm_away_leave(event.cpu, preempt || task_is_running(prev), event.now);
+	pm_away_leave(event.cpu, runnable, event.now);
 	event.gate->skip = false;
 	event.open = 0;
 	pm_gate_release(&event);
 }
 
-/* Runs under the run-queue lock, so with interrupts off, and needs no gate. */
-static void on_wakeup(void *data, struct task_struct *woken)
+/* Interrupts are off and no hook can be running, so the gate is there for the taking. */
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	struct pm_cpu *cpu = raw_cpu_read(pm_gate.cpu);
+	bool runnable = preempt || task_is_running(prev);
+	u64 now;
+
+	if (unlikely(!pm_run.running || !pm_clock.tsc || raw_cpu_read(pm_gate.skip) ||
+		     (prev_state & TASK_DEAD))) {
+		switch_slowly(runnable, prev_state & TASK_DEAD);
+		return;
+	}
+	raw_cpu_write(pm_gate.open, PM_GATE_BUSY);
+	barrier();
+	now = pm_clock_tsc();
+	if (cpu->owner != prev)
+		pm_away_arrive(cpu, prev, now);
+	pm_away_leave(cpu, runnable, now);
+	barrier();
+	raw_cpu_write(pm_gate.open, 0);
+}
+
+static noinline void wake_slowly(struct pm_task *task)
 {
 	struct pm_event event;
-	struct pm_task *task;
 
-	if (!pm_run.running)
+	if (!begin(&event))
 		return;
-	task = pm_tasks_find(&pm_run.rec->tasks, woken);
+	pm_away_wake(task, event.now);
+	pm_event_end(&event, event.cpu->costs.event);
+}
+
+/* Runs under the run-queue lock, so with interrupts off. Reading the TSC needs no gate. */
+static void on_wakeup(void *data, struct task_struct *woken)
+{
+	struct pm_task *task = pm_run.running ? pm_tasks_find(&pm_run.rec->tasks, woken) : NULL;
+
 	if (!task || !task->out)
 		return;
-	if (likely(pm_clock.tsc)) {
+	if (likely(pm_clock.tsc))
 		pm_away_wake(task, pm_clock_tsc());
-	} else if (begin(&event)) {
-		pm_away_wake(task, event.now);
-		pm_event_end(&event, event.cpu->costs.event);
-	}
+	else
+		wake_slowly(task);
 }
 
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)

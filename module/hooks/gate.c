@@ -113,9 +113,9 @@ struct freeze {
 	void (*each)(void *arg, u32 cpu);
 	void *arg;
 	atomic_t arrived;
-	atomic_t started;
 	atomic_t next;
-	atomic_t finished;
+	atomic_t ready;
+	atomic_t done;
 };
 
 static void wait_until(atomic_t *count, int wanted)
@@ -137,17 +137,15 @@ static int freeze_cpu(void *data)
 	gate->skip = false;
 	gate->cpu->counts.skipped += xchg(&gate->skipped, 0);
 
-	if (atomic_inc_return(&freeze->arrived) == cpus) {
+	atomic_inc_return(&freeze->arrived);
+	wait_until(&freeze->arrived, cpus);
+	while (freeze->each && (cpu = atomic_fetch_inc(&freeze->next)) < nr_cpu_ids)
+		freeze->each(freeze->arg, cpu);
+	if (atomic_inc_return(&freeze->ready) == cpus) {
 		freeze->once(freeze->arg);
-		atomic_set_release(&freeze->started, 1);
+		atomic_set_release(&freeze->done, 1);
 	}
-	wait_until(&freeze->started, 1);
-	if (freeze->each) {
-		while ((cpu = atomic_fetch_inc(&freeze->next)) < nr_cpu_ids)
-			freeze->each(freeze->arg, cpu);
-		atomic_inc_return_release(&freeze->finished);
-		wait_until(&freeze->finished, cpus);
-	}
+	wait_until(&freeze->done, 1);
 
 	pm_gate_close(gate);
 	WRITE_ONCE(gate->nmi_busy, false);

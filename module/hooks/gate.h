@@ -205,8 +205,8 @@ static __always_inline bool pm_event_may_be_fast(const struct pm_event *event)
 }
 
 /*
- * Runs @once while no CPU is in a hook or can enter one, and then @each, if
- * given, for every possible CPU's number, spread over the CPUs. Neither may
+ * While no CPU is in a hook or can enter one, runs @each, if given, for every
+ * possible CPU's number, spread over the CPUs; and then @once. Neither may
  * sleep. Every gate is closed afterwards.
  */
 void pm_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *arg);
