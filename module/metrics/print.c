@@ -157,11 +157,11 @@ static void print_histogram(struct printer *p, const struct prof_histogram *hist
 	begin_row(p, "histogram", "", p->desc->unit, "");
 	p->row.sum = p->counts[PM_CELL_SUM] + p->counts[PM_CELL_LAST_SUM];
 	emit_row(p, samples);
+	/* Empty ones too, so that every machine exports the same bounds. */
 	for (i = 0; i < buckets->count; i++)
-		if (counts[i])
-			pm_sink_bucket(p->sink, p->name, pm_buckets_low(buckets, i),
-				       pm_buckets_high(buckets, i), counts[i],
-				       i == buckets->count - 1 ? p->counts[PM_CELL_LAST_SUM] : 0);
+		pm_sink_bucket(p->sink, p->name, pm_buckets_low(buckets, i),
+			       pm_buckets_high(buckets, i), counts[i],
+			       i == buckets->count - 1 ? p->counts[PM_CELL_LAST_SUM] : 0);
 }
 
 static void print_timer(struct printer *p, const struct prof_timer *timer)
