@@ -110,9 +110,7 @@ static int attach(struct fprobe *fp, unsigned long *ips, size_t count)
 	prepare(fp);
 	fp->nr_maxactive = POOL_CALLS;
 	ret = register_fprobe_ips(fp, ips, count);
-	if (ret)
-		ftrace_free_filter(&fp->ops);
-	else
+	if (!ret)
 		pm_memory_account(POOL_BYTES);
 	return ret;
 }

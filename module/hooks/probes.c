@@ -16,11 +16,7 @@ static void ignore_call(unsigned long ip, unsigned long parent_ip, struct ftrace
  * ours to mark as permanent. One permanent ops anywhere makes the kernel
  * refuse it, so keep one on a function that hardly ever runs.
  */
-static struct ftrace_ops pin = {
-	.func = ignore_call,
-	.flags = FTRACE_OPS_FL_PERMANENT,
-};
-
+static struct ftrace_ops pin;
 static bool pinned;
 
 int pm_probes_pin_ftrace(struct pm_error *err)
@@ -29,6 +25,8 @@ int pm_probes_pin_ftrace(struct pm_error *err)
 
 	if (pinned)
 		return 0;
+	/* ftrace_free_filter() may leave pointers to what it has freed. */
+	pin = (struct ftrace_ops){ .func = ignore_call, .flags = FTRACE_OPS_FL_PERMANENT };
 	ret = ftrace_set_filter_ip(&pin, (unsigned long)orderly_reboot, 0, 1);
 	if (!ret)
 		ret = register_ftrace_function(&pin);
