@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run kprof in a guest."""
+
+import json
+import shlex
+
+from profiler import Dump, fixture_command
+
+MODULE = "/run/pm/modules/prof_metrics.ko"
+SETTINGS = ("enable", "filter", "under", "pids", "cgroup", "slow_ns", "track")
+
+
+def kprof(guest, arguments, status=0, **options):
+    result = guest.run(f"kprof {arguments}", host=True, check=False, **options)
+    assert result.status == status, result.stderr
+    return result
+
+
+def kprof_json(guest, command, arguments=""):
+    return json.loads(kprof(guest, f"{command} --json {arguments}").stdout)
+
+
+def calling(*commands):
+    """Return the "-- COMMAND" that gives the fixture these commands."""
+    return "-- sh -c " + shlex.quote("; ".join(map(fixture_command, commands)))
+
+
+def saved(guest, name="kprof.dump"):
+    return Dump(guest.read(f"/tmp/{name}"))
+
+
+def settings(profiler):
+    return {name: profiler.get(name) for name in SETTINGS}
+
+
+def until_recording(word):
+    """Return the shell's words that wait for kprof's message in "log"."""
+    return f"until grep -qs '{word}' log; do sleep 0.05; done"
