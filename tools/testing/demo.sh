@@ -11,19 +11,25 @@ show() {
 	"$@"
 }
 
+# kprof needs the host's libraries.
+kprof() {
+	chroot /host /usr/bin/env -C /run/share kprof "$@" 2>&1
+}
+
+hostname demo
 echo "Linux $(uname -r) in QEMU, where 1 ns is one instruction."
 cd /run/pm/modules
-show insmod prof_metrics.ko 'filter=tcp_*,vfs_*'
+show insmod prof_metrics.ko 'filter=vfs_*'
+show file_loop 1000 /tmp
+printf '\n# The top of the function table in /proc/net/prof_metrics:\n'
+grep -m 1 -A 4 '^# *calls' /proc/net/prof_metrics
+printf '\n# echo > /sys/kernel/prof_metrics/filter\n'
+echo >/sys/kernel/prof_metrics/filter
 
-printf '\nCopying an 8 MiB file over loopback TCP.\n'
-dd if=/dev/zero of=/tmp/sent bs=64k count=128 2>/dev/null
-nc -l -p 5001 -e sh -c 'cat >/tmp/received' &
-until netstat -ltn | grep -q :5001; do
-	sleep 0.1
-done
-nc 127.0.0.1 5001 </tmp/sent
-wait
-cmp /tmp/sent /tmp/received
-
-show head -n 60 /proc/net/prof_metrics
+show kprof record --under tcp_sendmsg -n 12 -- tcp_loop 1000
+show kprof report --tree --min 10% kprof.dump
+show kprof html -o kprof.html kprof.dump
 show rmmod prof_metrics
+
+echo
+echo 'Open build/demo/kprof.html in a browser. The profile is build/demo/kprof.dump.'
