@@ -7,10 +7,11 @@ _kprof_offer() {
 	mapfile -t COMPREPLY < <(compgen "$@")
 }
 
-# Names are matched by awk and never expanded by the shell.
+# Completes the last name of a list. There are too many to offer them all.
 _kprof_functions() {
-	mapfile -t COMPREPLY < <(awk -v prefix="$1" '
-		$2 ~ /^[tT]$/ && index($3, prefix) == 1 && $3 !~ /^__pfx_|\.cold/ { print $3 }
+	[[ ${1##*,} ]] || return 0
+	mapfile -t COMPREPLY < <(awk -v kept="${1%"${1##*,}"}" -v prefix="${1##*,}" '
+		$2 ~ /^[tTwW]$/ && index($3, prefix) == 1 && $3 !~ /^__pfx_|\.cold/ { print kept $3 }
 	' /proc/kallsyms 2>/dev/null)
 }
 
@@ -23,6 +24,9 @@ _kprof() {
 	local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} i
 
 	COMPREPLY=()
+	# Readline splits --option=value into three words.
+	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $word != = ]] || word=
 	if ((COMP_CWORD == 1)) || [[ $command == help ]]; then
 		_kprof_offer -W "--help --version $("$program" --help 2>/dev/null |
 			sed -n 's/^  \([a-z]*\) .*/\1/p')" -- "$word"
@@ -43,9 +47,11 @@ _kprof() {
 
 	case $command:$previous in
 	*:--by) _kprof_offer -W 'function task module' -- "$word" ;;
-	*:--track) _kprof_offer -W 'net locks slab pages' -- "$word" ;;
+	*:--track)
+		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks slab pages' -- "${word##*,}"
+		;;
 	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
-	export:--format | export:-f)
+	export:--format | export:-F)
 		_kprof_offer -W 'folded pprof callgrind prometheus' -- "$word"
 		;;
 	diff:--value) _kprof_offer -W 'total_ns self_ns wall_ns' -- "$word" ;;

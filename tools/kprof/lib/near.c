@@ -95,7 +95,10 @@ const char *near_names(const struct near *near)
 {
 	const char *names = "";
 
-	for (size_t i = 0; i < near->count; i++)
-		names = format("%s%s%s", names, i ? ", " : "", printable(near->best[i].name));
+	for (size_t i = 0; i < near->count; i++) {
+		/* Beside another form of the same name, guesses are only noise. */
+		if (near->best[0].distance || !near->best[i].distance)
+			names = format("%s%s%s", names, i ? ", " : "", printable(near->best[i].name));
+	}
 	return names;
 }

@@ -104,18 +104,26 @@ static double call_cost_ns(const struct profile *profile, struct map *costs, con
 	return *(double *)*slot;
 }
 
+static const char *exclusion(const struct function *function)
+{
+	return format("!%s%s%s", function->name, *function->module ? ":mod:" : "",
+		      function->module);
+}
+
 /* The functions that ran between two snapshots, and can be unhooked by a rule. */
 static struct candidates find_candidates(const struct profile *now, const struct profile *before)
 {
 	struct function **old = profile_match_functions(now, before), *function;
 	bool *is_root = xcalloc(now->functions.count, sizeof(bool)), has_under = false;
 	struct candidates candidates = {};
-	struct map costs = {};
+	struct map costs = {}, rules = {};
 	struct rule *rule;
 
 	/* With "under" set, the roots are its functions, which stay hooked. */
-	vec_for_each(rule, &now->rules)
+	vec_for_each(rule, &now->rules) {
 		has_under |= streq(rule->list, "under");
+		*map_slot_text(&rules, 0, rule->text, rule->list) = rule;
+	}
 	for (struct node *node = now->roots; node && has_under; node = node->sibling) {
 		if (node->function)
 			is_root[node->function->index] = true;
@@ -128,12 +136,16 @@ static struct candidates find_candidates(const struct profile *now, const struct
 
 		if (!calls || !function->hooked || function->scope || is_root[function->index])
 			continue;
+		/* It is excluded already, and hooked for some other reason. */
+		if (map_get_text(&rules, 0, exclusion(function), "filter"))
+			continue;
 		vec_push(&candidates, ((struct candidate){
 			function, calls * call_cost_ns(now, &costs, function->exit),
 			(double)sat_sub(times_wall_ns(&function->times), times_wall_ns(&then)) / calls,
 		}));
 	}
 	map_free(&costs);
+	map_free(&rules);
 	free(is_root);
 	free(old);
 	return candidates;
@@ -189,9 +201,7 @@ static bool unhook(struct budget *budget, const struct candidate *candidates, si
 	if (!out)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const struct function *function = candidates[i].function;
-		const char *rule = format("!%s%s%s", function->name,
-					  *function->module ? ":mod:" : "", function->module);
+		const char *rule = exclusion(candidates[i].function);
 
 		*map_slot_text(&budget->added, 0, rule, "") = budget;
 		fprintf(out, "%s ", rule);

@@ -109,6 +109,8 @@ def test_an_output_keeps_its_mode_and_its_link(kprof, rich):
     ("kprof leaks --cs", ["--csv"]),
     ("kprof export --format p", ["pprof", "prometheus"]),
     ("kprof report --by t", ["task"]),
+    ("kprof report --by = t", ["task"]),
+    ("kprof record --track net,s", ["net,slab"]),
     ("kprof report --tree ri", ["rich.dump"]),
     ("kprof record -f x -- kpro", ["kprof"])])
 def test_completion(kprof, rich, line, offers):
