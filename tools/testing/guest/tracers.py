@@ -75,7 +75,9 @@ class Graph(Tracer):
 
     def detach(self) -> int:
         trace = self.guest.run(f"""cd {TRACING}
+                               echo 0 >tracing_on
                                cat trace
+                               echo 1 >tracing_on
                                echo nop >current_tracer
                                echo >set_ftrace_filter""").stdout
         return len(re.findall(r"\| +(?:\}|\w+(?: \[\w+\])?\(.*\);)", trace))

@@ -2,7 +2,7 @@
 /*
  * Does one thing while the kernel's Nth allocation for it fails; with -a, all
  * later ones too, if failslab is set up to fail marked tasks. Prints on stderr "errno",
- * and "reached", which is 0 if there were fewer than N allocations.
+ * and "left": by how many allocations it fell short of the Nth.
  */
 #include "workload.h"
 
@@ -60,7 +60,7 @@ int main(int argc, char **argv)
 	must(pread(nth, left, sizeof(left) - 1, 0), "fail-nth");
 	must(write(nth, "0", 1), "fail-nth");
 
-	fprintf(stderr, "errno %d\nreached %d\n", error, !atoi(left));
+	fprintf(stderr, "errno %d\nleft %d\n", error, atoi(left));
 	if (!strcmp(action, "read"))
 		fwrite(data, 1, length, stdout);
 	return 0;
