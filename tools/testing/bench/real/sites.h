@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions that core.c calls: each outer one calls every inner one. */
+#ifndef PM_BENCH_SITES_H
+#define PM_BENCH_SITES_H
+
+#define OUTERS		200
+#define INNERS		100
+/* From one function to the next. The inner ones come first. */
+#define FUNCTION_BYTES	16
+
+#endif
