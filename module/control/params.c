@@ -97,6 +97,6 @@ int pm_params_apply(void)
 	for (id = PM_LIST_UNDER; id >= PM_LIST_FILTER && !ret; id--)
 		if (lists[id])
 			ret = pm_rulefile_set(id, lists[id]);
-	/* insmod would word these as a missing symbol, or a module that is loaded already. */
+	/* insmod would word these as a missing symbol, a wrong version or a second load. */
 	return ret == -ENOENT || ret == -ESRCH || ret == -EEXIST ? -EINVAL : ret;
 }

@@ -95,7 +95,7 @@ static int check_new_rules(struct pm_error *err)
 			return ret;
 		switch (pm_select_try(pm_session.catalog, rule)) {
 		case PM_MATCH_NONE:
-			return pm_fail(err, -ENOENT, "no function matches %s", rule->text);
+			return pm_fail(err, -EINVAL, "no function matches %s", rule->text);
 		case PM_MATCH_WAITING:
 			pm_fail(&edit.waiting, 0, "%s waits for its module to load", rule->text);
 			break;
