@@ -31,13 +31,25 @@ void pm_away_offline(struct pm_cpu *cpu, u64 now)
 /*
  * Hooked calls can begin and end while the CPU counts as halted, so each event
  * turns the time since the last one into sleep, unless an interrupt had it.
+ * A hook's untimed cost is in that time too. Adding it to the overhead sets the
+ * task's clock back, and the next settling takes it out of the sleep again.
  */
-static void settle(struct pm_cpu *cpu, u64 now)
+void pm_away_settle(struct pm_cpu *cpu, u64 now)
 {
 	struct pm_task *task = cpu->task;
 
-	if (task && pm_task_in_call(task) && pm_frame_level(task->top) == PM_LEVEL_TASK)
+	if (!task)
+		return;
+	if (pm_task_in_call(task) && pm_frame_level(task->top) == PM_LEVEL_TASK)
 		pm_frame_charge(task->top, PM_AWAY_SLEEP, pm_task_clock(task, now) - task->settled);
+	task->settled = pm_task_clock(task, now);
+}
+
+void pm_away_halt(struct pm_cpu *cpu, bool halted, u64 now)
+{
+	cpu->halted = halted;
+	if (cpu->task)
+		cpu->task->settled = pm_task_clock(cpu->task, now);
 }
 
 void pm_away_catch_up(struct pm_cpu *cpu, const void *key, u64 now)
@@ -45,7 +57,7 @@ void pm_away_catch_up(struct pm_cpu *cpu, const void *key, u64 now)
 	if (cpu->owner != key)
 		pm_away_arrive(cpu, key, now);
 	if (cpu->halted)
-		settle(cpu, now);
+		pm_away_settle(cpu, now);
 }
 
 /* An NMI took @ticks from the open calls, between two of their events. */

@@ -12,6 +12,8 @@
 
 void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE]);
 void pm_away_offline(struct pm_cpu *cpu, u64 now);
+void pm_away_halt(struct pm_cpu *cpu, bool halted, u64 now);
+void pm_away_settle(struct pm_cpu *cpu, u64 now);
 void pm_away_nmi(struct pm_cpu *cpu, s64 ticks);
 
 /* cpu->owner leaves the CPU. */
@@ -87,10 +89,8 @@ static inline void pm_away_end_event(struct pm_cpu *cpu, s64 cost, u64 now)
 
 	if (cpu->owner == cpu->leaving)
 		cpu->switched = now;
-	if (!task)
-		return;
-	task->overhead += cost;
-	task->settled = pm_task_clock(task, now);
+	if (task)
+		task->overhead += cost;
 }
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/thread_info.h>
 
+#include "away.h"
 #include "fast.h"
 #include "recording.h"
 #include "slow.h"
@@ -9,6 +10,14 @@
 static bool on_task_stack(const struct pm_task *task, unsigned long slot)
 {
 	return slot - task->id.stack < THREAD_SIZE;
+}
+
+/* The top frame has had @cost of a hook. */
+static void add_overhead(struct pm_cpu *cpu, s64 cost, u64 now)
+{
+	cpu->task->overhead += cost;
+	if (unlikely(cpu->halted))
+		pm_away_settle(cpu, now);
 }
 
 /* Pops the top frame, handing its time away to the one below. */
@@ -41,7 +50,11 @@ static void drop(struct pm_cpu *cpu, struct pm_task *task, enum pm_loss why)
 {
 	struct pm_frame *frame = task->top;
 
+	/* pm_away_come_back() is going to look at the frame below instead. */
+	if (task->out)
+		task->left_children += frame[-1].children;
 	credit(pop(task), frame, frame->children);
+	task->out &= pm_task_in_call(task);
 	if (!pm_frame_is_call(frame))
 		return;
 	pm_lose(cpu, why);
@@ -182,7 +195,7 @@ struct pm_frame *pm_stack_enter(struct pm_cpu *cpu, const struct pm_call *call, 
 	if (parent != &tree->roots[PM_ROOT_TRUNCATED])
 		node = pm_tree_child(tree, parent, func);
 	exit = call->exit ?: func->exit;
-	task->overhead += cpu->costs.call[exit].outer;
+	add_overhead(cpu, cpu->costs.call[exit].outer, now);
 	frame = fill(task, node ?: &tree->roots[PM_ROOT_TRUNCATED], call->context,
 		     flags | (call->exit ? PM_FRAME_SLOW : 0), now);
 	frame->slot = call->slot;
@@ -268,7 +281,7 @@ void pm_stack_leave(struct pm_cpu *cpu, struct pm_frame *frame, u64 now)
 		drop(cpu, task, PM_LOST_NO_EXIT);
 
 	if (pm_frame_is_call(frame))
-		task->overhead += cpu->costs.call[pm_frame_exit(frame)].inner;
+		add_overhead(cpu, cpu->costs.call[pm_frame_exit(frame)].inner, now);
 	wall = pm_task_clock(task, now) - frame->start;
 	total = wall;
 	if (frame->flags & PM_FRAME_AWAY)

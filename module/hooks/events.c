@@ -121,7 +121,7 @@ static void on_idle(void *data, unsigned int state, unsigned int cpu)
 
 	if (!begin(&event))
 		return;
-	event.cpu->halted = state != (unsigned int)PWR_EVENT_EXIT;
+	pm_away_halt(event.cpu, state != (unsigned int)PWR_EVENT_EXIT, event.now);
 	end(&event);
 }
 
