@@ -101,8 +101,10 @@ static int copy_task(struct pm_snapshot *snap, const struct pm_task *task)
 	view = &snap->tasks.at[snap->tasks.count];
 	pm_task_sum(&snap->rec->tasks, task, &view->sums);
 	if (!view->sums.max_depth && !view->sums.overflows &&
-	    !(snap->open.count && snap->open.at[snap->open.count - 1].task == snap->tasks.count))
+	    !(snap->open.count && snap->open.at[snap->open.count - 1].task == snap->tasks.count)) {
+		snap->overhead += shown(snap, view->sums.overhead);
 		return 0;
+	}
 	if (id.key)
 		update_name(&id);
 	view->pid = id.pid;
