@@ -154,10 +154,10 @@ static void module_table(struct tables *t)
 		add_row(t, t->modules.at[i].self, i);
 	count = sorted_rows(t);
 	if (count)
-		put(t, "\n# Modules\n#%9s %12s %12s module\n", "functions", "calls", "self_ns");
+		put(t, "\n# Modules\n#%10s %12s %12s module\n", "functions", "calls", "self_ns");
 	for (i = 0; i < count; i++) {
 		module = &t->modules.at[t->rows.at[i].index];
-		put(t, "%10llu %12llu %12llu ", module->functions, module->calls, module->self);
+		put(t, "%11llu %12llu %12llu ", module->functions, module->calls, module->self);
 		put_name(t, *module->name ? module->name : "vmlinux", "");
 		put(t, "\n");
 	}
