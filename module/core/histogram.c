@@ -33,5 +33,6 @@ u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 max
 		return max_ns;
 	low = pm_bucket_low(i);
 	high = pm_bucket_high(i);
-	return low ? min(mul_u64_u64_div_u64(2 * low, high, low + high), max_ns) : 0;
+	/* To the nearest: rounding down would put 79 ns at 70. */
+	return low ? min((mul_u64_u64_div_u64(4 * low, high, low + high) + 1) / 2, max_ns) : 0;
 }
