@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "core/pool.h"
+#include "helpers.h"
+
+#define THREADS	4
+#define TURNS	50000
+
+/* 64 of these make a chunk. */
+struct object {
+	struct pm_pooled pooled;
+	atomic_t holders;
+	int setups;
+	char padding[1000];
+};
+
+static int count_setup(struct pm_pool *pool, void *object)
+{
+	((struct object *)object)->setups++;
+	return 0;
+}
+
+static int fail_third_setup(struct pm_pool *pool, void *ptr)
+{
+	struct object *object = ptr;
+
+	return object->pooled.index == 2 && !object->setups++ ? -ENOMEM : 0;
+}
+
+KUNIT_DEFINE_ACTION_WRAPPER(empty_pool, pm_pool_empty, struct pm_pool *);
+
+static struct pm_pool *make_pool(struct kunit *test, size_t size, u32 limit,
+				 int (*setup)(struct pm_pool *pool, void *object))
+{
+	struct pm_pool *pool = pm_test_alloc(test, sizeof(*pool));
+
+	pm_pool_init(pool, size, limit, setup);
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, empty_pool, pool), 0);
+	return pool;
+}
+
+static void pool_get__hands_out_each_object_once(struct kunit *test)
+{
+	static const u32 limits[] = { 1, 63, 64, 65, 200 };
+	struct object *object;
+	u32 i, taken;
+
+	for (i = 0; i < ARRAY_SIZE(limits); i++) {
+		struct pm_pool *pool = make_pool(test, sizeof(*object), limits[i], count_setup);
+
+		KUNIT_EXPECT_NULL(test, pm_pool_get(pool));
+		KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 1000), limits[i]);
+		for (taken = 0; (object = pm_pool_get(pool)); taken++) {
+			KUNIT_ASSERT_EQ(test, atomic_inc_return(&object->holders), 1);
+			KUNIT_EXPECT_EQ(test, object->setups, 1);
+			KUNIT_EXPECT_PTR_EQ(test, pm_pool_at(pool, object->pooled.index), object);
+		}
+		KUNIT_EXPECT_EQ(test, taken, limits[i]);
+		KUNIT_EXPECT_EQ(test, pm_pool_used(pool), limits[i]);
+		KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 1), 0);
+	}
+}
+
+static void pool_fill__adds_only_what_is_missing(struct kunit *test)
+{
+	struct pm_pool *pool = make_pool(test, sizeof(struct object), 100, NULL);
+	void *object;
+
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 10), 10);
+	object = pm_pool_get(pool);
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 10), 1);
+	pm_pool_put(pool, object);
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 10), 0);
+	KUNIT_EXPECT_EQ(test, pm_pool_count(pool), 11);
+	KUNIT_EXPECT_EQ(test, pm_pool_used(pool), 0);
+	pm_pool_empty(pool);
+	KUNIT_EXPECT_NULL(test, pm_pool_get(pool));
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 3), 3);
+}
+
+static void pool_fill__goes_on_after_a_failure(struct kunit *test)
+{
+	struct pm_pool *pool = make_pool(test, sizeof(struct object), 100, fail_third_setup);
+
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 5), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, pm_pool_count(pool), 2);
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 5), 3);
+}
+
+static void pool_fill__takes_objects_larger_than_a_chunk(struct kunit *test)
+{
+	struct pm_pool *pool = make_pool(test, 100000, 3, NULL);
+	char *object;
+	u32 i;
+
+	KUNIT_ASSERT_EQ(test, pm_pool_fill(pool, 3), 3);
+	pm_pool_for_each(object, i, pool)
+		KUNIT_EXPECT_EQ(test, object[99999], 0);
+	KUNIT_EXPECT_EQ(test, i, 3);
+}
+
+struct race {
+	struct pm_pool *pool;
+	atomic_t shared;
+	atomic_t taken;
+};
+
+/* Few objects, put back out of order: what makes a stale compare-and-swap look right. */
+static void get_and_put(void *arg, int thread)
+{
+	struct object *held[2] = {};
+	struct race *race = arg;
+	int turn;
+
+	for (turn = 0; turn < TURNS * pm_test_rounds + 2; turn++) {
+		struct object **object = &held[turn % 2];
+
+		if (*object) {
+			atomic_dec(&(*object)->holders);
+			pm_pool_put(race->pool, *object);
+		}
+		*object = turn < TURNS * pm_test_rounds ? pm_pool_get(race->pool) : NULL;
+		if (*object)
+			atomic_inc(atomic_inc_return(&(*object)->holders) == 1 ? &race->taken :
+										 &race->shared);
+		if (turn % 5000)
+			continue;
+		if (!thread)
+			pm_pool_fill(race->pool, pm_pool_count(race->pool) + 1);
+		schedule();
+	}
+}
+
+static void pool_get__is_safe_between_threads(struct kunit *test)
+{
+	struct race race = { make_pool(test, sizeof(struct object), 2 * THREADS - 1, NULL) };
+	u32 left = 0;
+
+	KUNIT_ASSERT_EQ(test, pm_pool_fill(race.pool, 2), 2);
+	pm_test_threads(test, THREADS, get_and_put, &race);
+	KUNIT_EXPECT_EQ(test, atomic_read(&race.shared), 0);
+	KUNIT_EXPECT_GE(test, atomic_read(&race.taken), TURNS / 2);
+	KUNIT_EXPECT_EQ(test, pm_pool_used(race.pool), 0);
+	while (left < 100 && pm_pool_get(race.pool))
+		left++;
+	KUNIT_EXPECT_EQ(test, left, 2 * THREADS - 1);
+}
+
+static struct kunit_case pool_cases[] = {
+	KUNIT_CASE(pool_get__hands_out_each_object_once),
+	KUNIT_CASE(pool_fill__adds_only_what_is_missing),
+	KUNIT_CASE(pool_fill__goes_on_after_a_failure),
+	KUNIT_CASE(pool_fill__takes_objects_larger_than_a_chunk),
+	KUNIT_CASE(pool_get__is_safe_between_threads),
+	{}
+};
+
+static struct kunit_suite pool_suite = {
+	.name = "pm_pool",
+	.init = pm_test_watch_memory,
+	.test_cases = pool_cases,
+};
+kunit_test_suite(pool_suite);

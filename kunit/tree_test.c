@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "rig.h"
+
+#define NODES	1500
+#define THREADS	4
+
+static struct pm_node *child(struct rig *rig, struct pm_node *parent, int func)
+{
+	return pm_tree_child(&rig->rec->tree, parent ?: rig->rec->tree.roots, rig->funcs[func]);
+}
+
+static struct pm_node *find(struct rig *rig, struct pm_node *parent, unsigned long ip)
+{
+	return pm_tree_find(rig->rec->tree.buckets, parent ?: rig->rec->tree.roots, ip);
+}
+
+/* Entry 0 is the root. */
+struct naive_node {
+	struct pm_node *node;
+	unsigned long funcs_above;
+	u16 children[RIG_FUNCS];
+};
+
+static void tree_child__agrees_with_model(struct kunit *test)
+{
+	struct naive_node *nodes = pm_test_alloc(test, (NODES + 1) * sizeof(*nodes));
+	struct rig *rig = RIG(test, .limits.nodes = NODES);
+	struct rnd_state random;
+	u32 i, count = 1;
+
+	prandom_seed_state(&random, 1);
+	nodes->node = &rig->rec->tree.roots[PM_LEVEL_SOFTIRQ];
+	for (i = 0; i < 10 * NODES; i++) {
+		struct naive_node *parent = &nodes[pm_test_below(&random, count)];
+		int func = pm_test_below(&random, RIG_FUNCS);
+		struct pm_node *known = parent->children[func] ? nodes[parent->children[func]].node :
+								 NULL;
+		struct pm_node *node;
+
+		KUNIT_ASSERT_PTR_EQ(test, find(rig, parent->node, rig->funcs[func]->ip), known);
+		node = child(rig, parent->node, func);
+		if (known || count > NODES) {
+			KUNIT_ASSERT_PTR_EQ(test, node, known);
+			continue;
+		}
+		KUNIT_ASSERT_TRUE(test, node && node->parent == parent->node &&
+				  node->func == rig->funcs[func] && node->level == PM_LEVEL_SOFTIRQ);
+		KUNIT_ASSERT_EQ(test, node->recursive, !!(parent->funcs_above & BIT(func)));
+		parent->children[func] = count;
+		nodes[count++] = (struct naive_node){ node, parent->funcs_above | BIT(func) };
+	}
+	KUNIT_EXPECT_EQ(test, count, NODES + 1);
+}
+
+struct race {
+	struct rig *rig;
+	struct pm_node *seen[THREADS][NODES];
+};
+
+static void build_same_tree(void *arg, int thread)
+{
+	struct race *race = arg;
+	struct pm_node **seen = race->seen[thread];
+	int i;
+
+	for (i = 0; i < NODES; i++) {
+		seen[i] = child(race->rig, i < RIG_FUNCS ? NULL : seen[i / RIG_FUNCS - 1],
+				i % RIG_FUNCS);
+		if (!(i % 100))
+			schedule();
+	}
+}
+
+static void tree_child__gives_threads_the_same_nodes(struct kunit *test)
+{
+	struct race *race = pm_test_alloc(test, sizeof(*race));
+	int round, i;
+
+	for (round = 0; round < pm_test_rounds; round++) {
+		race->rig = RIG(test, .limits.nodes = NODES + THREADS);
+		pm_test_threads(test, THREADS, build_same_tree, race);
+		for (i = 1; i < THREADS; i++)
+			KUNIT_EXPECT_EQ(test, memcmp(race->seen[i], race->seen[0],
+						     sizeof(race->seen[0])), 0);
+		KUNIT_EXPECT_EQ(test, pm_pool_used(&race->rig->rec->tree.nodes), NODES);
+		rig_destroy(race->rig);
+	}
+}
+
+static void tree_prune__keeps_marked_paths_once(struct kunit *test)
+{
+	struct rig *rig = RIG(test);
+	struct pm_node *a = child(rig, NULL, FUNC_A), *b = child(rig, a, FUNC_B);
+	struct pm_tree *tree = &rig->rec->tree;
+
+	child(rig, b, FUNC_C);
+	child(rig, NULL, FUNC_D);
+	pm_tree_keep(b);
+	pm_tree_prune(tree);
+	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 2);
+	KUNIT_EXPECT_PTR_EQ(test, find(rig, NULL, a->ip), a);
+	KUNIT_EXPECT_PTR_EQ(test, find(rig, a, b->ip), b);
+	KUNIT_EXPECT_NULL(test, find(rig, b, rig->funcs[FUNC_C]->ip));
+	pm_tree_prune(tree);
+	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 0);
+}
+
+/* The module of a unloads, b takes its address, and a comes back elsewhere. */
+static void tree_rehash__follows_a_function(struct kunit *test)
+{
+	struct rig *rig = RIG(test, .fast = true);
+	unsigned long ip = rig->funcs[FUNC_A]->ip;
+	struct pm_recording *rec = rig->rec;
+
+	rig_call(rig, FUNC_A, 100);
+	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_A], 0);
+	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_B], ip);
+	pm_tree_rehash(&rec->tree);
+	rig_call(rig, FUNC_B, 20);
+	rig->funcs[FUNC_A]->exit = PM_EXIT_SWAP;
+	KUNIT_ASSERT_EQ(test, pm_recording_add_func(rec, rig->funcs[FUNC_A], ip + 4096), 0);
+	pm_tree_rehash(&rec->tree);
+	rig_call(rig, FUNC_A, 3);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.self, 103);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_B)->sums.self, 20);
+	KUNIT_EXPECT_EQ(test, rig->snap->nodes.count, 2);
+}
+
+static void tree_histogram__loss_leaves_calls_exact(struct kunit *test)
+{
+	struct rig *rig = RIG(test, .fast = true);
+
+	while (pm_pool_get(&rig->rec->tree.histograms))
+		;
+	rig_call(rig, FUNC_A, 100);
+	rig_call(rig, FUNC_A, 100);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 200);
+	KUNIT_EXPECT_EQ(test, rig->snap->returned, 2);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_HISTOGRAM], 2);
+}
+
+static struct kunit_case tree_cases[] = {
+	KUNIT_CASE(tree_child__agrees_with_model),
+	KUNIT_CASE(tree_child__gives_threads_the_same_nodes),
+	KUNIT_CASE(tree_prune__keeps_marked_paths_once),
+	KUNIT_CASE(tree_rehash__follows_a_function),
+	KUNIT_CASE(tree_histogram__loss_leaves_calls_exact),
+	{}
+};
+
+static struct kunit_suite tree_suite = {
+	.name = "pm_tree",
+	.init = pm_test_watch_memory,
+	.test_cases = tree_cases,
+};
+kunit_test_suite(tree_suite);
