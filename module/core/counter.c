@@ -7,8 +7,7 @@
 #include "memory.h"
 #include "tree.h"
 
-#define BUCKET_BITS	14
-#define BUCKET_BYTES	(sizeof(struct pm_site *) << BUCKET_BITS)
+#define BUCKET_BYTES	(sizeof(struct pm_site *) << PM_SITE_BITS)
 
 /* The label of a site whose name could not be saved. */
 static const char unnamed[] = "[unloaded]";
@@ -72,15 +71,6 @@ struct pm_counter *pm_counters_get(struct pm_counters *counters, const char *nam
 	return counter;
 }
 
-static struct pm_site **chain_of(const struct pm_counters *counters,
-				 const struct pm_counter *counter, const struct pm_node *node,
-				 unsigned long ip)
-{
-	unsigned long key = ip + (unsigned long)node * 8 + (unsigned long)counter;
-
-	return &counters->buckets[hash_long(key, BUCKET_BITS)];
-}
-
 static struct pm_site *make_site(struct pm_counters *counters, const struct pm_counter *counter,
 				 struct pm_node *node, unsigned long ip)
 {
@@ -105,7 +95,7 @@ static struct pm_site *make_site(struct pm_counters *counters, const struct pm_c
 struct pm_site *pm_counters_site(struct pm_counters *counters, const struct pm_counter *counter,
 				 struct pm_node *node, unsigned long ip)
 {
-	struct pm_site **link = chain_of(counters, counter, node, ip);
+	struct pm_site **link = pm_counters_chain(counters, counter, node, ip);
 	struct pm_site *site, *fresh = NULL;
 
 	for (;; link = &site->next) {
@@ -120,8 +110,7 @@ struct pm_site *pm_counters_site(struct pm_counters *counters, const struct pm_c
 				return fresh;
 			}
 		}
-		if (site->ip == ip && site->node == node && site->counter == counter &&
-		    !READ_ONCE(site->label))
+		if (pm_site_is(site, counter, node, ip))
 			break;
 	}
 	if (unlikely(fresh))
@@ -129,37 +118,15 @@ struct pm_site *pm_counters_site(struct pm_counters *counters, const struct pm_c
 	return site;
 }
 
-static void raise_to(atomic64_t *highest, s64 value)
-{
-	s64 seen = atomic64_read(highest);
-
-	while (value > seen && !atomic64_try_cmpxchg(highest, &seen, value))
-		;
-}
-
 void pm_site_count(struct pm_site *site, s64 value)
 {
 	atomic64_inc(&site->events);
 	if (site->counter->kind == PM_COUNTER_MAX)
-		raise_to(&site->value, value);
+		pm_raise_to(&site->value, value);
 	else if (site->counter->kind == PM_COUNTER_SUM)
 		atomic64_add(value, &site->value);
 	else
-		raise_to(&site->peak, atomic64_add_return(value, &site->value));
-}
-
-void pm_site_acquire(struct pm_site *site, u64 size)
-{
-	atomic64_inc(&site->events);
-	atomic64_add(size, &site->total);
-	raise_to(&site->largest, size);
-	raise_to(&site->peak, atomic64_add_return(size, &site->value));
-}
-
-void pm_site_release(struct pm_site *site, u64 size)
-{
-	atomic64_sub(size, &site->value);
-	atomic64_inc(&site->releases);
+		pm_raise_to(&site->peak, atomic64_add_return(value, &site->value));
 }
 
 /* Saves the names of the call sites for which @departs, while they have any. */
@@ -229,7 +196,7 @@ void pm_counters_clear(struct pm_counters *counters)
 			continue;
 		}
 		pm_tree_keep(site->node);
-		chain = chain_of(counters, site->counter, site->node, site->ip);
+		chain = pm_counters_chain(counters, site->counter, site->node, site->ip);
 		site->next = *chain;
 		*chain = site;
 	}

@@ -6,12 +6,14 @@
 #ifndef PM_CORE_COUNTER_H
 #define PM_CORE_COUNTER_H
 
+#include <linux/hash.h>
 #include <linux/list.h>
 
 #include "error.h"
 #include "pool.h"
 
 #define PM_MAX_COUNTERS 1024
+#define PM_SITE_BITS 14
 
 struct pm_node;
 
@@ -101,8 +103,56 @@ void pm_counters_destroy(struct pm_counters *counters);
 struct pm_site *pm_counters_site(struct pm_counters *counters, const struct pm_counter *counter,
 				 struct pm_node *node, unsigned long ip);
 void pm_site_count(struct pm_site *site, s64 value);
-void pm_site_acquire(struct pm_site *site, u64 size);
-void pm_site_release(struct pm_site *site, u64 size);
+
+static __always_inline struct pm_site **
+pm_counters_chain(const struct pm_counters *counters, const struct pm_counter *counter,
+		  const struct pm_node *node, unsigned long ip)
+{
+	unsigned long key = ip + (unsigned long)node * 8 + (unsigned long)counter;
+
+	return &counters->buckets[hash_long(key, PM_SITE_BITS)];
+}
+
+static __always_inline bool pm_site_is(const struct pm_site *site, const struct pm_counter *counter,
+				       const struct pm_node *node, unsigned long ip)
+{
+	return site->ip == ip && site->node == node && site->counter == counter &&
+	       !READ_ONCE(site->label);
+}
+
+/* Like pm_counters_site(), but adds none. */
+static __always_inline struct pm_site *
+pm_counters_find(const struct pm_counters *counters, const struct pm_counter *counter,
+		 const struct pm_node *node, unsigned long ip)
+{
+	struct pm_site *site = READ_ONCE(*pm_counters_chain(counters, counter, node, ip));
+
+	while (site && !pm_site_is(site, counter, node, ip))
+		site = READ_ONCE(site->next);
+	return site;
+}
+
+static __always_inline void pm_raise_to(atomic64_t *highest, s64 value)
+{
+	s64 seen = atomic64_read(highest);
+
+	while (value > seen && !atomic64_try_cmpxchg(highest, &seen, value))
+		;
+}
+
+static __always_inline void pm_site_acquire(struct pm_site *site, u64 size)
+{
+	atomic64_inc(&site->events);
+	atomic64_add(size, &site->total);
+	pm_raise_to(&site->largest, size);
+	pm_raise_to(&site->peak, atomic64_add_return(size, &site->value));
+}
+
+static __always_inline void pm_site_release(struct pm_site *site, u64 size)
+{
+	atomic64_sub(size, &site->value);
+	atomic64_inc(&site->releases);
+}
 
 /* Only while no hook runs. */
 void pm_counters_clear(struct pm_counters *counters);

@@ -16,7 +16,7 @@ static atomic_long_t held_bytes;
 
 /* The tasks that are allocating for the module; rarely more than two. */
 static struct task_struct *owners[8];
-static atomic_t nr_owners;
+atomic_t pm_nr_owners;
 static DECLARE_WAIT_QUEUE_HEAD(owners_wait);
 
 void pm_memory_account(long bytes)
@@ -33,7 +33,7 @@ bool pm_own_allocation(void)
 {
 	int i;
 
-	if (!atomic_read(&nr_owners) || !in_task())
+	if (!atomic_read(&pm_nr_owners) || !in_task())
 		return false;
 	for (i = 0; i < ARRAY_SIZE(owners); i++)
 		if (READ_ONCE(owners[i]) == current)
@@ -62,7 +62,7 @@ int pm_own_begin(void)
 	if (pm_own_allocation())
 		return NOT_TAKEN;
 	wait_event(owners_wait, (token = claim_owner()) != NOT_TAKEN);
-	atomic_inc(&nr_owners);
+	atomic_inc(&pm_nr_owners);
 	return token;
 }
 
@@ -70,7 +70,7 @@ void pm_own_end(int token)
 {
 	if (token == NOT_TAKEN)
 		return;
-	atomic_dec(&nr_owners);
+	atomic_dec(&pm_nr_owners);
 	WRITE_ONCE(owners[token], NULL);
 	if (wq_has_sleeper(&owners_wait))
 		wake_up(&owners_wait);

@@ -24,4 +24,7 @@ int pm_own_begin(void);
 void pm_own_end(int token);
 bool pm_own_allocation(void);
 
+/* While this is 0, as it mostly is, no allocation is the module's own. */
+extern atomic_t pm_nr_owners;
+
 #endif

@@ -30,14 +30,24 @@ struct pm_resource {
 };
 
 /**
+ * struct pm_stripe - Guards the buckets whose number ends like its own.
+ * @lock: Held to change them.
+ * @removals: Raised when an entry leaves one, for walks without the lock.
+ */
+struct pm_stripe {
+	struct pm_lock lock;
+	u32 removals;
+};
+
+/**
  * struct pm_resources - The live resources of one recording.
  * @buckets: Entries by key.
- * @locks: Each guards the buckets whose number ends like its own.
+ * @stripes: Their locks.
  * @entries: Pool of &struct pm_resource.
  */
 struct pm_resources {
 	struct pm_resource **buckets;
-	struct pm_lock *locks;
+	struct pm_stripe *stripes;
 	struct pm_pool entries;
 };
 
@@ -59,10 +69,14 @@ static inline u32 pm_resource_hash(unsigned long key)
 	return hash_long(key, PM_RESOURCE_BITS);
 }
 
-/* False only if @key is surely not live. Most releases end here, with no lock. */
-static inline bool pm_resource_may_be_live(const struct pm_resources *resources, unsigned long key)
+/* The start of the chain that @key belongs in. Most releases find NULL, and end there. */
+static __always_inline const struct pm_resource *
+pm_resource_first(const struct pm_resources *resources, unsigned long key)
 {
 	return READ_ONCE(resources->buckets[pm_resource_hash(key)]);
 }
+
+/* False only if @key is surely not live. Takes no lock. */
+bool pm_resource_may_be_live(const struct pm_resources *resources, unsigned long key);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../core/bucket.h"
 #include "../core/memory.h"
 #include "call.h"
 #include "client.h"
@@ -83,7 +84,7 @@ void pm_client_count(struct pm_counter *counter, s64 value, unsigned int flags)
 }
 
 /* On x86, whoever swapped a return address has left the stub's in its slot. */
-static bool is_stub(const struct pm_frame *call, unsigned long address)
+static __always_inline bool is_stub(const struct pm_frame *call, unsigned long address)
 {
 	return pm_run_is_stub(address) ||
 	       (IS_ENABLED(CONFIG_X86) && READ_ONCE_NOCHECK(*(unsigned long *)call->slot) == address);
@@ -105,8 +106,8 @@ static unsigned long real_site(const struct pm_frame *call, unsigned long site)
 	return site;
 }
 
-void pm_client_acquire(struct pm_counter *counter, unsigned long key, u64 size,
-		       unsigned long ip, unsigned int flags)
+static noinline void acquire_slowly(struct pm_counter *counter, unsigned long key, u64 size,
+				    unsigned long ip, unsigned int flags)
 {
 	const struct pm_frame *call;
 	struct pm_event event;
@@ -128,15 +129,144 @@ void pm_client_acquire(struct pm_counter *counter, unsigned long key, u64 size,
 	end(&event);
 }
 
-void pm_client_release(struct pm_counter *counter, unsigned long key)
+static noinline void release_slowly(struct pm_counter *counter, unsigned long key)
 {
 	struct pm_event event;
 
-	if (!pm_resource_may_be_live(&pm_run.rec->resources, key) ||
-	    !begin(&event, PM_LOST_RESOURCES))
+	if (!begin(&event, PM_LOST_RESOURCES))
 		return;
 	pm_resource_release(event.cpu, counter, key);
 	end(&event);
+}
+
+/*
+ * With track=slab, every allocation of the machine comes here. So the common
+ * cases have ways of their own, taken with interrupts off. A gate that is open
+ * to the current task vouches for its record, its scope and the TSC.
+ */
+static __always_inline bool gate_is_open(void)
+{
+	return raw_cpu_read(pm_gate.open) == (unsigned long)current && !in_nmi() && pm_run.running;
+}
+
+static __always_inline u64 begin_quickly(void)
+{
+	raw_cpu_write(pm_gate.open, PM_GATE_BUSY);
+	barrier();
+	return pm_clock_tsc();
+}
+
+static __always_inline void end_quickly(struct pm_cpu *cpu, u64 began)
+{
+	struct pm_task *task = cpu->task;
+	u64 now = pm_clock_tsc();
+
+	task->overhead += now - began + cpu->costs.event;
+	task->settled = pm_task_clock(task, now);
+	barrier();
+	raw_cpu_write(pm_gate.open, (unsigned long)current);
+}
+
+/* Serves a call path and site that are known, in a call of the running context. */
+static __always_inline bool acquire_quickly(struct pm_counter *counter, unsigned long key,
+					    u64 size, unsigned long ip)
+{
+	struct pm_cpu *cpu = raw_cpu_read(pm_gate.cpu);
+	const struct pm_frame *top = cpu->task->top;
+	struct pm_bucket bucket;
+	struct pm_site *site;
+	u64 now;
+
+	if (!pm_frame_is_call(top) || (top->flags & PM_FRAME_OUTSIDE) ||
+	    (pm_context() & ~top->context) || atomic_read(&pm_nr_owners))
+		return false;
+
+	now = begin_quickly();
+	/* No site has a stub's address, so a hooked allocator finds none. */
+	site = pm_counters_find(&cpu->rec->counters, counter, top->node, ip);
+	if (likely(site)) {
+		bucket = pm_bucket_of(&cpu->rec->resources, key);
+		pm_lock(&bucket.stripe->lock);
+		pm_bucket_add(cpu, bucket, counter, site, key, size, now);
+		pm_unlock(&bucket.stripe->lock);
+	}
+	end_quickly(cpu, now);
+	return site;
+}
+
+/* True only if running_call() would find none. */
+static __always_inline bool surely_outside(void)
+{
+	const struct pm_cpu *cpu = raw_cpu_read(pm_gate.cpu);
+
+	if (!pm_run.running)
+		return true;
+	if (in_nmi() || (raw_cpu_read(pm_gate.open) & PM_GATE_BUSY) || cpu->owner != current)
+		return false;
+	return !cpu->task || (cpu->task->top->flags & PM_FRAME_OUTSIDE);
+}
+
+static noinline void release_live(struct pm_counter *counter, unsigned long key)
+{
+	struct pm_bucket bucket;
+	struct pm_cpu *cpu;
+	unsigned long irq;
+	u64 now;
+
+	raw_local_irq_save(irq);
+	if (unlikely(!gate_is_open())) {
+		raw_local_irq_restore(irq);
+		release_slowly(counter, key);
+		return;
+	}
+	now = begin_quickly();
+	cpu = raw_cpu_read(pm_gate.cpu);
+	bucket = pm_bucket_of(&cpu->rec->resources, key);
+	pm_lock(&bucket.stripe->lock);
+	pm_bucket_remove(cpu, bucket, counter, key);
+	pm_unlock(&bucket.stripe->lock);
+	end_quickly(cpu, now);
+	raw_local_irq_restore(irq);
+}
+
+static noinline void release_if_found(struct pm_counter *counter, unsigned long key)
+{
+	if (pm_resource_may_be_live(&pm_run.rec->resources, key))
+		release_live(counter, key);
+}
+
+/* Each step is a tail call, so that this saves no register. */
+void pm_client_release(struct pm_counter *counter, unsigned long key)
+{
+	const struct pm_resource *first = pm_resource_first(&pm_run.rec->resources, key);
+
+	if (!first)
+		return;
+	if (READ_ONCE(first->key) == key)
+		release_live(counter, key);
+	else
+		release_if_found(counter, key);
+}
+
+void pm_client_acquire(struct pm_counter *counter, unsigned long key, u64 size,
+		       unsigned long ip, unsigned int flags)
+{
+	unsigned long irq;
+	bool outside;
+
+	raw_local_irq_save(irq);
+	if (gate_is_open() && acquire_quickly(counter, key, size, ip)) {
+		raw_local_irq_restore(irq);
+		return;
+	}
+	outside = (flags & PM_CLIENT_HOOKED_ONLY) && surely_outside();
+	raw_local_irq_restore(irq);
+
+	/* If the key is live, an old holder's release went unseen. */
+	if (outside)
+		pm_client_release(counter, key);
+	else
+		acquire_slowly(counter, key, size, ip, flags);
 }
 
 /* With interrupts off, hooks cannot stop between the test and the call. */
