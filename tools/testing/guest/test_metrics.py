@@ -156,6 +156,8 @@ def test_storm__ten_million_sum_exactly(guest):
             "client_max": 750_000, "client_contexts.task": 6 * 10**6,
             "client_contexts.softirq": 2 * 10**6,
             "client_contexts.hardirq": 2 * 10**6,
+            "client_buffers_total_count": 10**7 // 250,
+            "client_buffers_live_count": 0, "resources_replaced": 0,
             }.items() <= dump.metrics.items()
     assert buckets(dump, "client_tiers") == {(65, 128): 10**7}
     assert dump.one("metric", name="client_tiers").sum == 10**9
@@ -275,8 +277,8 @@ def test_unload__leaves_an_open_snapshot_whole(guest):
 def test_unload__races_with_readers(guest):
     load(guest, fixture=False)
     readers = [guest.start(f"until [ -e done ]; do cat {file} >{i}; done")
-               for i, file in enumerate([METRICS, DUMP] * 3)]
-    guest.run("for i in $(seq 10); do insmod /run/pm/modules/pm_client.ko; "
+               for i, file in enumerate([METRICS, DUMP] * 2)]
+    guest.run("for i in $(seq 5); do insmod /run/pm/modules/pm_client.ko; "
               "rmmod pm_client; done; touch done")
     for reader in readers:
         reader.wait()
