@@ -25,9 +25,10 @@
 /* The part of the allowance kept for rarely called functions, however short. */
 #define RARE_PART 0.1
 
+/* @busy_ns is the CPU time of all but kprof, at the moment of @profile. */
 struct sample {
 	struct profile *profile;
-	u64 busy_ns, own_ns;
+	double busy_ns;
 };
 
 /*
@@ -76,12 +77,34 @@ static u64 own_cpu_ns(void)
 	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
 }
 
+static double others_busy_ns(void)
+{
+	return (double)machine_busy_ns() - own_cpu_ns();
+}
+
+/* A snapshot can take as long as the interval, so place its moment within that. */
 static struct sample take_sample(void)
 {
-	struct sample sample = { .busy_ns = machine_busy_ns(), .own_ns = own_cpu_ns() };
+	struct sample sample = { .busy_ns = others_busy_ns() };
+	double start_ns = monotonic_ns(), part;
 
 	sample.profile = live_snapshot(LIVE_DUMP);
+	if (sample.profile) {
+		part = (sample.profile->system.time_ns - start_ns) / (monotonic_ns() + 1 - start_ns);
+		sample.busy_ns += fmin(fmax(part, 0), 1) * (others_busy_ns() - sample.busy_ns);
+	}
 	return sample;
+}
+
+/* The CPU time inside hooked calls. */
+static double recorded_ns(const struct profile *profile)
+{
+	struct function *function;
+	double sum = 0;
+
+	vec_for_each(function, &profile->functions)
+		sum += function->times.self_ns;
+	return sum;
 }
 
 static void keep_sample(struct budget *budget, struct sample sample)
@@ -102,6 +125,12 @@ static double call_cost_ns(const struct profile *profile, struct map *costs, con
 		*slot = cost;
 	}
 	return *(double *)*slot;
+}
+
+/* Waiting for a CPU and interrupts say nothing about the function that they hit. */
+static double length_ns(const struct times *times)
+{
+	return (double)times->total_ns + times->sleep_ns;
 }
 
 static const char *exclusion(const struct function *function)
@@ -141,7 +170,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 			continue;
 		vec_push(&candidates, ((struct candidate){
 			function, calls * call_cost_ns(now, &costs, function->exit),
-			(double)sat_sub(times_wall_ns(&function->times), times_wall_ns(&then)) / calls,
+			(length_ns(&function->times) - length_ns(&then)) / calls,
 		}));
 	}
 	map_free(&costs);
@@ -245,8 +274,7 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 static bool check(struct budget *budget)
 {
 	struct sample now = take_sample(), *last = &budget->last;
-	u64 busy_ns = sat_sub(sat_sub(now.busy_ns, last->busy_ns), now.own_ns - last->own_ns);
-	double cost_ns, work_ns;
+	double busy_ns = now.busy_ns - last->busy_ns, cost_ns, work_ns;
 
 	if (!now.profile || !last->profile ||
 	    now.profile->system.load != last->profile->system.load ||
@@ -261,7 +289,9 @@ static bool check(struct budget *budget)
 
 	cost_ns = sat_sub(profile_number(now.profile, "overhead_ns"),
 			  profile_number(last->profile, "overhead_ns"));
-	work_ns = fmax(busy_ns - cost_ns, busy_ns / 100.0);
+	/* When most is cost, the difference is rough, but no less than was recorded. */
+	work_ns = fmax(busy_ns - cost_ns, recorded_ns(now.profile) - recorded_ns(last->profile));
+	work_ns = fmax(work_ns, busy_ns / 100);
 	budget->measured = cost_ns / work_ns;
 	if (budget->measured <= budget->share || !cut_cost(budget, now.profile, cost_ns, work_ns)) {
 		keep_sample(budget, now);
