@@ -79,7 +79,9 @@ static struct pm_frame *push(struct pm_event *event, struct pm_call *call)
 	if (cpu->in_nmi && !pm_task_in_call(cpu->task))
 		event->gate->nmi_began = event->now;
 
-	top = cpu->task->top;
+	/* The callees of a frame that returned unseen may still lie on top of it. */
+	for (top = cpu->task->top; top->slot < call->floor;)
+		top--;
 	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
 		call->floor++;
 	return pm_stack_enter(cpu, call, event->now);
@@ -140,6 +142,9 @@ static struct pm_cpu *nmi_victim(struct pm_event *event)
 			pm_lose(event->cpu, PM_LOST_INTERRUPTS);
 		return NULL;
 	}
+	/* The gate may be open for the next task, and an NMI cannot close it. */
+	if (victim->leaving == current)
+		return NULL;
 	if (victim->owner != current)
 		pm_away_catch_up(victim, current, event->now);
 	return victim;
@@ -190,12 +195,17 @@ static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, boo
 	struct pm_cpu *cpu = event->cpu;
 	s64 untimed = cpu->costs.event, ran = 0;
 	struct pm_frame *frame = NULL;
+	bool steer = true;
 
+	/* The idle task has come back by a switch that fired no tracepoint. */
+	if (unlikely(!cpu_online(cpu->id)) && cpu->owner != current && cpu->leaving == current)
+		cpu->leaving = NULL;
 	pm_event_begin(event, now);
 	if (cpu->task)
 		frame = pm_stack_find(cpu->task, slot, scope);
 	if (frame) {
 		*ret = frame->ret;
+		steer = !event->open || frame != cpu->task->top || frame->flags != PM_FRAME_AWAY;
 		untimed = scope || pm_frame_exit(frame) == PM_EXIT_SHARED ? 0 : cpu->costs.slow_exit;
 		if (cpu->in_nmi)
 			ran = -pm_frame_away(cpu->task->base, PM_AWAY_NMI);
@@ -203,7 +213,9 @@ static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, boo
 		if (cpu->in_nmi && !pm_task_in_call(cpu->task))
 			charge_victim(event, ran + pm_frame_away(cpu->task->base, PM_AWAY_NMI));
 	}
-	pm_event_steer(event);
+	/* A call that merely slept leaves an open gate as it is. */
+	if (steer)
+		pm_event_steer(event);
 	pm_event_end(event, untimed);
 	return frame;
 }
