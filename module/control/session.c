@@ -77,8 +77,9 @@ void pm_session_halt(const char *why)
 
 static void frozen_clear(void *rec)
 {
-	pm_recording_clear(rec, pm_clock_now());
+	/* First, or a call that is open could outlast the recording. */
 	pm_session.start_ns = ktime_get_mono_fast_ns();
+	pm_recording_clear(rec, pm_clock_now());
 }
 
 static void frozen_clear_shard(void *rec, u32 shard)
