@@ -223,8 +223,8 @@ class Report:
         assert lines[0] == "# prof_metrics 1"
         title, table = "", None
         for line in lines[1:]:
-            if re.fullmatch(r"#( +[a-z0-9_]+){3,}", line):
-                table = Table(title, line.split()[1:], [])
+            if re.fullmatch(r"# *[a-z0-9_]+( +[a-z0-9_]+){2,}", line):
+                table = Table(title, line[1:].split(), [])
                 self.tables.append(table)
             elif line.startswith("#") or not line:
                 title, table = line[1:].strip(), None

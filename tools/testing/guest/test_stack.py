@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The frame stack: many of them, deep ones, and calls that never return."""
+
+import pytest
+
+from profiler import SYSFS, fixture_command, load, within
+
+
+def sleep_and_wake(guest, count):
+    profiler = load(guest, filter="pmf_*")
+    profiler.fixture(f"sleepers {count}")
+    asleep = profiler.quiet_dump()
+    assert not asleep.losses()
+    assert asleep.metrics["calls_in_flight"] == count
+    assert len({call.pid for call in asleep["inflight"]}) == count
+    assert not asleep.calls()
+
+    profiler.fixture("wake")
+    woken = profiler.quiet_dump()
+    assert woken.calls() == {"pmf_sleeper": count}
+    assert not woken["inflight"] and not woken.losses()
+
+
+@pytest.mark.machine("icount", "smp")
+def test_sleepers__a_thousand_are_all_counted(guest):
+    sleep_and_wake(guest, 1000)
+
+
+@pytest.mark.full
+@pytest.mark.machine("icount", memory=2048)
+def test_sleepers__ten_thousand_are_all_counted(guest):
+    guest.write("/proc/sys/kernel/threads-max", "30000")
+    sleep_and_wake(guest, 10000)
+
+
+def test_sleepers__beyond_the_limit_are_counted_as_lost(guest):
+    profiler = load(guest, filter="pmf_*", max_tasks=100)
+    profiler.fixture("sleepers 300", "wake")
+    dump = profiler.quiet_dump()
+    counted = dump.function("pmf_sleeper").calls
+    assert 90 <= counted <= 100 + guest.cpus    # each has one for its NMIs
+    assert dump.losses() == {"lost_calls": 300 - counted,
+                             "lost_no_stack": 300 - counted}
+    profiler.fixture("tree 10")
+    assert profiler.quiet_dump().calls()["pmf_leaf"] == 60
+
+
+@pytest.mark.machine("icount", "smp")
+def test_recursion__every_call_counts_and_time_only_once(guest):
+    profiler = load(guest, filter="pmf_*")
+    direct = profiler.fixture("recurse 50 100 1000")["ns"]
+    mutual = profiler.fixture("mutual 50 99 1000")["ns"]
+    dump = profiler.quiet_dump()
+    assert dump.calls() == {"pmf_recurse": 5000, "pmf_ping": 2500,
+                            "pmf_pong": 2450}
+    assert dump.function("pmf_recurse").wall() <= direct
+    assert dump.function("pmf_ping").wall() <= mutual
+    assert dump.function("pmf_pong").wall() <= mutual
+    assert not dump.losses()
+
+
+@pytest.mark.parametrize("limit", (None, 16))
+def test_overflow__the_outer_frames_stay_right(guest, limit):
+    profiler = load(guest, filter="pmf_*",
+                    **({"max_depth": limit} if limit else {}))
+    limit = limit or 128
+    guest.run("named_task deep 'recurse 10 200 10000' 'tree 10'")
+    dump = profiler.quiet_dump()
+    recurse = dump.function("pmf_recurse")
+    lost = 10 * (200 - limit)
+    assert recurse.calls == 10 * limit
+    assert dump.losses() == {"lost_calls": lost, "lost_depth": lost}
+    assert within(recurse.total_ns, 10 * 200 * 10000, 2)
+    assert within(dump.tree()["pmf_recurse"].self_ns, 10 * 10000, 2)
+    assert dump.path_calls()["pmf_top;pmf_middle;pmf_leaf"] == 60
+    task = dump.one("task", name="deep")
+    assert (task.max_depth, task.overflows) == (limit, lost)
+
+
+@pytest.mark.parametrize("rules", ("pmf_*", "pmf_*,!pmf_catch"))
+def test_missing_exit__the_stack_recovers(guest, rules):
+    profiler = load(guest, filter=rules)
+    if profiler.backend != "ftrace":
+        pytest.skip("a missing exit breaks the kernel's own return hooks")
+    guest.run("named_task jumper 'escape 300' 'tree 10'")
+    dump = profiler.quiet_dump()
+    assert dump.path_calls() == {
+        "pmf_top": 10, "pmf_top;pmf_middle": 20,
+        "pmf_top;pmf_middle;pmf_leaf": 60,
+        **({} if "!" in rules else {"pmf_catch": 300})}
+    assert dump.losses() == {"lost_calls": 600, "lost_no_exit": 600}
+    assert not dump["inflight"]
+    assert dump.one("task", name="jumper").unwinds >= 300
+
+
+@pytest.mark.machine("icount", "smp")
+def test_death__frees_the_stack_and_is_counted(guest):
+    profiler = load(guest, filter="pmf_*", max_tasks=100)
+    guest.run(f"{fixture_command('die 500')}; usleep 200000")
+    profiler.fixture("tree 10")
+    dump = profiler.quiet_dump()
+    assert dump.losses() == {"lost_calls": 1000, "lost_task_exit": 1000}
+    assert dump.calls() == {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60}
+    assert not dump["inflight"]
+
+
+def test_losses__each_has_its_own_name(guest):
+    profiler = load(guest, filter="pmf_*")
+    profiler.fixture("recurse 1 131 0", "die 4", "sleepers 5")
+    profiler.set(enable=0)
+    expected = {"lost_depth": 3, "lost_task_exit": 8, "lost_stopped": 5,
+                "lost_calls": 16}
+    assert profiler.quiet_dump().losses() == expected
+    assert {name: value for name, value in profiler.report().metrics.items()
+            if name.startswith("lost_") and value} == expected
+
+
+@pytest.mark.machine("smp")
+@pytest.mark.parametrize("rules", ("pmf_*", "pmf_*,do_idle"))
+def test_idle_cpus__keep_their_frames_apart(guest, rules):
+    profiler = load(guest, filter=rules)
+    wall = profiler.fixture("timers 200 20000")["ns"]
+    profiler.set(enable=0)
+    dump = profiler.quiet_dump()
+    ticks = 200 * guest.cpus
+    assert {path: calls for path, calls in dump.path_calls().items()
+            if "pmf_" in path} == {"[hardirq];pmf_tick": ticks,
+                                   "[hardirq];pmf_tick;pmf_handler": ticks}
+    tick = dump.function("pmf_tick")
+    assert 0 < tick.max_ns <= wall
+    assert tick.sleep_ns == tick.wait_ns == 0
+    assert dump.metrics["lost_calls"] == dump.metrics["lost_stopped"]
+
+
+@pytest.mark.machine("smp")
+def test_migration__times_stay_within_the_recording(guest):
+    profiler = load(guest, filter="pmf_*")
+    wall = profiler.fixture("migrate 200")["ns"]
+    dump = profiler.quiet_dump()
+    migrate = dump.function("pmf_migrate")
+    assert migrate.calls == 200
+    assert 0 < migrate.total_ns < migrate.wall() <= wall
+    assert 0 < migrate.min_total_ns <= migrate.max_total_ns <= migrate.max_ns
+    assert migrate.max_ns <= wall
+    assert not dump.losses()
+
+
+def test_reset__leaves_no_time_from_before(guest):
+    profiler = load(guest, filter="pmf_*")
+    profiler.fixture("tree 10")
+    profiler.hold()
+    guest.run("sleep 5")
+    dump = profiler.record(f"usleep 1000; {fixture_command('wake')}")
+    dump.check_ledger()
+    elapsed = dump.system.time_ns - dump.system.start_ns
+    assert elapsed < 10**9
+    assert set(dump.calls()) <= {"pmf_hold", "pmf_held"}
+    for record in dump["function"] + dump["node"]:
+        assert max(record.wall(), record.max_ns) <= elapsed, record
+    for task in dump["task"]:
+        assert task.sleep_ns <= elapsed, task
+    assert not dump["inflight"]
+
+
+@pytest.mark.machine("icount", "smp")
+def test_hooks_change__while_calls_are_open(guest):
+    profiler = load(guest, filter="pmf_*")
+    for change in ("echo pmf_top >filter", "echo '!pmf_hold' >>filter",
+                   "echo >filter", "echo 0 >enable; echo 1 >enable",
+                   "echo pmf_top >under; echo >under"):
+        holder = profiler.hold()
+        guest.run(f"cd {SYSFS}; {change}; echo 'pmf_*' >filter")
+        profiler.fixture("wake")
+        holder.wait()
+        dump = profiler.quiet_dump()
+        assert not dump["inflight"], change
+    assert dump.metrics["calls_entered"] == 10
+
+    profiler.fixture("tree 10")
+    assert profiler.quiet_dump().path_calls()["pmf_top;pmf_middle"] == 20
+
+
+@pytest.mark.machine("icount", "smp")
+def test_rmmod__with_tasks_inside_hooked_calls(guest):
+    profiler = load(guest, filter="pmf_*,schedule,vfs_write,*sys_delete_mod*")
+    profiler.fixture("sleepers 100")
+    holder = profiler.hold(busy=guest.cpus > 1)
+    assert profiler.dump().metrics["calls_in_flight"] >= 203
+    guest.rmmod()
+    guest.insmod("pm_usurper")      # so that its memory does not stay as it is
+    profiler.fixture("wake", "abi 10")
+    holder.wait()
