@@ -5,6 +5,24 @@
 #include "recording.h"
 #include "stack.h"
 
+/* The task @key, which is not cpu->owner, is running here. */
+void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
+{
+	if (key == cpu->leaving) {
+		/* It is still on its way out, so the next one is still waiting. */
+		pm_away_leave(cpu, true, cpu->switched);
+		cpu->owner = key;
+		cpu->leaving = key;
+		cpu->task = pm_tasks_find(&cpu->rec->tasks, key);
+		return;
+	}
+	/* A CPU that is going offline fires no tracepoint for its last switch. */
+	if (cpu->owner != cpu->leaving)
+		pm_away_leave(cpu, false, now);
+	cpu->leaving = NULL;
+	pm_away_hand_over(cpu, key);
+}
+
 /* cpu->owner has left for good, under its last @name. */
 void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE])
 {

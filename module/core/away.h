@@ -2,8 +2,8 @@
 /*
  * Time off the CPU: asleep, queued or halted. The rules of stack.h apply.
  *
- * A switch only notes when the old task left. The new one is looked up and
- * charged by its first event, which it needs anyway to check cpu->owner.
+ * A switch notes when the old task left. The new one is looked up and charged by
+ * pm_away_hand_over(), or else by its first event.
  */
 #ifndef PM_CORE_AWAY_H
 #define PM_CORE_AWAY_H
@@ -58,21 +58,18 @@ static __always_inline void pm_away_come_back(struct pm_task *task, u64 back)
 	task->out = false;
 }
 
-/* The task @key, which is not cpu->owner, is running here. */
-static __always_inline void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
+/* After pm_away_leave(): @key is the next task, and began at cpu->switched. */
+static __always_inline void pm_away_hand_over(struct pm_cpu *cpu, const void *key)
 {
 	struct pm_task *task = pm_tasks_find(&cpu->rec->tasks, key);
 
-	/* A CPU that is going offline fires no tracepoint for its last switch. */
-	if (unlikely(cpu->owner != cpu->leaving))
-		pm_away_leave(cpu, false, now);
 	cpu->owner = key;
-	cpu->leaving = NULL;
 	cpu->task = task;
 	if (task && task->out)
 		pm_away_come_back(task, cpu->switched);
 }
 
+void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now);
 void pm_away_catch_up(struct pm_cpu *cpu, const void *key, u64 now);
 
 /* Every slow event begins with this. */

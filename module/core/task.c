@@ -70,6 +70,7 @@ struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *
 	task->out = false;
 	task->inherited = false;
 	task->markers = 0;
+	task->pass = 0;
 	task->overflows = 0;
 	task->unwinds = 0;
 	/* A snapshot takes a record with a key for a whole one. */

@@ -74,6 +74,7 @@ struct pm_task_sums {
  * @runnable: It was runnable when it left the CPU.
  * @inherited: It is in scope as the child of a task that is.
  * @markers: Markers on the stack.
+ * @pass: For the hooks, to note that it may take the fast path; 0 at first.
  * @left: When it left the CPU, on its own clock.
  * @left_children: The top frame's @children at that time.
  * @woken: When it was woken since, on the real clock, or 0.
@@ -98,6 +99,7 @@ struct pm_task {
 	bool runnable;
 	bool inherited;
 	u8 markers;
+	u32 pass;
 	u64 left;
 	s64 left_children;
 	u64 woken;

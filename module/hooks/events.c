@@ -28,7 +28,7 @@ static void end(struct pm_event *event)
 	pm_event_end(event, event->cpu->costs.event);
 }
 
-static noinline void switch_slowly(bool runnable, bool dead)
+static noinline void switch_slowly(bool runnable, bool dead, struct task_struct *next)
 {
 	struct pm_event event;
 
@@ -40,32 +40,40 @@ static noinline void switch_slowly(bool runnable, bool dead)
 		pm_away_die(event.cpu, current->comm);
 	}
 	pm_away_leave(event.cpu, runnable, event.now);
+	pm_away_hand_over(event.cpu, next);
 	event.gate->skip = false;
 	event.open = 0;
 	pm_gate_release(&event);
 }
 
-/* Interrupts are off and no hook can be running, so the gate is there for the taking. */
+/*
+ * Interrupts are off and no hook can be running, so the gate is there for the
+ * taking. If it was open when the next task last ran, and nothing has changed
+ * since, it is left open for that task.
+ */
 static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
-	struct pm_cpu *cpu = raw_cpu_read(pm_gate.cpu);
+	struct pm_gate *gate = raw_cpu_ptr(&pm_gate);
 	bool runnable = preempt || task_is_running(prev);
-	u64 now;
+	struct pm_cpu *cpu = gate->cpu;
+	unsigned long open = 0;
 
-	if (unlikely(!pm_run.running || !pm_clock.tsc || raw_cpu_read(pm_gate.skip) ||
+	if (unlikely(!pm_run.running || !pm_clock.tsc || gate->skip || cpu->owner != prev ||
 		     (prev_state & TASK_DEAD))) {
-		switch_slowly(runnable, prev_state & TASK_DEAD);
+		switch_slowly(runnable, prev_state & TASK_DEAD, next);
 		return;
 	}
-	raw_cpu_write(pm_gate.open, PM_GATE_BUSY);
+	WRITE_ONCE(gate->open, PM_GATE_BUSY);
 	barrier();
-	now = pm_clock_tsc();
-	if (cpu->owner != prev)
-		pm_away_arrive(cpu, prev, now);
-	pm_away_leave(cpu, runnable, now);
+	pm_away_leave(cpu, runnable, pm_clock_tsc());
+	pm_away_hand_over(cpu, next);
+	if (cpu->task && cpu->task->pass == atomic_read(&pm_gate_epoch) && gate->copied) {
+		pm_gate_copy_task(gate, next);
+		open = (unsigned long)next;
+	}
 	barrier();
-	raw_cpu_write(pm_gate.open, 0);
+	WRITE_ONCE(gate->open, open);
 }
 
 static noinline void wake_slowly(struct pm_task *task)
@@ -98,7 +106,7 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	if (!READ_ONCE(pm_scope) || !begin(&event))
 		return;
 	/* The child may have the address of a task that some gate has judged. */
-	atomic_inc(&pm_scope_epoch);
+	atomic_inc(&pm_gate_epoch);
 	if (!pm_scope_inherit(&event.cpu->rec->tasks, parent, child))
 		pm_lose_call(event.cpu, PM_LOST_NO_STACK);
 	end(&event);
@@ -110,7 +118,7 @@ static void on_cgroup_attach(void *data, struct cgroup *to, const char *path,
 {
 	struct pm_event event;
 
-	atomic_inc_return_release(&pm_scope_epoch);
+	atomic_inc_return_release(&pm_gate_epoch);
 	if (begin(&event))
 		end(&event);
 }

@@ -5,6 +5,7 @@
 #include "scope.h"
 
 DEFINE_PER_CPU_ALIGNED(struct pm_gate, pm_gate);
+atomic_t pm_gate_epoch __read_mostly = ATOMIC_INIT(1);
 struct task_struct *pm_workers[PM_WORKERS] __read_mostly;
 bool pm_under_map[PM_UNDER_SLOTS] __read_mostly;
 
@@ -32,7 +33,7 @@ bool pm_event_in_scope(struct pm_event *event)
 		return true;
 	if (cpu->in_nmi)
 		return pm_scope_includes(current, pm_tasks_find(&cpu->rec->tasks, current));
-	epoch = atomic_read_acquire(&pm_scope_epoch);
+	epoch = atomic_read_acquire(&pm_gate_epoch);
 	if (gate->judged != current || gate->epoch != epoch) {
 		gate->in_scope = pm_scope_includes(current, cpu->task);
 		gate->judged = current;
@@ -55,15 +56,13 @@ static void open_gate(struct pm_event *event)
 		copy->swap = cpu->costs.call[PM_EXIT_SWAP];
 		event->gate->copied = true;
 	}
-	copy->task = cpu->task;
-#ifdef CONFIG_PREEMPT_RT
-	copy->softirqs = &current->softirq_disable_cnt;
-#endif
+	pm_gate_copy_task(event->gate, current);
 	event->open = (unsigned long)current | (pm_clock.tsc ? 0 : PM_GATE_NO_TSC);
 }
 
 void pm_event_steer(struct pm_event *event)
 {
+	u32 epoch = atomic_read_acquire(&pm_gate_epoch);
 	struct pm_cpu *cpu = event->cpu;
 	bool in_scope;
 
@@ -80,6 +79,8 @@ void pm_event_steer(struct pm_event *event)
 	if (in_scope && pm_stack_may_be_fast(cpu) &&
 	    !(pm_is_worker(current) && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK))
 		open_gate(event);
+	if (cpu->task)
+		cpu->task->pass = event->open ? epoch : 0;
 	/* Nothing checks whom @skip is for, so it must not outlast a switch. */
 	event->gate->skip = (!in_scope || pm_stack_outside(cpu)) && cpu->owner != cpu->leaving;
 }
@@ -104,6 +105,7 @@ void pm_gates_bind(struct pm_recording *rec)
 void pm_gate_set_worker(enum pm_worker role, struct task_struct *task)
 {
 	WRITE_ONCE(pm_workers[role], task);
+	atomic_inc_return_release(&pm_gate_epoch);
 	/* If the task has moved since, the gate that it found there knew of this. */
 	this_cpu_write(pm_gate.open, 0);
 }
@@ -143,6 +145,7 @@ static int freeze_cpu(void *data)
 		freeze->each(freeze->arg, cpu);
 	if (atomic_inc_return(&freeze->ready) == cpus) {
 		freeze->once(freeze->arg);
+		atomic_inc(&pm_gate_epoch);
 		atomic_set_release(&freeze->done, 1);
 	}
 	wait_until(&freeze->done, 1);

@@ -58,7 +58,7 @@ struct pm_gate_copy {
  * @nmi_busy: Like PM_GATE_BUSY, for the NMI twin of @cpu.
  * @in_scope: Whether pids and cgroup include @judged.
  * @copied: All of @copy that does not depend on the task is current.
- * @epoch: The scope's epoch when @in_scope was worked out.
+ * @epoch: pm_gate_epoch when @in_scope was worked out.
  * @copy: See &struct pm_gate_copy.
  * @judged: See @in_scope.
  * @idle: This CPU's idle task, once it has a record.
@@ -84,6 +84,9 @@ struct pm_gate {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct pm_gate, pm_gate);
+
+/* Rises with whatever may change which tasks are recorded, or take the fast path. */
+extern atomic_t pm_gate_epoch;
 
 /* Set where an "under" function's address may be. */
 extern bool pm_under_map[PM_UNDER_SLOTS];
@@ -154,6 +157,14 @@ static __always_inline void pm_gate_release(struct pm_event *event)
 	raw_local_irq_restore(event->irq);
 }
 
+static __always_inline void pm_gate_copy_task(struct pm_gate *gate, struct task_struct *task)
+{
+	gate->copy.task = gate->cpu->task;
+#ifdef CONFIG_PREEMPT_RT
+	gate->copy.softirqs = &task->softirq_disable_cnt;
+#endif
+}
+
 void pm_gate_settle_skipped(struct pm_event *event);
 
 /* With the gate taken: makes @event->cpu->task that of the current task. */
@@ -164,6 +175,9 @@ static __always_inline void pm_event_begin(struct pm_event *event, u64 now)
 		return;
 	if (unlikely(event->gate->skipped))
 		pm_gate_settle_skipped(event);
+	/* The gate may have been opened for the next task. */
+	if (unlikely(event->cpu->owner != current))
+		event->open = 0;
 	pm_away_begin_event(event->cpu, current, now);
 }
 

@@ -7,7 +7,6 @@
 #include "scope.h"
 
 const struct pm_scope *pm_scope __read_mostly;
-atomic_t pm_scope_epoch __read_mostly;
 
 void pm_identify(struct task_struct *task, struct pm_identity *id)
 {

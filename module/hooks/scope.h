@@ -26,8 +26,6 @@ struct pm_scope {
 
 /* NULL if all are. Changes while frozen. */
 extern const struct pm_scope *pm_scope;
-/* Raised when a task changes its cgroup. */
-extern atomic_t pm_scope_epoch;
 
 /* With interrupts off. @record is that of @task, or NULL. */
 bool pm_scope_includes(struct task_struct *task, const struct pm_task *record);
