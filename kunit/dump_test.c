@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ctype.h>
+
 #include "sample.h"
 
 #define TASK	"pid=100 name=a\\x20b\\x0a\\x5c\\xff\\x207"
@@ -76,10 +78,13 @@ static int check_references(struct kunit *test, const char *text, const char *ke
 {
 	const char *at;
 	int count = 0;
-	u32 id;
 
 	for (at = text; (at = strstr(at + 1, key)); count++) {
-		KUNIT_ASSERT_EQ(test, sscanf(at + strlen(key), "%u", &id), 1);
+		u32 id = 0;
+		const char *digit;
+
+		for (digit = at + strlen(key); isdigit(*digit); digit++)
+			id = 10 * id + *digit - '0';
 		KUNIT_ASSERT_TRUE_MSG(test, is_defined(text, at, type, id), "%s%u in:\n%s", key, id,
 				      text);
 	}

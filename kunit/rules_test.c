@@ -105,7 +105,7 @@ static void parser_feed__names_the_fault_cut_anywhere(struct kunit *test)
 		{ "vfs-read", "a character" },
 		{ "\"a\"", "a character" },
 		{ "a\\*", "a character" },
-		{ "a\xa0" "b\033[2J", "rule a?b?[2J: it has a character" },
+		{ "a\xa0z\033[2J", "rule a?z?[2J: it has a character" },
 	};
 	struct reader *reader = make_reader(test);
 	size_t i, cut;
@@ -119,7 +119,7 @@ static void parser_feed__names_the_fault_cut_anywhere(struct kunit *test)
 			EXPECT_HAS(test, reader->text, examples[i][1]);
 		}
 	}
-	KUNIT_EXPECT_EQ(test, parse_cut(reader, "\xff\xfe" "a\0b\0", 6, 0), -EINVAL);
+	KUNIT_EXPECT_EQ(test, parse_cut(reader, "\xff\xfex\0y\0", 6, 0), -EINVAL);
 	EXPECT_HAS(test, reader->text, "UTF-16");
 }
 

@@ -2,7 +2,7 @@
 /* Seeded random sequences of events, on which the core must agree with model.c. */
 #include "model.h"
 
-#define SEEDS		3
+#define SEEDS		6
 #define STEPS		4000
 #define CHECK_EVERY	250
 /* Leaves room on the rig's stack for interrupts and calls on the way out. */
