@@ -16,7 +16,7 @@ _CALL_TARGETS = {"6.12": 200, "7.3": 215}
 _CLONE = "pmf_cloned.isra.0"    # BTF cannot vouch for a clone's arguments
 _SWITCHES = 2                   # in a round of the load "switch"
 _SLEEPERS = 10000
-_BUDGET_ROUNDS = 60000
+_BUDGET_ROUNDS = 50000
 
 
 def _left_by(run: Measurement, kind: str) -> Measurement:
@@ -63,23 +63,30 @@ def call(bench: Bench) -> None:
 
 @part("switch", STOCK)
 def switch(bench: Bench) -> None:
-    """Added to a context switch to sleep, and to its wake-up."""
-    def report(name: str, rules: str, most: int) -> None:
-        run = measure(guest, rules, "switch", 500)
-        added = run.added / _SWITCHES
-        if rules in ("vfs_write", "vfs_read"):
-            run.saw("calls_returned", _SWITCHES)
-            added -= plain_call
+    """Added to a context switch to sleep, with its wake-up."""
+    def report(name: str, added: float, most: int | None = 150) -> None:
         bench.figure(name, added, Unit.INSTRUCTIONS, at_most=most)
+
+    def ping_pong(rules: str) -> float:
+        return measure(guest, rules, "switch", 500).added / _SWITCHES
+
+    def beyond_its_call(function: str) -> float:
+        """Each task calls the function once between two switches."""
+        run = measure(guest, function, "switch", 500)
+        run.saw("calls_returned", _SWITCHES)
+        return run.added / _SWITCHES - plain_call
 
     with bench.guest() as guest:
         plain_call = one_call(guest).added
-        report("empty filter", "", 0)
-        report("tasks that make no hooked calls", "pmf_empty", 150)
-        report("tasks between hooked calls", "vfs_write", 150)
-        report("tasks asleep in a hooked call", "vfs_read", 150)
-    bench.note("the last two have one hooked call for each switch, whose "
-               f"usual {plain_call:.0f} instructions are taken off")
+        report("empty filter", ping_pong(""), 0)
+        report("tasks that make no hooked calls", ping_pong("pmf_empty"))
+        report("tasks between hooked calls", beyond_its_call("vfs_write"))
+        run = measure(guest, "unix_stream_sendmsg,unix_stream_recvmsg",
+                      "stream", 1000, watch="unix_stream_recvmsg")
+        require(run["calls"], "no call was open")
+        report("tasks that stay in a hooked call", run.added)
+        report("a switch, and the slower exit of a call that slept",
+               beyond_its_call("vfs_read"), None)
 
 
 @part("loops", ("6.12", "7.3"))
@@ -87,7 +94,7 @@ def loops(bench: Bench) -> None:
     """A file loop and a TCP loop with every function hooked."""
     with bench.guest() as guest:
         for load, most in (("file", 6), ("tcp", None)):
-            run = measure(guest, "*", load, 300).lost_nothing()
+            run = measure(guest, "*", load, 600).lost_nothing()
             bench.figure(f"{load} loop, slowdown", run.slowdown, Unit.TIMES,
                          at_most=most)
             bench.figure(f"{load} loop, a round without hooks", run.bare,
@@ -106,7 +113,8 @@ def budget(bench: Bench) -> None:
     bench.figure(f"slowdown of the first {_BUDGET_ROUNDS:,} rounds",
                  first / run.bare, Unit.TIMES)
     bench.figure("cost of settling, once",
-                 round((first - run.hooked) * _BUDGET_ROUNDS, -7), Unit.INSTRUCTIONS)
+                 round((first - run.hooked) * _BUDGET_ROUNDS, -7),
+                 Unit.INSTRUCTIONS)
     bench.figure("functions still hooked", run["functions_hooked"],
                  Unit.COUNT, at_least=1)
 

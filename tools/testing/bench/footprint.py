@@ -30,6 +30,7 @@ def _hold(bench: Bench, guest: Guest, name: str, rules: str,
     run = measure(guest, rules, "everywhere", _ROUNDS, save=_TABLE)
     name = f"{guest.cpus} CPUs, {name}"
     bench.figure(name, run["memory_bytes"] / 2**20, Unit.MIB, at_most=limit)
+    bench.figure(f"{name}, nodes in use", run["nodes"], Unit.COUNT)
     bench.figure(f"{name}, as the machine sees it",
                  run["machine_bytes"] / 2**20, Unit.MIB)
 

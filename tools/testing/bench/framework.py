@@ -60,7 +60,7 @@ def numbers(text: str) -> dict[str, int]:
 def _digits(value: float) -> str:
     if abs(value) >= 100 or value == round(value):
         return f"{round(value):,}"
-    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
+    return f"{value:.4g}"
 
 
 @dataclasses.dataclass(frozen=True)

@@ -14,8 +14,8 @@ usage: measure.sh build     build what it needs, for the running kernel or $KDIR
 TOOL    prof_metrics, budget (kprof record --budget 10%), function_graph,
         function_profiler, funclatency or bpftrace
 RULES   what to hook; for prof_metrics also @FILE
-LOAD    getppid, unlink, write, send, switch, file, tcp, everywhere, empty,
-        clones, work, tree or dump (whose ROUNDS is the number of nodes)
+LOAD    getppid, unlink, write, send, switch, stream, file, tcp, everywhere,
+        empty, clones, work, tree or dump (whose ROUNDS is the number of nodes)
 
 -w FUNCTION     print the calls and the mean time that the tool reports for it
 -p NAME=VALUE   a parameter for prof_metrics
@@ -41,10 +41,10 @@ PATH=$products/bin:$PATH:/usr/sbin:/sbin
 sysfs=/sys/kernel/prof_metrics
 tracing=/sys/kernel/tracing
 
-# Prints the value of one "name value" line, and fails if there is none.
+# Prints the value of a file's last "name value" line, and fails if there is none.
 field() {
 	awk -v name="$1" '$1 == name { value = $2 }
-		END { if (value == "") exit 1; print value }' "${2:--}"
+		END { if (value == "") exit 1; print value }' "$2"
 }
 
 # In bytes, without the caches and the free pages that each CPU keeps.
@@ -56,35 +56,24 @@ memory_in_use() {
 		END { printf "%.0f\n", used }' /proc/meminfo /proc/zoneinfo
 }
 
-# Loads: each prints the picoseconds that one round took.
+# Loads. None runs in a pipeline, whose other commands would run in its time.
 
 fixture() {
 	echo "$*" >/dev/pm_fixture
 	cat /dev/pm_fixture
 }
 
-per_round() {
-	ns=$(field ns)
-	echo $((ns * 1000 / rounds))
-}
-
-system_call() {
-	statistic=$1
-	shift
-	ns=$("$@" "$load" "$rounds" | field "$statistic")
-	echo $((ns * 1000))
-}
-
 load_everywhere() {
-	awk '$1 == "processor" { print $3 }' /proc/cpuinfo | while read -r cpu; do
+	awk '$1 == "processor" { print $3 }' /proc/cpuinfo >cpus
+	while read -r cpu; do
 		taskset -c "$cpu" file_loop "$rounds"
 		taskset -c "$cpu" tcp_loop "$rounds"
-	done | awk '{ ns += $2 } END { printf "ns %.0f\n", ns }' | per_round
+	done <cpus
 }
 
 # The pool of nodes is topped up by polling, so a tree this big grows in steps.
 load_dump() {
-	[ -d $sysfs ] || { echo 0; return; }
+	[ -d $sysfs ] || { echo ns 0; return; }
 	for _ in $(seq 100); do
 		[ "$(field nodes /proc/net/prof_metrics)" -lt "$rounds" ] || break
 		fixture paths 1 "$rounds" >/dev/null
@@ -92,20 +81,28 @@ load_dump() {
 	done
 	before=$(busy_clock)
 	cat /proc/net/prof_dump >/dev/null
-	echo "ns $(($(busy_clock) - before))" | per_round
+	echo "ns $(($(busy_clock) - before))"
 }
 
+# Prints the picoseconds that one round took.
 run_load() {
 	case $load in
-	getppid | unlink | write | send) system_call mean_ns syscall_loop ;;
-	# Its mean wavers by more than a switch with an empty filter may cost.
-	switch) system_call best_ns in_turns syscall_loop ;;
-	file | tcp) "${load}_loop" "$rounds" | per_round ;;
-	empty) fixture empty "$rounds" | field best_ps ;;
-	clones | tree) fixture "$load" "$rounds" | per_round ;;
-	work) fixture work "$rounds" 100 | per_round ;;
+	getppid | unlink | write | send) syscall_loop "$load" "$rounds" ;;
+	switch) in_turns syscall_loop switch "$rounds" ;;
+	stream) in_turns long_calls "$rounds" ;;
+	file | tcp) "${load}_loop" "$rounds" ;;
+	empty | clones | tree) fixture "$load" "$rounds" ;;
+	work) fixture work "$rounds" 100 ;;
 	everywhere | dump) "load_$load" ;;
 	*) usage ;;
+	esac >result
+
+	case $load in
+	getppid | unlink | write | send | stream) echo "$(field mean_ns result)000" ;;
+	# Their means waver by more than the differences that they are to show.
+	switch) echo "$(field best_ns result)000" ;;
+	empty) field best_ps result ;;
+	*) echo $(($(field ns result) * 1000 / rounds)) ;;
 	esac
 }
 
@@ -145,7 +142,10 @@ detach_prof_metrics() {
 	echo >$sysfs/filter
 }
 
+# With every function hooked, other calls would push the watched ones out of
+# the ring buffer.
 attach_function_graph() {
+	[ "$rules" != '*' ] || echo "$watched" >$tracing/set_graph_function
 	echo "$rules" >$tracing/set_ftrace_filter
 	echo function_graph >$tracing/current_tracer
 }
@@ -164,6 +164,7 @@ report_function_graph() {
 detach_function_graph() {
 	echo nop >$tracing/current_tracer
 	echo >$tracing/set_ftrace_filter
+	echo >$tracing/set_graph_function
 	echo 1 >$tracing/tracing_on
 }
 
@@ -295,7 +296,10 @@ measure() {
 	*) runs=5 ;;
 	esac
 	all_rounds=$rounds
-	[ "$tool" != budget ] || rounds=$((rounds / 20))
+	# The loops are steady only over several of RCU's grace periods.
+	case $load in
+	file | tcp) rounds=$((rounds / 10 + 2000)) ;;
+	esac
 	run_load >/dev/null
 	bare=$(median_of_runs)
 	rounds=$all_rounds
@@ -364,7 +368,7 @@ build() {
 	make -C "$kdir" M="$fixture" modules
 	cp "$checkout/prof_metrics.ko" "$fixture/pm_fixture.ko" "$products/modules"
 	cp "$checkout/tools/kprof/kprof" "$products/bin"
-	for program in busy_clock file_loop in_turns syscall_loop tcp_loop; do
+	for program in busy_clock file_loop in_turns long_calls syscall_loop tcp_loop; do
 		cc -O2 -o "$products/bin/$program" "$checkout/tools/testing/workload/$program.c"
 	done
 }
