@@ -111,6 +111,8 @@ const char *pm_entry_unsafe(const struct pm_entry *entry)
 		{ "__switch_to", "it returns on another task's stack" },
 		{ "bpf_throw", "it unwinds the stack by its return addresses" },
 		{ "arch_bpf_stack_walk", "it unwinds the stack by its return addresses" },
+		{ "rcu_read_lock_any_held", "each return of a kretprobe or fprobe calls it" },
+		{ "rcu_lockdep_current_cpu_online", "each return of a kretprobe or fprobe calls it" },
 	};
 	size_t i;
 
