@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Questions to a profile. */
-#include <math.h>
-
 #include "model/build.h"
 
 struct metric *profile_metric(const struct profile *profile, const char *flat_name)
@@ -112,7 +110,7 @@ static u64 bucket_middle(const struct bucket *bucket)
 {
 	double lo = bucket->lo, hi = bucket->hi;
 
-	return bucket->lo == bucket->hi ? bucket->lo : round_u64(floor(2 * lo * hi / (lo + hi)));
+	return bucket->lo == bucket->hi ? bucket->lo : round_u64(2 * lo * hi / (lo + hi));
 }
 
 struct bucket histogram_percentile(const struct histogram *histogram, double percent)
