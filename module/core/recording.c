@@ -102,7 +102,7 @@ static int fill_pools(struct pm_recording *rec)
 		{ &rec->tasks.stacks, funcs, 2 * cpus + clamp(funcs / 32, 128U, 1024U) },
 		{ &rec->tree.histograms, funcs && rec->funcs.count > histograms,
 		  min_t(u32, rec->funcs.count - histograms, 512 + 4096 / cpus) },
-		{ &rec->tree.nodes, funcs, clamp(funcs * 2, 2048U, 16384U) + 16384 / cpus },
+		{ &rec->tree.nodes, funcs, clamp(funcs * 2, 2048U, 16384U) + 8192 / cpus },
 		{ &rec->counters.sites, rec->counters.count, funcs ? 4096 : 256 },
 		{ &rec->resources.entries, rec->resources.buckets, 65536 },
 	};
