@@ -69,7 +69,7 @@ static void away_arrive__bears_a_missed_exit_before_the_switch(struct kunit *tes
 	rig_call(rig, FUNC_B, 400);
 	rig_begin(rig, FUNC_C);
 	rig_escape(rig);
-	rig_leave(rig, false);
+	rig_leave(rig, &rig->tasks[0], false);
 	rig_call(rig, FUNC_D, 10);
 	rig->cpu->running = &rig->tasks[0];
 	rig_run(rig, 1000);
@@ -125,7 +125,7 @@ static void away_die__files_the_task_under_its_last_name(struct kunit *test)
 	rig_begin(rig, FUNC_A);
 	rig_begin(rig, FUNC_B);
 	strscpy(rig_task(rig, 0)->id.name, "renamed");
-	rig_die(rig);
+	rig_die(rig, &rig->tasks[0]);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_TASK_EXIT], 2);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.count, 1);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "renamed", true));

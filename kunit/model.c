@@ -347,11 +347,11 @@ static void fold(struct pm_task_sums *to, const struct pm_task_sums *from)
 		to->away[why] += from->away[why];
 }
 
-void model_die(struct model *model)
+void model_die(struct model *model, int next)
 {
 	struct model_task *task = model_current(model);
 
-	rig_die(model->rig);
+	rig_die(model->rig, &model->rig->tasks[next]);
 	while (task->nr_frames)
 		drop(model, task, PM_LOST_TASK_EXIT);
 	if (task->sums.max_depth)

@@ -77,7 +77,7 @@ void model_interrupt(struct model *model, enum pm_level level, bool marked);
 void model_interrupt_end(struct model *model);
 void model_nmi(struct model *model, s64 ticks);
 void model_halt(struct model *model, bool halted);
-void model_die(struct model *model);
+void model_die(struct model *model, int next);
 void model_wake(struct model *model, int task);
 void model_reset(struct model *model);
 

@@ -121,7 +121,8 @@ static void end_event(struct rig *rig, s64 untimed)
 {
 	struct pm_cpu *view = rig->cpu->view;
 
-	rig->cpu->open = rig->options.fast && pm_stack_may_be_fast(view);
+	rig->cpu->running->pass = rig->options.fast && pm_stack_may_be_fast(view);
+	rig->cpu->open = rig->cpu->running->pass ? rig->cpu->running : NULL;
 	rig->cpu->skip = pm_stack_outside(view) && view->owner != view->leaving;
 	rig_run(rig, rig->options.costly ? TIMED_COST : 0);
 	pm_away_end_event(view, rig->now - rig->read + untimed, rig->now);
@@ -194,7 +195,7 @@ enum rig_fate rig_enter(struct rig *rig, int func, bool tail)
 	}
 	rig_run(rig, view->costs.call[call->func->exit].outer);
 	rig->read = rig->now;
-	if (rig->cpu->open)
+	if (rig->cpu->open == rig->cpu->running)
 		exit = pm_fast_enter(view, call->func->ip, call->slot, return_address(call),
 				     call->context, rig->now);
 	if (exit) {
@@ -230,7 +231,7 @@ void rig_return(struct rig *rig)
 		return;
 	rig_run(rig, view->costs.call[call->func->exit].inner);
 	rig->read = rig->now;
-	if (rig->cpu->open)
+	if (rig->cpu->open == rig->cpu->running)
 		frame = pm_fast_exit(view, call->slot, call->func->exit, rig->now);
 	rig->fast_events += !!frame;
 	ret = frame ? frame->ret : exit_slowly(rig, call);
@@ -289,24 +290,27 @@ void rig_halt(struct rig *rig, bool halted)
 }
 
 /* The scheduler's tracepoint. The task runs on until rig->cpu->running is changed. */
-void rig_leave(struct rig *rig, bool runnable)
+void rig_leave(struct rig *rig, struct rig_task *next, bool runnable)
 {
-	pm_away_leave(begin_event(rig), runnable, rig->now);
-	rig->cpu->open = false;
+	struct pm_cpu *view = begin_event(rig);
+
+	pm_away_leave(view, runnable, rig->now);
+	pm_away_hand_over(view, next);
+	rig->cpu->open = view->task && next->pass ? next : NULL;
 	rig->cpu->skip = false;
 }
 
 /* Like rig_leave(), for good. A new task of the same name takes its address. */
-void rig_die(struct rig *rig)
+void rig_die(struct rig *rig, struct rig_task *next)
 {
 	pm_away_die(begin_event(rig), rig->cpu->running->id.name);
 	rig->cpu->running->depth = 0;
-	rig_leave(rig, false);
+	rig_leave(rig, next, false);
 }
 
 void rig_switch(struct rig *rig, struct rig_task *next, bool runnable)
 {
-	rig_leave(rig, runnable);
+	rig_leave(rig, next, runnable);
 	rig->cpu->running = next;
 }
 
@@ -324,9 +328,11 @@ static void freeze(struct rig *rig)
 
 	for (i = 0; i < RIG_CPUS; i++) {
 		settle_skipped(&rig->cpus[i]);
-		rig->cpus[i].open = false;
+		rig->cpus[i].open = NULL;
 		rig->cpus[i].skip = false;
 	}
+	for (i = 0; i < RIG_TASKS; i++)
+		rig->tasks[i].pass = false;
 }
 
 void rig_reset(struct rig *rig)

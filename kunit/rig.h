@@ -48,9 +48,13 @@ struct rig_activation {
 	bool tail;
 };
 
-/* @stack[0] stands for the task itself, and @stack[@depth] is running. */
+/*
+ * @stack[0] stands for the task itself, and @stack[@depth] is running. With a
+ * @pass, a switch to it leaves the gate open.
+ */
 struct rig_task {
 	struct pm_identity id;
+	bool pass;
 	u32 depth;
 	struct rig_activation stack[RIG_DEPTH + 1];
 };
@@ -59,7 +63,7 @@ struct rig_task {
 struct rig_cpu {
 	struct pm_cpu *view;
 	struct rig_task *running;
-	bool open;
+	struct rig_task *open;
 	bool skip;
 	u64 skipped;
 };
@@ -104,8 +108,8 @@ void rig_interrupt(struct rig *rig, enum pm_level level, bool marked);
 void rig_interrupt_end(struct rig *rig);
 void rig_nmi(struct rig *rig, s64 ticks);
 void rig_halt(struct rig *rig, bool halted);
-void rig_leave(struct rig *rig, bool runnable);
-void rig_die(struct rig *rig);
+void rig_leave(struct rig *rig, struct rig_task *next, bool runnable);
+void rig_die(struct rig *rig, struct rig_task *next);
 void rig_wake(struct rig *rig, struct rig_task *task);
 void rig_switch(struct rig *rig, struct rig_task *next, bool runnable);
 

@@ -154,8 +154,10 @@ static void switch_to_task(struct player *player, int next)
 	struct model *model = &player->model;
 	bool runnable = is_idle(player) || below(player, 2);
 
-	rig_leave(player->rig, runnable);
+	rig_leave(player->rig, &player->rig->tasks[next], runnable);
 	model_current(model)->halted = false;
+	/* Having been chosen it is runnable, even if its wake-up went unseen. */
+	model->tasks[next].state = MODEL_WAITING;
 	/* The scheduler makes calls between its tracepoint and the switch. */
 	if (!below(player, 3)) {
 		if (model_enter(model, some_func(player), false) == RIG_RECORDED)
@@ -193,7 +195,7 @@ static void die_in_calls(struct player *player)
 
 	if (next < 0 || is_idle(player) || !in_task_context(player))
 		return;
-	model_die(&player->model);
+	model_die(&player->model, next);
 	model_switch(&player->model, next, false);
 }
 

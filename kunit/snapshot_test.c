@@ -108,9 +108,11 @@ static void make_calls(struct race *race)
 		rig_run(rig, 10);
 		for (depth = 0; depth < 8; depth++)
 			rig_return(rig);
-		if (!(i % 7))
-			rig_die(rig);
-		rig_switch(rig, rig_task(rig, i % 2), false);
+		if (i % 7)
+			rig_leave(rig, rig_task(rig, !(i % 2)), false);
+		else
+			rig_die(rig, rig_task(rig, !(i % 2)));
+		rig->cpu->running = rig_task(rig, !(i % 2));
 		local_irq_restore(flags);
 		if (!(i % 100))
 			schedule();

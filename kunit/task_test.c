@@ -132,7 +132,7 @@ static void task_deepen__takes_a_stack_only_when_needed(struct kunit *test)
 	}
 	while (rig->cpu->running->depth)
 		rig_return(rig);
-	rig_die(rig);
+	rig_die(rig, &rig->tasks[0]);
 	KUNIT_EXPECT_EQ(test, pm_pool_used(stacks), 0);
 	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->tasks.count, 1);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.at->sums.max_depth, RIG_DEPTH);
