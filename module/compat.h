@@ -91,19 +91,19 @@
 	__same_type(&check_trace_callback_type_kfree_skb,			\
 		    void (*)(void (*)(void *, struct sk_buff *, void *,		\
 				      enum skb_drop_reason, const struct sock *)))
-#define PM_KFREE_SKB_MORE_ARGS ,						\
-	typeof(__builtin_choose_expr(PM_KFREE_SKB_CONST_SOCK, (const struct sock *)NULL, \
-				     (struct sock *)NULL)) receiver
+#define PM_KFREE_SKB_LAST_ARGS(reason)						\
+	reason, typeof(__builtin_choose_expr(PM_KFREE_SKB_CONST_SOCK, (const struct sock *)NULL, \
+					     (struct sock *)NULL)) receiver
 #else
-#define PM_KFREE_SKB_MORE_ARGS
+#define PM_KFREE_SKB_LAST_ARGS(reason) reason
 #endif
 
 /* Older kernels trace only the retransmissions that succeed. */
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
-#define PM_RETRANSMIT_MORE_ARGS , int error
+#define PM_RETRANSMIT_LAST_ARGS(skb) skb, int error
 #define PM_RETRANSMIT_FAILED error
 #else
-#define PM_RETRANSMIT_MORE_ARGS
+#define PM_RETRANSMIT_LAST_ARGS(skb) skb
 #define PM_RETRANSMIT_FAILED false
 #endif
 

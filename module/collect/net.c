@@ -183,14 +183,14 @@ static void on_transmitted(void *data, struct sk_buff *skb, int rc, struct net_d
 }
 
 static void on_drop(void *data, struct sk_buff *skb, void *location,
-		    enum skb_drop_reason reason PM_KFREE_SKB_MORE_ARGS)
+		    PM_KFREE_SKB_LAST_ARGS(enum skb_drop_reason reason))
 {
 	prof_counter_inc(&net.drops);
 	prof_array_inc(&net.drops_by_reason, min_t(u32, reason, SKB_DROP_REASON_MAX));
 }
 
 static void on_retransmit(void *data, const struct sock *sk,
-			  const struct sk_buff *skb PM_RETRANSMIT_MORE_ARGS)
+			  PM_RETRANSMIT_LAST_ARGS(const struct sk_buff *skb))
 {
 	if (!PM_RETRANSMIT_FAILED)
 		prof_counter_add(&net.tcp_retransmits, tcp_skb_pcount(skb));

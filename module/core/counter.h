@@ -67,6 +67,7 @@ struct pm_site {
 	unsigned long ip;
 	const char *label;
 	bool linked;
+
 	atomic64_t events __aligned(64);
 	atomic64_t value;
 	atomic64_t peak;
