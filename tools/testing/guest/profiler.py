@@ -336,6 +336,12 @@ def load(guest: Guest, fixture: bool = True, **parameters: Any) -> Profiler:
     return Profiler(guest)
 
 
+def need_known_lengths(guest: Guest) -> None:
+    """For tests that take the kernel's part of an interrupt to be small."""
+    if "PROVE_LOCKING" in guest.kernel.config:
+        pytest.skip("lockdep adds some 60 us to each interrupt and sleep")
+
+
 def syscall(guest: Guest, name: str) -> str:
     """Return the function at which a system call enters the kernel."""
     if guest.kernel.arch == "arm64":

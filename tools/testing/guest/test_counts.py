@@ -110,9 +110,12 @@ def test_everything_hooked__load_hotplug_and_unload(guest):
                        "/sys/kernel/tracing/available_filter_functions")
     profiler.set(filter="*")
     metrics = profiler.report().metrics
-    assert metrics["functions_hooked"] > 0.95 * int(listed.stdout)
-    if guest.kernel.name != "debug":
-        assert metrics["functions_hooked"] > 40000
+    hooked, offered = metrics["functions_hooked"], int(listed.stdout)
+    print(f"{hooked} of {offered} functions are hooked")
+    assert hooked > 0.95 * offered
+    # The profiler's own few are neither. Debian's 6.1 offers under 40,000.
+    assert offered - 10 <= hooked + metrics["functions_skipped"] <= offered
+    assert hooked > 40000 or offered < 40000
 
     guest.run(f"""
         file_loop 100 & tcp_loop 100; wait $!

@@ -54,9 +54,9 @@ def test_dump__describes_the_system_and_each_cpu(guest):
     assert dump.metrics["functions_hooked"] == \
         len(dump.find("function", hooked=1))
 
-    returned = dump.one("metric", name="calls_returned")
+    entered = dump.one("metric", name="calls_entered")
     assert {share.cpu: share.value
-            for share in dump.find("cpu", metric=returned.id)} == \
+            for share in dump.find("cpu", metric=entered.id)} == \
         {1: 10, 3: 300}
 
     guest.rmmod()

@@ -3,7 +3,8 @@
 
 import pytest
 
-from profiler import DUMP, Dump, fixture_command, load, unescape, within
+from profiler import (DUMP, Dump, fixture_command, load, need_known_lengths,
+                      unescape, within)
 
 US = 1000
 MS = 1000 * US
@@ -14,6 +15,7 @@ ODD_NAMES = ("a b", " lead", "new\nline", "semi;colon", '"quoted"',
 
 
 def test_task__has_its_own_figures(guest):
+    need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
     job = guest.start("exec named_task busy 'tree 100' 'nap 5 1000000' "
                       "'stack 10' hold")
@@ -113,6 +115,7 @@ def test_in_flight__a_busy_task_is_seen_too(guest):
 
 
 def test_slow_calls__come_with_their_path_and_split(guest):
+    need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*,!pmf_handler", slow_ns=350 * US)
     dump = profiler.record(
         "named_task slowpoke 'work 100 1000' 'work 1 300000' "

@@ -3,7 +3,7 @@
 
 import pytest
 
-from profiler import fixture_command, load, syscall, within
+from profiler import fixture_command, load, need_known_lengths, syscall, within
 
 US = 1000
 CALLS = 100
@@ -107,6 +107,7 @@ def run_100_and_300(profiler, command, name):
 def test_interrupt__is_not_charged_to_whom_it_hits(guest, command, context):
     if command == "nmi" and guest.kernel.arch != "amd64":
         pytest.skip("the fixture raises NMIs on x86 only")
+    need_known_lengths(guest)
     profiler = load(guest, filter="pmf_interrupted")
     field = f"{context}_ns"
     if command == "softirq" and "PREEMPT_RT" in guest.kernel.config:
@@ -132,6 +133,7 @@ def test_interrupt__is_not_charged_to_whom_it_hits(guest, command, context):
 
 
 def test_sleep__is_not_cpu_time(guest):
+    need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
     _, function = run_100_and_300(profiler, "sleep", "pmf_sleep")
     assert within(function.sleep_ns / CALLS, 300 * US, 2), function
@@ -141,6 +143,7 @@ def test_sleep__is_not_cpu_time(guest):
 
 
 def test_preemption__is_waiting(guest):
+    need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
     _, function = run_100_and_300(profiler, "preempt", "pmf_preempted")
     assert within(function.wait_ns / CALLS, 300 * US, 2), function
@@ -172,6 +175,8 @@ def test_extremes__of_total_and_self(guest):
     ("nap", (2 * 10**5, 10**6, 2 * 10**7, 10**9, 70 * 10**9))),
     ids=("work", "nap"))
 def test_histogram__percentiles(guest, command, times):
+    if command == "nap":
+        need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
     profiler.fixture(*(f"{command} {calls} {ns}" for calls, ns in
                        zip((600, 350, 45, 4, 1), times)))
