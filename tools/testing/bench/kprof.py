@@ -87,12 +87,16 @@ def kprof(bench: Bench) -> None:
             for view, options in _VIEWS.items():
                 runs = [_run([program, "report", *options, str(dump)], output,
                              nodes if options else _CALLED) for _ in range(3)]
-                costs[view, nodes] = _Cost(*map(min, zip(*runs)))
+                costs[view, nodes] = _Cost(min(run.wall for run in runs),
+                                           min(run.cpu for run in runs),
+                                           min(run.mib for run in runs))
 
     for view in _VIEWS:
         small, large = costs[view, _NODES], costs[view, 10 * _NODES]
         bench.figure(f"{view}, {_NODES:,} nodes: time", small.wall,
                      Unit.SECONDS, at_most=1)
+        bench.figure(f"{view}, {_NODES:,} nodes: CPU time", small.cpu,
+                     Unit.SECONDS)
         bench.figure(f"{view}, {_NODES:,} nodes: memory", small.mib, Unit.MIB,
                      at_most=200)
         bench.figure(f"{view}, ten times the nodes: CPU time",
