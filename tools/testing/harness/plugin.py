@@ -70,7 +70,11 @@ def pytest_collection_modifyitems(config: pytest.Config,
     def wanted(item: pytest.Item) -> bool:
         if item.get_closest_marker("full") and not config.getoption("full"):
             return False
-        return _parameters(item).get("target", True) is not None
+        target = _parameters(item).get("target", True)
+        if isinstance(target, Target) and not config.getoption("full") and \
+                item.get_closest_marker("one_kernel"):
+            return target.kernel == config.getoption("kernel").split(",")[-1]
+        return target is not None
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])
