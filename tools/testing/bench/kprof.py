@@ -23,7 +23,7 @@ _NODES = 200_000
 _FUNCTIONS = 40_000
 _CALLED = 5_000
 _BUCKETS = 8
-_VIEWS = {"report": [], "report --tree": ["--tree"]}
+_VIEWS: dict[str, list[str]] = {"report": [], "report --tree": ["--tree"]}
 
 
 class _Cost(NamedTuple):
