@@ -4,12 +4,12 @@
 # Runs as /srv/check in a throw-away system: install, use and remove the product
 # in the way that /srv/way names, "packages" or "clone".
 #
-# Compiling under emulation is slow, so "check rehearse" first runs the same
-# builds on the host's CPU, in a copy of the system, to fill ccache's cache.
+# Compiling under emulation takes too long. So "check compile" first does the
+# steps that compile in a copy of the same system, on the host's CPU, and packs
+# the files that they leave.
 set -euxo pipefail
 
-export PATH=/usr/lib/ccache:/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
-export CCACHE_DIR=/srv/ccache CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C
 
 kdir=$(echo /lib/modules/*/build)
@@ -32,26 +32,33 @@ files() {
 	find /usr /var/lib/dkms -xdev -type d \( -name 'prof?metrics*' -o -name kprof \)
 }
 
-clone() {
-	rm -rf /root/checkout
-	git clone -q file:///srv/repository.git /root/checkout
+pack() {
+	tar -c --format=posix -f "/srv/$1.tar" "${@:2}"
 }
 
-rehearse() {
-	# An earlier rehearsal may have stopped half-way.
-	dpkg -P prof-metrics-dkms
-	rm -rf /var/lib/dkms/prof_metrics /usr/src/prof_metrics-*
+unpack() {
+	tar -x -C / --keep-directory-symlink -f "/srv/$1.tar"
+}
 
-	if [ "$(cat /srv/way)" = packages ]; then
-		dpkg -i /srv/prof-metrics-dkms_*.deb
-		dpkg -P prof-metrics-dkms
-	else
-		clone
-		make -C /root/checkout all tools KDIR="$kdir"
-		make -C /root/checkout install-dkms-sources
-		dkms build "prof_metrics/$version" -k "$(ls /lib/modules)"
-		make -C /root/checkout uninstall-dkms
-	fi
+compile_packages() {
+	touch /tmp/start
+	dpkg -i /srv/prof-metrics-dkms_*.deb
+	find /usr /var/lib/dkms /var/lib/dpkg -cnewer /tmp/start |
+		pack dkms --no-recursion -T -
+}
+
+compile_clone() {
+	git clone -q file:///srv/repository.git /root/checkout
+	make -C /root/checkout -j"$(nproc)" all tools man KDIR="$kdir"
+	make -C /root/checkout install-dkms-sources
+	dkms build "prof_metrics/$version" -k "$(ls /lib/modules)"
+	pack checkout /root/checkout
+	pack dkms /var/lib/dkms/prof_metrics
+}
+
+forget_last_compilation() {
+	dpkg -P prof-metrics-dkms
+	rm -rf /root/checkout /var/lib/dkms/prof_metrics /usr/src/prof_metrics-*
 }
 
 check_record() {
@@ -100,7 +107,8 @@ check_gone() {
 }
 
 from_packages() {
-	dpkg -i /srv/*.deb
+	unpack dkms
+	dpkg -i /srv/kprof_*.deb
 	modinfo -F signer prof_metrics | grep DKMS
 	check_record
 	check_example /usr
@@ -120,7 +128,7 @@ check_signing() {
 }
 
 from_clone() {
-	clone
+	unpack checkout
 	make -C /root/checkout install
 	mv /root/checkout /root/away
 	check_signing
@@ -136,6 +144,7 @@ from_clone() {
 	make -C /root/checkout uninstall
 	check_gone
 
+	unpack dkms
 	make -C /root/checkout install-dkms
 	check_record
 	check_example /usr/local
@@ -144,8 +153,9 @@ from_clone() {
 }
 
 cd /tmp
-if [ "${1-}" = rehearse ]; then
-	rehearse
+if [ "${1-}" = compile ]; then
+	forget_last_compilation
+	"compile_$(cat /srv/way)"
 else
 	files >before
 	"from_$(cat /srv/way)"

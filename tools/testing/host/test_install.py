@@ -81,7 +81,7 @@ def check_in_a_new_system(way, srv):
     (srv / "way").write_text(way)
     shutil.copy(Path(__file__).with_name("installed-check.sh"), srv / "check")
     system = System()
-    system.rehearse(srv, "rehearse")
+    system.enter(srv, "compile")
     output, log = system.boot(srv)
     assert output.splitlines()[-1:] == ["All checks passed."], \
         f"{klog.excerpt(log, 20)}\n{output[-6000:]}"

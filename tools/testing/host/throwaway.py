@@ -8,9 +8,9 @@ from harness import host
 from harness.archive import host_release, sources
 
 PACKAGES = [
-    "ccache", "curl", "dkms", "git", "libmicrohttpd-dev",
-    "libncurses-dev", "linux-headers-amd64", "linux-image-amd64", "man-db",
-    "openssl", "pkgconf", "python3-docutils", "systemd-sysv", "zlib1g-dev"]
+    "curl", "dkms", "git", "libmicrohttpd-dev", "libncurses-dev",
+    "linux-headers-amd64", "linux-image-amd64", "man-db", "openssl", "pkgconf",
+    "python3-docutils", "systemd-sysv", "zlib1g-dev"]
 
 _UNUSED = [f"*/lib/modules/*/kernel/{part}/*" for part in (
     "sound", "drivers/gpu", "drivers/infiniband", "drivers/media",
@@ -48,7 +48,7 @@ class System:
             _bootstrap)
         self.root = self.directory / "root"
 
-    def rehearse(self, srv: Path, *arguments):
+    def enter(self, srv: Path, *arguments):
         """Run srv/check in the directory, on the host's CPU and kernel."""
         with host.locked(self.root):
             host.run([*_AS_ROOT, "--unshare-pid", "--unshare-net",
@@ -72,7 +72,7 @@ class System:
             "-kernel", next(self.root.glob("boot/vmlinuz-*")),
             "-initrd", next(self.root.glob("boot/initrd.img-*")),
             "-append", "root=/dev/vda rw console=ttyS0 oops=panic panic=-1 "
-            "cryptomgr.notests no_timer_check "
+            "cryptomgr.notests no_timer_check tsc=reliable "
             f"systemd.run=\"/bin/sh -c '{_BOOT_COMMAND}'\" "
             "systemd.run_success_action=poweroff-force "
             "systemd.run_failure_action=poweroff-force"],
