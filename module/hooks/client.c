@@ -162,7 +162,6 @@ static __always_inline void end_quickly(struct pm_cpu *cpu, u64 began)
 	u64 now = pm_clock_tsc();
 
 	task->overhead += now - began + cpu->costs.event;
-	task->settled = pm_task_clock(task, now);
 	barrier();
 	raw_cpu_write(pm_gate.open, (unsigned long)current);
 }
