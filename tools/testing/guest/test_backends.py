@@ -171,3 +171,13 @@ def test_the_trampoline_under_call_depth_tracking(guest):
     guest.rmmod()
     profiler.fixture("wake")
     sleeper.wait()
+
+
+@pytest.mark.kernels("debug")
+def test_probes_on_what_their_own_return_path_calls(guest, portable):
+    profiler = load(guest, backend=portable,
+                    filter="rcu_read_lock_*held,rcu_lockdep_*,pmf_top")
+    profiler.fixture("tree 10")
+    dump = profiler.dump()
+    assert dump.function("pmf_top").calls == 10
+    assert dump.one("skipped", name="rcu_read_lock_any_held")
