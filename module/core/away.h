@@ -28,15 +28,16 @@ static __always_inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64
 		return;
 	task->left = pm_task_clock(task, now);
 	task->left_children = task->top->children;
-	task->runnable = runnable;
-	task->woken = 0;
+	task->woken = runnable ? now : 0;
 	task->out = true;
 }
 
 /* From any CPU. The run-queue lock orders this after pm_away_leave(). */
 static inline void pm_away_wake(struct pm_task *task, u64 now)
 {
-	WRITE_ONCE(task->woken, now);
+	/* A preempted task can be woken too, and has been waiting all along. */
+	if (!task->woken)
+		WRITE_ONCE(task->woken, now);
 }
 
 /* Charges the time from when @task left a CPU until @back. */
@@ -49,9 +50,7 @@ static __always_inline void pm_away_come_back(struct pm_task *task, u64 back)
 	/* Calls that it made on its way out ran, and are no part of its absence. */
 	gone = pm_task_clock(task, back) - task->left - (top->children - task->left_children);
 	gone = max_t(s64, gone, 0);
-	if (task->runnable)
-		queued = gone;
-	else if (woken)
+	if (woken)
 		queued = clamp_t(s64, back - woken, 0, gone);
 	pm_frame_charge(top, PM_AWAY_WAIT, queued);
 	top->away[PM_AWAY_SLEEP] += gone - queued;
@@ -59,7 +58,7 @@ static __always_inline void pm_away_come_back(struct pm_task *task, u64 back)
 }
 
 /* After pm_away_leave(): @key is the next task, and began at cpu->switched. */
-static __always_inline void pm_away_hand_over(struct pm_cpu *cpu, const void *key)
+static __always_inline struct pm_task *pm_away_hand_over(struct pm_cpu *cpu, const void *key)
 {
 	struct pm_task *task = pm_tasks_find(&cpu->rec->tasks, key);
 
@@ -67,6 +66,7 @@ static __always_inline void pm_away_hand_over(struct pm_cpu *cpu, const void *ke
 	cpu->task = task;
 	if (task && task->out)
 		pm_away_come_back(task, cpu->switched);
+	return task;
 }
 
 void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now);

@@ -81,7 +81,7 @@ struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *
 
 struct pm_task *pm_tasks_add(struct pm_tasks *tasks, const struct pm_identity *id)
 {
-	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(id->key, PM_TASK_BITS)];
+	struct pm_task_bucket *bucket = &tasks->buckets[pm_task_hash(id->key)];
 	struct pm_task *task = pm_tasks_take(tasks, id);
 
 	if (task) {
@@ -197,7 +197,7 @@ static void fold_by_name(struct pm_tasks *tasks, const char name[PM_NAME_SIZE],
 /* Adds the figures of a task that is gone to its name's, and frees its record. */
 void pm_tasks_fold(struct pm_tasks *tasks, struct pm_task *task)
 {
-	struct pm_task_bucket *bucket = &tasks->buckets[hash_ptr(task->id.key, PM_TASK_BITS)];
+	struct pm_task_bucket *bucket = &tasks->buckets[pm_task_hash(task->id.key)];
 	struct pm_task_sums sums;
 
 	pm_lock(&bucket->lock);

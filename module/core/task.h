@@ -71,13 +71,12 @@ struct pm_task_sums {
  * @base: The frame under all calls. Its @children and @away are the task's sums.
  * @deep: The pooled stack that @base is in, or NULL if it is in @shallow.
  * @out: It is off the CPU with calls open.
- * @runnable: It was runnable when it left the CPU.
  * @inherited: It is in scope as the child of a task that is.
  * @markers: Markers on the stack.
  * @pass: For the hooks, to note that it may take the fast path; 0 at first.
  * @left: When it left the CPU, on its own clock.
  * @left_children: The top frame's @children at that time.
- * @woken: When it was woken since, on the real clock, or 0.
+ * @woken: Since when it has been runnable, on the real clock, or 0.
  * @settled: While it is a halted idle task: up to when, on its own clock, that
  *	has been charged.
  * @overflows: See &struct pm_task_sums.
@@ -96,7 +95,6 @@ struct pm_task {
 	struct pm_frame *base;
 	struct pm_deep_stack *deep;
 	bool out;
-	bool runnable;
 	bool inherited;
 	u8 markers;
 	u32 pass;
@@ -168,10 +166,15 @@ static inline u64 pm_task_clock(const struct pm_task *task, u64 now)
 	return now - task->overhead;
 }
 
+static __always_inline u32 pm_task_hash(const void *key)
+{
+	return hash_32((unsigned long)key, PM_TASK_BITS);
+}
+
 /* Safe in any context. */
 static __always_inline struct pm_task *pm_tasks_find(const struct pm_tasks *tasks, const void *key)
 {
-	u32 hash = hash_ptr(key, PM_TASK_BITS);
+	u32 hash = pm_task_hash(key);
 	struct hlist_nulls_node *pos;
 	struct pm_task *task;
 

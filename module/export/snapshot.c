@@ -111,7 +111,7 @@ static int copy_task(struct pm_snapshot *snap, const struct pm_task *task)
 	if (!READ_ONCE(task->out))
 		view->state = "running";
 	else
-		view->state = task->runnable || READ_ONCE(task->woken) ? "waiting" : "sleeping";
+		view->state = READ_ONCE(task->woken) ? "waiting" : "sleeping";
 	add_task(snap, view, id.name);
 	return 0;
 }

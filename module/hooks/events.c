@@ -41,7 +41,7 @@ static noinline void switch_slowly(bool runnable, bool dead, struct task_struct 
 	}
 	pm_away_leave(event.cpu, runnable, event.now);
 	pm_away_hand_over(event.cpu, next);
-	event.gate->skip = false;
+	pm_gate_set_skip(event.gate, false);
 	event.open = 0;
 	pm_gate_release(&event);
 }
@@ -55,25 +55,22 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct pm_gate *gate = raw_cpu_ptr(&pm_gate);
-	bool runnable = preempt || task_is_running(prev);
 	struct pm_cpu *cpu = gate->cpu;
-	unsigned long open = 0;
+	struct pm_task *task;
 
-	if (unlikely(!pm_run.running || !pm_clock.tsc || gate->skip || cpu->owner != prev ||
-		     (prev_state & TASK_DEAD))) {
-		switch_slowly(runnable, prev_state & TASK_DEAD, next);
+	if (unlikely(!gate->quick || cpu->owner != prev || (prev_state & TASK_DEAD))) {
+		switch_slowly(preempt || task_is_running(prev), prev_state & TASK_DEAD, next);
 		return;
 	}
 	WRITE_ONCE(gate->open, PM_GATE_BUSY);
 	barrier();
-	pm_away_leave(cpu, runnable, pm_clock_tsc());
-	pm_away_hand_over(cpu, next);
-	if (cpu->task && cpu->task->pass == atomic_read(&pm_gate_epoch) && gate->copied) {
-		pm_gate_copy_task(gate, next);
-		open = (unsigned long)next;
-	}
+	pm_away_leave(cpu, preempt | task_is_running(prev), pm_clock_tsc());
+	task = pm_away_hand_over(cpu, next);
+	pm_gate_copy_task(gate, next, task);
+	if (!task || task->pass != atomic_read(&pm_gate_epoch))
+		next = NULL;
 	barrier();
-	WRITE_ONCE(gate->open, open);
+	WRITE_ONCE(gate->open, (unsigned long)next);
 }
 
 static noinline void wake_slowly(struct pm_task *task)

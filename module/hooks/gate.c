@@ -42,22 +42,23 @@ bool pm_event_in_scope(struct pm_event *event)
 	return gate->in_scope;
 }
 
-static void open_gate(struct pm_event *event)
+/* With the gate taken. It also brings the gate's copies up to date. */
+void pm_gate_set_skip(struct pm_gate *gate, bool skip)
 {
-	struct pm_gate_copy *copy = &event->gate->copy;
-	const struct pm_cpu *cpu = event->cpu;
+	struct pm_gate_copy *copy = &gate->copy;
+	const struct pm_cpu *cpu = gate->cpu;
 
-	if (unlikely(!event->gate->copied)) {
+	if (unlikely(!gate->copied)) {
 		copy->buckets = cpu->buckets;
 		copy->shard = cpu->shard;
 		copy->fast_limit = cpu->fast_limit;
 		copy->to_ns = cpu->to_ns;
 		copy->call = cpu->costs.call[PM_EXIT_CALL];
 		copy->swap = cpu->costs.call[PM_EXIT_SWAP];
-		event->gate->copied = true;
+		gate->copied = true;
 	}
-	pm_gate_copy_task(event->gate, current);
-	event->open = (unsigned long)current | (pm_clock.tsc ? 0 : PM_GATE_NO_TSC);
+	gate->skip = skip;
+	gate->quick = !skip && pm_clock.tsc;
 }
 
 void pm_event_steer(struct pm_event *event)
@@ -77,12 +78,15 @@ void pm_event_steer(struct pm_event *event)
 	in_scope = pm_event_in_scope(event);
 	event->open = 0;
 	if (in_scope && pm_stack_may_be_fast(cpu) &&
-	    !(pm_is_worker(current) && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK))
-		open_gate(event);
+	    !(pm_is_worker(current) && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK)) {
+		pm_gate_copy_task(event->gate, current, cpu->task);
+		event->open = (unsigned long)current | (pm_clock.tsc ? 0 : PM_GATE_NO_TSC);
+	}
 	if (cpu->task)
 		cpu->task->pass = event->open ? epoch : 0;
 	/* Nothing checks whom @skip is for, so it must not outlast a switch. */
-	event->gate->skip = (!in_scope || pm_stack_outside(cpu)) && cpu->owner != cpu->leaving;
+	pm_gate_set_skip(event->gate,
+			 (!in_scope || pm_stack_outside(cpu)) && cpu->owner != cpu->leaving);
 }
 
 void pm_gate_close(struct pm_gate *gate)
@@ -90,6 +94,7 @@ void pm_gate_close(struct pm_gate *gate)
 	gate->skip = false;
 	gate->judged = NULL;
 	gate->copied = false;
+	gate->quick = false;
 	WRITE_ONCE(gate->open, 0);
 }
 

@@ -58,8 +58,9 @@ struct pm_gate_copy {
  * @nmi_busy: Like PM_GATE_BUSY, for the NMI twin of @cpu.
  * @in_scope: Whether pids and cgroup include @judged.
  * @copied: All of @copy that does not depend on the task is current.
- * @epoch: pm_gate_epoch when @in_scope was worked out.
+ * @quick: It is, the TSC is in use and @skip is clear: a switch needs no more.
  * @copy: See &struct pm_gate_copy.
+ * @epoch: pm_gate_epoch when @in_scope was worked out.
  * @judged: See @in_scope.
  * @idle: This CPU's idle task, once it has a record.
  * @nmi_began: When the outermost hooked call of an NMI began.
@@ -74,8 +75,9 @@ struct pm_gate {
 	bool nmi_busy;
 	bool in_scope;
 	bool copied;
-	u32 epoch;
+	bool quick;
 	struct pm_gate_copy copy;
+	u32 epoch;
 	const void *judged;
 	const void *idle;
 	u64 nmi_began;
@@ -157,14 +159,16 @@ static __always_inline void pm_gate_release(struct pm_event *event)
 	raw_local_irq_restore(event->irq);
 }
 
-static __always_inline void pm_gate_copy_task(struct pm_gate *gate, struct task_struct *task)
+static __always_inline void pm_gate_copy_task(struct pm_gate *gate, struct task_struct *task,
+					      struct pm_task *record)
 {
-	gate->copy.task = gate->cpu->task;
+	gate->copy.task = record;
 #ifdef CONFIG_PREEMPT_RT
 	gate->copy.softirqs = &task->softirq_disable_cnt;
 #endif
 }
 
+void pm_gate_set_skip(struct pm_gate *gate, bool skip);
 void pm_gate_settle_skipped(struct pm_event *event);
 
 /* With the gate taken: makes @event->cpu->task that of the current task. */
