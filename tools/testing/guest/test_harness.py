@@ -8,7 +8,7 @@ import pytest
 
 from harness.guest import CommandError, Guest, GuestError
 
-pytestmark = pytest.mark.backends("auto")
+pytestmark = [pytest.mark.backends("auto"), pytest.mark.one_kernel]
 
 
 def test_everything_builds(guest):

@@ -11,7 +11,8 @@ from live_kprof import calling, kprof, kprof_json, settings
 from profiler import DUMP, SYSFS, fixture_command, load
 from terminal import COLUMNS, ROWS, TERM, Terminal
 
-pytestmark = [pytest.mark.host, pytest.mark.backends("auto")]
+pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
+              pytest.mark.one_kernel]
 
 
 def test_report__agrees_with_the_proc_file(guest):

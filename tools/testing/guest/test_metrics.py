@@ -10,7 +10,7 @@ from clients import Driver, buckets, load_client
 from harness import host
 from profiler import DUMP, METRICS, Dump, Report, load, within
 
-pytestmark = pytest.mark.backends("auto")
+pytestmark = [pytest.mark.backends("auto"), pytest.mark.one_kernel]
 
 LARGEST = 2**64 - 1
 EDGES = [0, LARGEST,

@@ -6,7 +6,8 @@ import pytest
 import consumers
 from profiler import load
 
-pytestmark = [pytest.mark.host, pytest.mark.backends("auto")]
+pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
+              pytest.mark.one_kernel]
 
 URL = "http://127.0.0.1:9747/metrics"
 LEAF = {"module": "pm_fixture", "function": "pmf_leaf"}
