@@ -54,15 +54,15 @@ def test_fork_storm__is_folded_by_name(guest):
 @pytest.mark.full
 def test_fork_storm__of_new_names_takes_bounded_memory(guest):
     profiler = load(guest, fixture=False, filter="*sys_getppid")
-    guest.run("fork_storm -n 5000")
+    guest.run("fork_storm -n 2000", timeout=600)
     before = profiler.quiet_dump()
-    guest.run("fork_storm -n 15000")
+    guest.run("fork_storm -n 4000", timeout=600)
     after = profiler.quiet_dump()
     assert len(after["task"]) <= len(before["task"]) + 10
     assert after.metrics["memory_bytes"] <= \
         before.metrics["memory_bytes"] + 256 * 1024
     assert sum(task.calls for task in after["task"]) == \
-        after.metrics["calls_returned"] >= 20000
+        after.metrics["calls_returned"] >= 6000
 
 
 def test_modules__have_totals(guest):

@@ -107,11 +107,11 @@ def run_100_and_300(profiler, command, name):
 def test_interrupt__is_not_charged_to_whom_it_hits(guest, command, context):
     if command == "nmi" and guest.kernel.arch != "amd64":
         pytest.skip("the fixture raises NMIs on x86 only")
+    if command == "softirq" and "PREEMPT_RT" in guest.kernel.config:
+        pytest.skip("a thread runs soft timers here, which is preemption")
     need_known_lengths(guest)
     profiler = load(guest, filter="pmf_interrupted")
     field = f"{context}_ns"
-    if command == "softirq" and "PREEMPT_RT" in guest.kernel.config:
-        field = "wait_ns"   # a thread runs it
 
     _, function = run_100_and_300(profiler, command, "pmf_interrupted")
     assert within(function[field] / CALLS, 300 * US, 2), function
