@@ -82,11 +82,12 @@ def test_exits_at_the_edges_of_the_calling_convention(guest, when):
         profiler.set(filter="pms_*:mod:pm_shapes")
     guest.insmod("pm_shapes")
     profiler.set(filter="pms_*:mod:pm_shapes")
-    proven = has_btf(guest, "pm_shapes")
+    # Newer versions of pahole leave out functions with a hidden argument.
+    btf = guest.run("cat /sys/kernel/btf/pm_shapes", check=False).stdout
 
     found = exits(profiler)
     assert len(found) == 15
-    assert found == {name: "call" if proven and "_registers_" in name
+    assert found == {name: "call" if "_registers_" in name and name in btf
                      else "swap" for name in found}
     if when == "while_loading":
         assert profiler.quiet_dump().calls() == dict.fromkeys(found, 1)

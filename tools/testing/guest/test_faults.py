@@ -51,11 +51,14 @@ def each_failure(guest, *action, samples=SAMPLES):
     The first run fails none. Since kvmalloc() survives one failure, every
     other run also fails all later allocations.
     """
+    # Short of memory, procfs cannot find /proc/net.
+    allowed = [0, errno.ENOMEM] + [errno.ENOENT] * (action[0] == "read")
+
     def run(*options):
         result = guest.run(shlex.join(["fail_nth", *options, *action]),
                            timeout=600)
         outcome = numbers(result.stderr)
-        assert outcome["errno"] in (0, errno.ENOMEM), options
+        assert outcome["errno"] in allowed, options
         return outcome, result.stdout
 
     outcome, output = run(str(NEVER))
@@ -76,7 +79,7 @@ def profile_a_tree(profiler):
 
 
 def check_writes(profiler, name, before, after, samples=SAMPLES):
-    """Each write must take effect, or fail and change nothing."""
+    """Each write must take effect, or fail and keep the old setting."""
     def state():
         return profiler.get(name), profile_a_tree(profiler)
 
@@ -84,6 +87,10 @@ def check_writes(profiler, name, before, after, samples=SAMPLES):
     old, new = state(), None
     for error, _ in each_failure(profiler.guest, "write", f"{SYSFS}/{name}",
                                  after, samples=samples):
+        if profiler.get("enable") == "0":
+            # There was no memory to undo it with, either.
+            assert error and "profiling stopped" in profiler.get("error")
+            profiler.set(enable=1)
         now = state()
         new = new or now
         assert now == (old if error else new), (name, profiler.get("error"))
