@@ -73,7 +73,6 @@ load_everywhere() {
 
 # The pool of nodes is topped up by polling, so a tree this big grows in steps.
 load_dump() {
-	[ -d $sysfs ] || { echo ns 0; return; }
 	for _ in $(seq 100); do
 		[ "$(field nodes /proc/net/prof_metrics)" -lt "$rounds" ] || break
 		fixture paths 1 "$rounds" >/dev/null
@@ -284,7 +283,7 @@ check_machine() {
 measure() {
 	check_machine
 	attached=
-	page_size=$(awk '/^KernelPageSize/ { print $2 * 1024; exit }' /proc/self/smaps)
+	page_size=$(getconf PAGESIZE 2>/dev/null || echo 4096)
 	scratch=$(mktemp -d /dev/shm/measure.XXXXXX)
 	trap clean_up EXIT
 	trap 'exit 1' HUP INT TERM
@@ -293,6 +292,7 @@ measure() {
 
 	case $tool:$load in
 	budget:* | *:dump | *:everywhere) runs=1 ;;
+	*:file | *:tcp) runs=3 ;;
 	*) runs=5 ;;
 	esac
 	all_rounds=$rounds
@@ -300,8 +300,14 @@ measure() {
 	case $load in
 	file | tcp) rounds=$((rounds / 10 + 2000)) ;;
 	esac
-	run_load >/dev/null
-	bare=$(median_of_runs)
+	case $load in
+	dump) bare=0 ;;
+	everywhere) bare=$(run_load) ;;
+	*)
+		run_load >/dev/null
+		bare=$(median_of_runs)
+		;;
+	esac
 	rounds=$all_rounds
 
 	memory=$(memory_in_use)

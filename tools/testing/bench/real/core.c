@@ -34,8 +34,7 @@ struct inners {
 
 typedef void outer_fn(unsigned long ip, const struct inners *inners);
 
-/* What sites.S has, and what it needs. */
-extern const char bench_plain[], bench_hooked[];
+/* What sites.S needs. */
 asmlinkage outer_fn bench_outer_body;
 unsigned long pm_gate[GATE_SOFTIRQS / sizeof(long)];
 const u32 pm_x86_context_mask = PM_CONTEXT_MASK;

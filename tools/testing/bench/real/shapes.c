@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Prints the picoseconds that a call of each function of shapes.S takes, at best. */
 #include "../../workload/workload.h"
+#include "shapes.h"
 
 #define BATCHES	300
 #define CALLS	10000
-
-struct shape {
-	const char *name;
-	void (*function)(void);
-};
-
-extern const struct shape shapes[];
 
 /* A shape that left the return predictor out of step would make this return miss too. */
 static void call_once(void (*function)(void))

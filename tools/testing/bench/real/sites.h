@@ -8,4 +8,9 @@
 /* From one function to the next. The inner ones come first. */
 #define FUNCTION_BYTES	16
 
+#ifndef __ASSEMBLY__
+/* The same functions twice: with a NOP at each site, and with a call of the trampoline. */
+extern const char bench_plain[], bench_hooked[];
+#endif
+
 #endif

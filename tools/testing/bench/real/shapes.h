@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef PM_BENCH_SHAPES_H
+#define PM_BENCH_SHAPES_H
+
+struct shape {
+	const char *name;
+	void (*function)(void);
+};
+
+/* In shapes.S. The last has no name. */
+extern const struct shape shapes[];
+
+#endif
