@@ -87,7 +87,7 @@ load_dump() {
 run_load() {
 	case $load in
 	getppid | unlink | write | send) syscall_loop "$load" "$rounds" ;;
-	switch) in_turns syscall_loop switch "$rounds" ;;
+	switch) in_turns ping_pong "$rounds" ;;
 	stream) in_turns long_calls "$rounds" ;;
 	file | tcp) "${load}_loop" "$rounds" ;;
 	empty | clones | tree) fixture "$load" "$rounds" ;;
@@ -99,7 +99,7 @@ run_load() {
 	case $load in
 	getppid | unlink | write | send | stream) echo "$(field mean_ns result)000" ;;
 	# Their means waver by more than the differences that they are to show.
-	switch) echo "$(field best_ns result)000" ;;
+	switch) echo "$(field median_ns result)000" ;;
 	empty) field best_ps result ;;
 	*) echo $(($(field ns result) * 1000 / rounds)) ;;
 	esac
@@ -374,7 +374,7 @@ build() {
 	make -C "$kdir" M="$fixture" modules
 	cp "$checkout/prof_metrics.ko" "$fixture/pm_fixture.ko" "$products/modules"
 	cp "$checkout/tools/kprof/kprof" "$products/bin"
-	for program in busy_clock file_loop in_turns long_calls syscall_loop tcp_loop; do
+	for program in busy_clock file_loop in_turns long_calls ping_pong syscall_loop tcp_loop; do
 		cc -O2 -o "$products/bin/$program" "$checkout/tools/testing/workload/$program.c"
 	done
 }
