@@ -32,7 +32,7 @@ static __always_inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64
 	task->out = true;
 }
 
-/* From any CPU. The run-queue lock orders this after pm_away_leave(). */
+/* From any CPU. The run-queue lock keeps this apart from pm_away_leave(), which undoes it. */
 static inline void pm_away_wake(struct pm_task *task, u64 now)
 {
 	/* A preempted task can be woken too, and has been waiting all along. */

@@ -88,7 +88,7 @@ static void on_wakeup(void *data, struct task_struct *woken)
 {
 	struct pm_task *task = pm_run.running ? pm_tasks_find(&pm_run.rec->tasks, woken) : NULL;
 
-	if (!task || !task->out)
+	if (!task || task->woken)
 		return;
 	if (likely(pm_clock.tsc))
 		pm_away_wake(task, pm_clock_tsc());
