@@ -54,8 +54,10 @@ def peer_loops(bench: Bench) -> None:
     """The tools that can hook every function, on a file and a TCP loop."""
     with bench.guest() as guest:
         for tool in (tool for tool in _tools(guest) if tool in _WIDE):
+            # A run has to span several of RCU's grace periods.
+            rounds = 100 if tool == "function_graph" else 600
             for load in ("file", "tcp"):
-                run = measure(guest, "*", load, 60, tool)
+                run = measure(guest, "*", load, rounds, tool)
                 bench.figure(f"{tool}: {load} loop, slowdown", run.slowdown,
                              Unit.TIMES)
             _report_set_up(bench, tool, run)
