@@ -134,7 +134,8 @@ def test_the_first_filter(guest, failing):
 
 @on_debug_kernel
 def test_a_read_is_whole_or_fails(guest, failing):
-    profiler = load(guest, filter="pmf_*", slow_ns=1000, preview="pmf_*")
+    profiler = load(guest, filter="pmf_*", slow_ns=1000)
+    profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
     # Let the pools settle.
     guest.run("sleep 1")
