@@ -61,8 +61,9 @@
 #define PM_ASM_PREEMPT_COUNT		PER_CPU_VAR(__preempt_count)
 #endif
 
+/* UNWIND_HINT_EMPTY would mark a proper end of the stack, which a live patch trusts. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
-#define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT_EMPTY
+#define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT type=UNWIND_HINT_TYPE_CALL end=0
 #else
 #define PM_UNWIND_HINT_UNDEFINED	UNWIND_HINT_UNDEFINED
 #endif
