@@ -39,8 +39,8 @@ struct pm_cost {
 /**
  * struct pm_costs - A calibration, in ticks.
  * @call: By &enum pm_exit, on the path that each normally takes.
- * @slow_entry: Added to the timed part of an entry that could have been fast.
- *	Often negative, as the timed part replaces work that @call includes.
+ * @slow_entry: What differs from @call when an entry that could have been fast is
+ *	not. It can be negative, as the timed part replaces work that @call includes.
  * @slow_exit: Likewise for an exit.
  * @refused: The untimed part of an entry that pushes no frame.
  * @event: The untimed part of any other event.
@@ -49,8 +49,8 @@ struct pm_cost {
  */
 struct pm_costs {
 	struct pm_cost call[PM_EXITS];
-	s64 slow_entry;
-	s64 slow_exit;
+	struct pm_cost slow_entry;
+	struct pm_cost slow_exit;
 	s64 refused;
 	s64 event;
 	s64 skipped;

@@ -352,5 +352,8 @@ bool pm_stack_may_be_fast(const struct pm_cpu *cpu)
 {
 	if (!cpu->task || cpu->owner == cpu->leaving || pm_stack_outside(cpu))
 		return false;
+	/* What a frame with no node calls has none either. */
+	if (cpu->task->top->flags & PM_FRAME_SPILLED)
+		return false;
 	return !cpu->halted || pm_frame_level(cpu->task->top) != PM_LEVEL_TASK;
 }

@@ -191,6 +191,13 @@ static struct pm_cost cost_of(struct timing timing)
 	return (struct pm_cost){ timing.inner, timing.untimed - timing.inner, timing.timed };
 }
 
+static struct pm_cost cost_beyond(struct timing timing, struct timing usual)
+{
+	timing.untimed -= usual.untimed;
+	timing.inner -= usual.inner;
+	return cost_of(timing);
+}
+
 /* With "under" set and no function in it, the map decides how calls are turned away. */
 static s64 cost_of_refusal(struct bench *bench, bool slowly)
 {
@@ -215,8 +222,8 @@ static void measure(struct bench *bench, enum pm_exit exit, struct pm_costs *cos
 		costs->call[PM_EXIT_CALL] = cost_of(added(bench, TRIAL_CALL));
 		costs->call[PM_EXIT_SHARED] = cost_of(added(bench, TRIAL_SHARED));
 	}
-	costs->slow_entry = added(bench, TRIAL_SLOW_ENTRY).untimed - plain.untimed;
-	costs->slow_exit = added(bench, TRIAL_SLOW_EXIT).untimed - plain.untimed;
+	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
+	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->refused = cost_of_refusal(bench, true);
 	costs->skipped = cost_of_refusal(bench, false);

@@ -92,12 +92,19 @@ static noinline enum pm_exit enter_slowly(struct pm_event *event, struct pm_call
 	const struct pm_costs *costs = &event->cpu->costs;
 	struct pm_frame *frame;
 	enum pm_exit exit;
+	s64 untimed;
 
 	pm_event_begin(event, now);
 	frame = push(event, call);
 	exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
+	untimed = frame ? 0 : costs->refused;
+	if (frame && !call->exit) {
+		/* All of it is about to leave the task's clock, but this part came first. */
+		frame->start -= costs->slow_entry.outer;
+		untimed = costs->slow_entry.inner + costs->slow_entry.outer;
+	}
 	pm_event_steer(event);
-	pm_event_end(event, !frame ? costs->refused : call->exit ? 0 : costs->slow_entry);
+	pm_event_end(event, untimed);
 	return exit;
 }
 
@@ -206,7 +213,12 @@ static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, boo
 	if (frame) {
 		*ret = frame->ret;
 		steer = !event->open || frame != cpu->task->top || frame->flags != PM_FRAME_AWAY;
-		untimed = scope || pm_frame_exit(frame) == PM_EXIT_SHARED ? 0 : cpu->costs.slow_exit;
+		untimed = 0;
+		if (!scope && pm_frame_exit(frame) != PM_EXIT_SHARED) {
+			/* This part was inside the call, which ends before it is taken out. */
+			frame->start += cpu->costs.slow_exit.inner;
+			untimed = cpu->costs.slow_exit.inner + cpu->costs.slow_exit.outer;
+		}
 		if (cpu->in_nmi)
 			ran = -pm_frame_away(cpu->task->base, PM_AWAY_NMI);
 		pm_stack_leave(cpu, frame, now);
