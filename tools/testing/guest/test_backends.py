@@ -42,6 +42,7 @@ def test_a_wrong_choice_is_refused_with_its_cause(guest):
     assert profiler.quiet_dump().calls() == TREE
 
 
+@pytest.mark.one_kernel
 def test_changing_back_end_keeps_the_figures_and_the_sleepers(guest):
     profiler = load(guest, filter="pmf_*")
     names = on_offer(guest)[::-1]
@@ -119,6 +120,7 @@ def test_a_refused_change_of_back_end_changes_nothing(guest):
     assert TREE.items() <= profiler.dump().calls().items()
 
 
+@pytest.mark.one_kernel
 def test_ftrace_enabled_never_silences_a_probe(guest, portable):
     switch = "/proc/sys/kernel/ftrace_enabled"
     if portable == "kretprobe" and \
@@ -136,6 +138,7 @@ def test_ftrace_enabled_never_silences_a_probe(guest, portable):
     guest.write(switch, "1")
 
 
+@pytest.mark.full
 def test_disarmed_kprobes_are_refused(guest):
     switch = "/sys/kernel/debug/kprobes/enabled"
     profiler = load(guest, backend="kretprobe")
@@ -146,6 +149,7 @@ def test_disarmed_kprobes_are_refused(guest):
     profiler.set(filter="pmf_top")
 
 
+@pytest.mark.full
 def test_pools_count_as_the_modules_memory(guest, portable):
     profiler = load(guest, backend=portable, filter="pmf_top")
     profiler.set(enable=0)

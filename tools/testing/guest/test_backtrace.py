@@ -58,6 +58,7 @@ def test_a_backtrace_passes_a_module_and_a_sleeping_task(guest):
                      stack.stdout, re.S), stack
 
 
+@pytest.mark.one_kernel
 def test_exits_of_the_kernel(guest):
     need_btf(guest)
     profiler = load(guest, fixture=False, filter="*")
@@ -93,6 +94,7 @@ def test_exits_at_the_edges_of_the_calling_convention(guest, when):
         assert profiler.quiet_dump().calls() == dict.fromkeys(found, 1)
 
 
+@pytest.mark.one_kernel
 def test_exits_of_a_module_that_came_with_the_kernel(guest):
     need_btf(guest)
     profiler = load(guest, fixture=False, filter=":mod:ext4")

@@ -61,6 +61,7 @@ def selection(names):
     return {f"pmf_{name}" for name in names.split()}
 
 
+@pytest.mark.one_kernel
 def test_syntax__selects_just_these(guest):
     profiler = load(guest)
     for rules, names in SYNTAX:

@@ -60,6 +60,7 @@ def test_bash__a_typo_loses_nothing(guest):
         assert "nonsense" in profiler.get("error")
 
 
+@pytest.mark.one_kernel
 def test_page__may_end_anywhere(guest):
     profiler = load(guest)
     text = "pmf_top [pm_fixture]\r\n# a b\n!pmf_six,pmf_leaf\n"
@@ -88,6 +89,7 @@ def test_page__a_late_refusal_undoes_the_early_ones(guest):
     pytest.param("cat names", id="pages"),
     pytest.param(r"mapfile -t names <names; printf '%s\n' ${names[*]}",
                  id="lines", marks=pytest.mark.host)))
+@pytest.mark.one_kernel
 def test_long_list__fifty_thousand_names(guest, writer):
     profiler = load(guest)
     profiler.need_wide_filters()

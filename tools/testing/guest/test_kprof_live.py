@@ -92,8 +92,12 @@ NAPS = ("nap 300 100000", "nap 2 20000000")
 
 
 def check_naps(report):
-    assert [call["path"] for call in report["slow_calls"]] == [["pmf_nap"]] * 2
-    for call in report["slow_calls"]:
+    # A short nap that wakes late can be among the slowest 1% too.
+    calls = report["slow_calls"]
+    assert [call["path"] for call in calls] in ([["pmf_nap"]] * 2,
+                                                [["pmf_nap"]] * 3)
+    assert all(call["wall_ns"] >= report["threshold_ns"] for call in calls)
+    for call in calls[:2]:
         assert call["sleep_ns"] == pytest.approx(20e6, rel=0.05)
     assert not report["lost"]
 

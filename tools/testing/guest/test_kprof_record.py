@@ -260,11 +260,11 @@ def test_budget__unhooks_the_tiny_and_hot(guest):
     work = ["empty 2000", "work 1 500000"]
     loop = "; ".join(map(fixture_command, work))
     result = kprof(guest, "record --budget 10% -f 'pmf_*' -- sh -c "
-                   f'"for i in \\$(seq 600); do {loop}; done"', timeout=300)
+                   f'"for i in \\$(seq 900); do {loop}; done"', timeout=300)
     dump = saved(guest)
     assert [f.name for f in dump.find("function", partial=1)] == ["pmf_empty"]
-    assert 0 < dump.calls()["pmf_empty"] < 600 * 2000 / 2
-    assert dump.calls()["pmf_work"] == 600
+    assert 0 < dump.calls()["pmf_empty"] < 900 * 2000 / 2
+    assert dump.calls()["pmf_work"] == 900
     assert re.search(r"Unhooked on the way.*\n +pmf_empty", result.stdout)
     (percent,) = re.findall(r"the overhead was ([\d.]+)%", result.stderr)
     assert float(percent) < 10

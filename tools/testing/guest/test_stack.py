@@ -77,6 +77,8 @@ def test_overflow__the_outer_frames_stay_right(guest, limit):
     assert (task.max_depth, task.overflows) == (limit, lost)
 
 
+# With no hooked catcher, only a call from higher up the stack is proof.
+@pytest.mark.machine("icount", cmdline="randomize_kstack_offset=off")
 @pytest.mark.parametrize("rules", ("pmf_*", "pmf_*,!pmf_catch"))
 def test_missing_exit__the_stack_recovers(guest, rules):
     profiler = load(guest, filter=rules)

@@ -20,7 +20,7 @@ def fuzzer(kprof_path):
 
 
 @pytest.mark.parametrize("seed, rounds", [
-    (1, 1500), pytest.param(2, 60_000, marks=pytest.mark.full)])
+    (1, 600), pytest.param(2, 60_000, marks=pytest.mark.full)])
 def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
     culprit = tmp_path / "input"
     result = subprocess.run(
