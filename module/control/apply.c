@@ -2,7 +2,7 @@
 /* Works out from the settings what should be hooked, and makes it so. */
 #include <linux/sched/signal.h>
 
-#include "../core/memory.h"
+#include "../core/array.h"
 #include "../hooks/gate.h"
 #include "../hooks/run.h"
 #include "session.h"
@@ -17,7 +17,7 @@
  * @moved: Some function has nodes under an old address or exit.
  */
 struct plan {
-	PM_ARRAY(struct pm_func *) funcs;
+	PM_DECLARE_ARRAY(struct pm_func *, funcs);
 	u32 scopes;
 	bool moved;
 };

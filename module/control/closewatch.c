@@ -38,7 +38,7 @@ void pm_close_init(void (*closed)(const void *which))
 	group = fsnotify_alloc_group(&ops, 0);
 }
 
-/* Waits for @closed, so call it with no lock that that takes. */
+/* Waits for @closed, so hold none of the locks that it takes. */
 void pm_close_exit(void)
 {
 	if (IS_ERR(group))

@@ -2,14 +2,14 @@
 #include <linux/kobject.h>
 #include <linux/notifier.h>
 
-#include "../core/memory.h"
+#include "../core/array.h"
 #include "../hooks/gate.h"
 #include "../hooks/run.h"
 #include "modules.h"
 #include "session.h"
 
 /* The modules whose init has yet to end; sysfs does not know them at first. */
-static PM_ARRAY(struct module *) coming;
+static PM_DECLARE_ARRAY(struct module *, coming);
 
 bool pm_module_is_coming(const struct module *mod)
 {

@@ -8,6 +8,7 @@
 #ifndef PM_EXPORT_SNAPSHOT_H
 #define PM_EXPORT_SNAPSHOT_H
 
+#include "../core/array.h"
 #include "../core/histogram.h"
 #include "../core/recording.h"
 #include "../core/slow.h"
@@ -103,8 +104,6 @@ struct pm_site_view {
 	u64 oldest;
 };
 
-#define PM_ARRAY(type) struct { type *at; size_t count; size_t capacity; }
-
 /**
  * struct pm_snapshot - A snapshot.
  * @rec: Its recording.
@@ -125,25 +124,18 @@ struct pm_site_view {
 struct pm_snapshot {
 	struct pm_recording *rec;
 	u64 now;
-	PM_ARRAY(struct pm_func_view) funcs;
-	PM_ARRAY(struct pm_node_view) nodes;
+	PM_DECLARE_ARRAY(struct pm_func_view, funcs);
+	PM_DECLARE_ARRAY(struct pm_node_view, nodes);
 	struct pm_figures roots[PM_ROOTS];
-	PM_ARRAY(struct pm_task_view) tasks;
-	PM_ARRAY(struct pm_open_call) open;
-	PM_ARRAY(struct pm_slow_call) slow;
-	PM_ARRAY(struct pm_site_view) sites;
+	PM_DECLARE_ARRAY(struct pm_task_view, tasks);
+	PM_DECLARE_ARRAY(struct pm_open_call, open);
+	PM_DECLARE_ARRAY(struct pm_slow_call, slow);
+	PM_DECLARE_ARRAY(struct pm_site_view, sites);
 	struct pm_cpu_counts counts;
 	u64 returned;
 	u64 overhead;
 	u64 clamped;
 };
-
-/* Makes room for @more items. */
-#define pm_array_reserve(array, more) \
-	pm_grow(&(array)->at, &(array)->capacity, (array)->count + (more), sizeof(*(array)->at))
-#define pm_array_free(array) pm_free((array)->at, (array)->capacity * sizeof(*(array)->at))
-#define pm_array_for_each(item, array) \
-	for ((item) = (array)->at; (item) < (array)->at + (array)->count; (item)++)
 
 /* NULL if memory is short. */
 struct pm_snapshot *pm_snapshot_take(struct pm_recording *rec, u64 now);

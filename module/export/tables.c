@@ -23,9 +23,9 @@ struct module_sums {
 struct tables {
 	struct pm_buffer *buf;
 	const struct pm_snapshot *snap;
-	PM_ARRAY(struct row) rows;
-	PM_ARRAY(struct module_sums) modules;
-	PM_ARRAY(const struct pm_node *) path;
+	PM_DECLARE_ARRAY(struct row, rows);
+	PM_DECLARE_ARRAY(struct module_sums, modules);
+	PM_DECLARE_ARRAY(const struct pm_node *, path);
 	u64 buckets[PM_BUCKETS];
 	struct pm_place place;
 };

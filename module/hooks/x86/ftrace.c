@@ -45,7 +45,7 @@ static void enter_rival(unsigned long ip, unsigned long parent_ip, struct ftrace
 {
 }
 
-static int refused(int code, struct pm_error *err)
+static int explain(int code, struct pm_error *err)
 {
 	if (code == -ENOMEM)
 		return pm_fail(err, code, "out of memory for ftrace's filter");
@@ -104,7 +104,7 @@ static int ftrace_update(struct pm_func *const *funcs, size_t count, struct pm_e
 {
 	int ret = registered ? set_filter(funcs, count) : start(funcs, count);
 
-	return ret ? refused(ret, err) : 0;
+	return ret ? explain(ret, err) : 0;
 }
 
 /* For an ftrace_ops in a module, ftrace waits until no task is in its trampoline. */

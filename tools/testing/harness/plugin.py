@@ -73,7 +73,8 @@ def pytest_collection_modifyitems(config: pytest.Config,
         target = _parameters(item).get("target", True)
         if isinstance(target, Target) and not config.getoption("full") and \
                 item.get_closest_marker("one_kernel"):
-            return target.kernel == config.getoption("kernel").split(",")[-1]
+            names: str = config.getoption("kernel")
+            return target.kernel == names.split(",")[-1]
         return target is not None
 
     config.hook.pytest_deselected(
