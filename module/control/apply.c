@@ -10,8 +10,8 @@
 
 #define HOOKING_LISTS (BIT(PM_LIST_FILTER) | BIT(PM_LIST_UNDER))
 
-/**
- * struct plan - What is to be hooked.
+/*
+ * What is to be hooked.
  * @funcs: The specimens' places, and then the functions.
  * @scopes: Scopes that clients have registered.
  * @moved: Some function has nodes under an old address or exit.

@@ -104,8 +104,8 @@ struct pm_site_view {
 	u64 oldest;
 };
 
-/**
- * struct pm_snapshot - A snapshot.
+/*
+ * A snapshot.
  * @rec: Its recording.
  * @now: When it was taken, in ticks.
  * @funcs: By id.
