@@ -38,7 +38,7 @@ test: ## Run KUnit, and the tests on Debian's 6.1 and 6.12 (pytest's ARGS=)
 	@$(NEED) build qemu kernel tools test
 	@$(RUN) test -- $(ARGS)
 
-test-full: ## Run every test on every kernel and back end
+test-full: ## Also run the long tests, on more kernels and back ends
 	@$(NEED) build qemu kernel tools test full arm64 foreign
 	@$(RUN) test --full -- $(ARGS)
 

@@ -4,6 +4,8 @@
 import re
 import shlex
 
+import pytest
+
 from profiler import DUMP, METRICS, PREVIEW, SYSFS, load, numbers
 
 PROC = (METRICS, DUMP, PREVIEW)
@@ -25,6 +27,7 @@ def can_open(guest, user, redirection):
             not re.fullmatch(f"{PARAMETERS}/(gid|max_.*)", file)}
 
 
+@pytest.mark.one_kernel
 def test_others__can_neither_read_nor_set(guest):
     load(guest, filter="pmf_top")
     assert can_open(guest, "0 0", "<") >= {*PROC, *READABLE}

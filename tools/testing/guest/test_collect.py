@@ -189,6 +189,7 @@ def check_waits(profiler, client, number, kind, waiters, least):
 
 @pytest.mark.machine("smp")
 @pytest.mark.parametrize("kind", LOCKS)
+@pytest.mark.one_kernel
 def test_locks__by_kind_and_path(guest, kind):
     profiler, client = load_client(guest, filter="pmc_*", track="locks")
     number, on_rt = LOCKS[kind]

@@ -88,7 +88,7 @@ def test_page__a_late_refusal_undoes_the_early_ones(guest):
 @pytest.mark.parametrize("writer", (
     pytest.param("cat names", id="pages"),
     pytest.param(r"mapfile -t names <names; printf '%s\n' ${names[*]}",
-                 id="lines", marks=pytest.mark.host)))
+                 id="lines", marks=[pytest.mark.host, pytest.mark.full])))
 @pytest.mark.one_kernel
 def test_long_list__fifty_thousand_names(guest, writer):
     profiler = load(guest)

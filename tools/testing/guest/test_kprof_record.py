@@ -11,7 +11,7 @@ from live_kprof import (MODULE, calling, kprof, kprof_json, saved, settings,
 from profiler import SYSFS, Dump, Profiler, fixture_command, load, numbers
 
 pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
-              pytest.mark.one_kernel]
+              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel]
 
 TREE = {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60}
 STRANGER = f"while :; do {fixture_command('empty 1')}; sleep 0.01; done"
@@ -173,6 +173,7 @@ def test_record__strict_fails_on_a_loss(guest):
     assert not result.stdout
 
 
+@pytest.mark.full
 def test_record__failures_name_the_cause_and_restore(guest):
     profiler = load(guest)
     before = settings(profiler)

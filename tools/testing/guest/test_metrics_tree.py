@@ -16,6 +16,8 @@ PATHS = ("", "pmc_left", "pmc_right")
 TUTORIAL = host.CHECKOUT / "Documentation/client-tutorial.rst"
 SCOPED = "pmc_scoped;client_outer;client_inner"
 
+pytestmark = pytest.mark.kasan
+
 
 def test_scopes__appear_like_functions(guest):
     profiler, client = load_client(guest, filter="pmc_*")

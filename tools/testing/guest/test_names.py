@@ -5,6 +5,8 @@ import pytest
 
 from profiler import load, within
 
+pytestmark = pytest.mark.kasan
+
 
 def twin_calls(dump):
     return sorted((function.module, function.calls)
@@ -103,6 +105,7 @@ def test_module__loads_while_profiling_is_off(guest):
 
 
 @pytest.mark.parametrize("module", ("8021q", "9p"))
+@pytest.mark.one_kernel
 def test_module__whose_name_starts_with_a_digit(guest, module):
     option = {"8021q": "VLAN_8021Q", "9p": "9P_FS"}[module]
     if guest.kernel.config.get(option) != "m":

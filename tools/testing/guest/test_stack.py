@@ -5,6 +5,8 @@ import pytest
 
 from profiler import SYSFS, fixture_command, load, within
 
+pytestmark = pytest.mark.kasan
+
 
 def sleep_and_wake(guest, count):
     profiler = load(guest, filter="pmf_*")
@@ -80,6 +82,7 @@ def test_overflow__the_outer_frames_stay_right(guest, limit):
 # With no hooked catcher, only a call from higher up the stack is proof.
 @pytest.mark.machine("icount", cmdline="randomize_kstack_offset=off")
 @pytest.mark.parametrize("rules", ("pmf_*", "pmf_*,!pmf_catch"))
+@pytest.mark.one_kernel
 def test_missing_exit__the_stack_recovers(guest, rules):
     profiler = load(guest, filter=rules)
     if profiler.backend != "ftrace":

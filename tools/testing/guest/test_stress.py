@@ -34,7 +34,7 @@ CHURN = [
 HOTPLUG = "for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu3/online; " \
     "sleep 1; done"
 
-pytestmark = [pytest.mark.full, pytest.mark.machine("smp")]
+pytestmark = [pytest.mark.full, pytest.mark.kasan, pytest.mark.machine("smp")]
 
 
 def widest(guest):

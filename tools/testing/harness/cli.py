@@ -108,7 +108,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = command("test", _test, "run KUnit, guest tests and host tests")
     sub.add_argument("--full", action="store_true",
-                     help="every test, on every kernel and back end")
+                     help="also the long tests, on more kernels and back ends")
     sub.add_argument("pytest", nargs="*", help="pytest's arguments, after --")
 
     sub = command("lint", _lint, "run the checkers")

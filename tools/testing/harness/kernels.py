@@ -9,6 +9,10 @@ from .kernel import Kernel
 NAMES = stock.NAMES + source.NAMES
 DEFAULT = "6.12"
 
+# The kernels and back ends of "make test-full". fprobe changed in Linux 6.14.
+MATRIX = (*((name, "auto") for name in (*stock.NAMES, "debug")),
+          ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"))
+
 
 @functools.cache
 def get(name: str) -> Kernel:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """pytest's options, markers and fixtures for guest tests."""
 
+import itertools
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,22 +34,32 @@ def pytest_addoption(parser: pytest.Parser) -> None:
                      help="comma-separated: auto, ftrace, fprobe, kretprobe")
     parser.addoption("--full", action="store_true",
                      help='also run the tests marked "full"')
+    parser.addoption("--matrix", action="store_true",
+                     help='use the kernels and back ends of "make test-full"')
 
 
-def _allowed(node: pytest.Item, marker: str, names: list[str]) -> list[str]:
+def _allows(node: pytest.Item, marker: str, name: str) -> bool:
     mark = node.get_closest_marker(marker)
-    return [name for name in names if not mark or name in mark.args]
+    return not mark or name in mark.args
+
+
+def _kernels_and_backends(node: pytest.Item) -> list[tuple[str, str]]:
+    if node.config.getoption("matrix"):
+        # Few tests earn their time under KASAN, which is several times slower.
+        debug = any(map(node.get_closest_marker, ("kasan", "kernels")))
+        return [pair for pair in kernels.MATRIX if debug or pair[0] != "debug"]
+    names = node.config.getoption("kernel")
+    return list(itertools.product(
+        kernels.NAMES if names == "all" else names.split(","),
+        node.config.getoption("backend").split(",")))
 
 
 def _targets(node: pytest.Item) -> Iterator[Target]:
-    names = node.config.getoption("kernel")
-    names = list(kernels.NAMES) if names == "all" else names.split(",")
-    backends = node.config.getoption("backend").split(",")
     mark = node.get_closest_marker("machine") or pytest.mark.machine.mark
-    for name in _allowed(node, "kernels", names):
-        for backend in _allowed(node, "backends", backends):
-            if backend != "auto" and not kernels.get(name).offers(backend):
-                continue
+    for name, backend in _kernels_and_backends(node):
+        if _allows(node, "kernels", name) and \
+                _allows(node, "backends", backend) and \
+                (backend == "auto" or kernels.get(name).offers(backend)):
             for profile in mark.args or ("icount",):
                 yield Target(name, Machine(profile, **mark.kwargs),
                              None if backend == "auto" else backend)
@@ -79,8 +90,10 @@ def pytest_collection_modifyitems(config: pytest.Config,
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])
-    items[:] = sorted(filter(wanted, items), key=lambda item: str(
-        _parameters(item).get("target", "")))
+    # Tests that can share a guest follow each other. This order happens to
+    # put the slow kernels first, so that the workers finish together.
+    items[:] = sorted(filter(wanted, items), reverse=True, key=lambda item:
+                      str(_parameters(item).get("target", "")))
 
 
 @pytest.hookimpl(trylast=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from . import build, host, kernels, kunit
 from .tally import Tally
 
-_QUICK_KERNELS = ("6.1", "6.12")
+_QUICK_KERNELS = ["6.1", "6.12"]
 
 
 def _pytest(*args: str) -> Tally:
@@ -28,7 +28,7 @@ def _pytest(*args: str) -> Tally:
 
 def run(full: bool, pytest_args: list[str]) -> Tally:
     host.require("test", *(["full"] if full else []))
-    names = kernels.NAMES if full else _QUICK_KERNELS
+    names = list(dict(kernels.MATRIX)) if full else _QUICK_KERNELS
     # Here, rather than in the first test, the progress can be seen.
     for name in names:
         build.get(kernels.get(name))
@@ -37,5 +37,5 @@ def run(full: bool, pytest_args: list[str]) -> Tally:
     options = [f"--kernel={','.join(names)}"]
     if full:
         tally += kunit.run("debug")
-        options += ["--full", "--backend=auto,fprobe,kretprobe"]
+        options += ["--full", "--matrix"]
     return tally + _pytest(*options, *pytest_args)
