@@ -37,6 +37,7 @@ void pm_session_unlock(void)
 {
 	if (!pm_run.backend && !pm_rulefile_is_open())
 		pm_session_drop_catalog();
+	pm_session.halted = false;
 	pm_own_end(pm_session.own);
 	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
 	mutex_unlock(&pm_session.lock);
@@ -59,7 +60,8 @@ void pm_session_drop_catalog(void)
 
 void pm_session_refuse(const struct pm_error *err)
 {
-	pm_session.error = *err;
+	if (!pm_session.halted)
+		pm_session.error = *err;
 	pr_notice("%s\n", err->text);
 }
 
@@ -72,6 +74,7 @@ void pm_session_halt(const char *why)
 	pm_session_stop();
 	pm_fail(&err, 0, "profiling stopped: %s", why);
 	pm_session.error = err;
+	pm_session.halted = true;
 	pr_err("%s\n", err.text);
 }
 

@@ -26,6 +26,7 @@
  * @cgroup_path: The latter as it was written, or NULL.
  * @slow_ns: The setting "slow_ns".
  * @error: Why the last write was refused, or what it skipped.
+ * @halted: The lock's holder has had to stop profiling, and @error says so.
  * @start_ns: When the last reset was.
  * @missed_before: pm_run_missed() at that time.
  * @load: Tells this load of the module from others.
@@ -45,6 +46,7 @@ struct pm_session {
 	char *cgroup_path;
 	u64 slow_ns;
 	struct pm_error error;
+	bool halted;
 	u64 start_ns;
 	u64 missed_before;
 	u64 load;

@@ -78,6 +78,15 @@ def profile_a_tree(profiler):
     return profiler.quiet_dump().calls()
 
 
+def restart_if_stopped(profiler):
+    """Profiling stops if there is no memory to undo a change with, either."""
+    stopped = profiler.get("enable") == "0"
+    if stopped:
+        assert "profiling stopped" in profiler.get("error")
+        profiler.set(enable=1)
+    return stopped
+
+
 def check_writes(profiler, name, before, after, samples=SAMPLES):
     """Each write must take effect, or fail and keep the old setting."""
     def state():
@@ -87,10 +96,8 @@ def check_writes(profiler, name, before, after, samples=SAMPLES):
     old, new = state(), None
     for error, _ in each_failure(profiler.guest, "write", f"{SYSFS}/{name}",
                                  after, samples=samples):
-        if profiler.get("enable") == "0":
-            # There was no memory to undo it with, either.
-            assert error and "profiling stopped" in profiler.get("error")
-            profiler.set(enable=1)
+        if restart_if_stopped(profiler):
+            assert error
         now = state()
         new = new or now
         assert now == (old if error else new), (name, profiler.get("error"))
@@ -171,6 +178,7 @@ def test_a_target_module_comes_and_goes(guest, failing):
     profiler = load(guest, filter="pmf_top,:mod:pm_twin")
     for error, _ in each_failure(guest, "insmod",
                                  "/run/pm/modules/pm_twin.ko", samples=FEW):
+        restart_if_stopped(profiler)
         if not error:
             guest.rmmod("pm_twin")
         assert profiler.dump().hooked() == {"pmf_top"}
