@@ -21,22 +21,64 @@ static struct fprobe fprobes[2];
 /* The one that records entries, or NULL. The other is a stand-in. */
 static struct fprobe *active;
 static u64 missed_by_dropped;
+static atomic64_t overrun_calls;
+
+/* What the kernel keeps for us with each open call. */
+struct open_call {
+	unsigned long sp;
+#ifdef PM_FPROBE_ON_FGRAPH
+	int overruns;
+#endif
+};
+
+#ifdef PM_FPROBE_ON_FGRAPH
+
+/*
+ * A call that finds function_graph's stack full is not in the fprobe's nmissed,
+ * but only in the task's trace_overrun. The innermost open call takes those out
+ * of it again, so that its callers do not count them too.
+ */
+static void note_overruns(struct open_call *call)
+{
+	call->overruns = atomic_read(&current->trace_overrun);
+}
+
+static void count_overruns(const struct open_call *call)
+{
+	int overruns = atomic_read(&current->trace_overrun) - call->overruns;
+
+	if (unlikely(overruns > 0)) {
+		atomic_sub(overruns, &current->trace_overrun);
+		atomic64_add(overruns, &overrun_calls);
+	}
+}
+
+#else
+
+static void note_overruns(struct open_call *call) {}
+static void count_overruns(const struct open_call *call) {}
+
+#endif
 
 static int on_entry(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		    pm_fprobe_regs *regs, void *data)
 {
-	unsigned long *sp = data;
+	struct open_call *call = data;
 
 	if (fp != READ_ONCE(active))
 		return 1;
-	*sp = pm_fprobe_stack_pointer(regs);
-	return !pm_hook_enter(ip, *sp, caller);
+	call->sp = pm_fprobe_stack_pointer(regs);
+	note_overruns(call);
+	return !pm_hook_enter(ip, call->sp, caller);
 }
 
 static void on_exit(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		    pm_fprobe_regs *regs, void *data)
 {
-	pm_hook_exit(*(unsigned long *)data);
+	const struct open_call *call = data;
+
+	pm_hook_exit(call->sp);
+	count_overruns(call);
 }
 
 static void prepare(struct fprobe *fp)
@@ -44,7 +86,7 @@ static void prepare(struct fprobe *fp)
 	memset(fp, 0, sizeof(*fp));
 	fp->entry_handler = on_entry;
 	fp->exit_handler = on_exit;
-	fp->entry_data_size = sizeof(unsigned long);
+	fp->entry_data_size = sizeof(struct open_call);
 }
 
 #ifdef PM_FPROBE_ON_FGRAPH
@@ -179,7 +221,8 @@ static void fprobe_stop(void)
 
 static u64 fprobe_missed(void)
 {
-	return missed_by_dropped + (active ? READ_ONCE(active->nmissed) : 0);
+	return missed_by_dropped + atomic64_read(&overrun_calls) +
+	       (active ? READ_ONCE(active->nmissed) : 0);
 }
 
 const struct pm_backend pm_fprobe_backend = {

@@ -309,6 +309,12 @@ class Profiler:
         if self.backend == "kretprobe":
             pytest.skip("kretprobes cannot hook so many functions")
 
+    @property
+    def on_graph_stacks(self) -> bool:
+        """Whether the kernel has room for only some 60 open calls a task."""
+        return self.guest.kernel.version >= (6, 14) and \
+            self.backend == "fprobe"
+
     def report(self) -> Report:
         return Report(self.guest.read(METRICS))
 
@@ -340,6 +346,11 @@ def need_known_lengths(guest: Guest) -> None:
     """For tests that take the kernel's part of an interrupt to be small."""
     if "PROVE_LOCKING" in guest.kernel.config:
         pytest.skip("lockdep adds some 60 us to each interrupt and sleep")
+
+
+def need_ftrace_switch(guest: Guest) -> None:
+    if guest.kernel.version >= (7, 3):
+        pytest.skip("kernel.ftrace_enabled no longer turns ftrace off")
 
 
 def syscall(guest: Guest, name: str) -> str:

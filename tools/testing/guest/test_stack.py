@@ -50,11 +50,11 @@ def test_sleepers__beyond_the_limit_are_counted_as_lost(guest):
 @pytest.mark.machine("icount", "smp")
 def test_recursion__every_call_counts_and_time_only_once(guest):
     profiler = load(guest, filter="pmf_*")
-    direct = profiler.fixture("recurse 50 100 1000")["ns"]
-    mutual = profiler.fixture("mutual 50 99 1000")["ns"]
+    direct = profiler.fixture("recurse 100 50 1000")["ns"]
+    mutual = profiler.fixture("mutual 100 49 1000")["ns"]
     dump = profiler.quiet_dump()
     assert dump.calls() == {"pmf_recurse": 5000, "pmf_ping": 2500,
-                            "pmf_pong": 2450}
+                            "pmf_pong": 2400}
     assert dump.function("pmf_recurse").wall() <= direct
     assert dump.function("pmf_ping").wall() <= mutual
     assert dump.function("pmf_pong").wall() <= mutual
@@ -65,6 +65,8 @@ def test_recursion__every_call_counts_and_time_only_once(guest):
 def test_overflow__the_outer_frames_stay_right(guest, limit):
     profiler = load(guest, filter="pmf_*",
                     **({"max_depth": limit} if limit else {}))
+    if profiler.on_graph_stacks and not limit:
+        pytest.skip("function_graph's stack fills before ours")
     limit = limit or 128
     guest.run("named_task deep 'recurse 10 200 10000' 'tree 10'")
     dump = profiler.quiet_dump()
@@ -77,6 +79,16 @@ def test_overflow__the_outer_frames_stay_right(guest, limit):
     assert dump.path_calls()["pmf_top;pmf_middle;pmf_leaf"] == 60
     task = dump.one("task", name="deep")
     assert (task.max_depth, task.overflows) == (limit, lost)
+
+
+def test_overflow__of_any_stack_is_counted(guest):
+    """With some back ends, one of the kernel's fills first."""
+    profiler = load(guest, filter="pmf_*")
+    profiler.fixture("recurse 10 200 0")
+    dump = profiler.quiet_dump()
+    assert dump.function("pmf_recurse").calls >= 10 * 50
+    assert dump.function("pmf_recurse").calls + \
+        dump.metrics["lost_calls"] == 10 * 200
 
 
 # With no hooked catcher, only a call from higher up the stack is proof.
@@ -110,8 +122,8 @@ def test_death__frees_the_stack_and_is_counted(guest):
 
 
 def test_losses__each_has_its_own_name(guest):
-    profiler = load(guest, filter="pmf_*")
-    profiler.fixture("recurse 1 131 0", "die 4", "sleepers 5")
+    profiler = load(guest, filter="pmf_*", max_depth=32)
+    profiler.fixture("recurse 1 35 0", "die 4", "sleepers 5")
     profiler.set(enable=0)
     expected = {"lost_depth": 3, "lost_task_exit": 8, "lost_stopped": 5,
                 "lost_calls": 16}

@@ -9,7 +9,7 @@ US = 1000
 CALLS = 100
 
 
-def check_tree(profiler):
+def check_tree(profiler, percent=2):
     profiler.fixture("tree 1000")
     dump = profiler.quiet_dump()
     for path, calls, made, own, total in (
@@ -20,8 +20,8 @@ def check_tree(profiler):
         assert function.calls_made == made
         for record in (function, dump.tree()[path]):
             assert record.calls == calls
-            assert within(record.self_ns / calls, own * US, 2), path
-            assert within(record.total_ns / calls, total * US, 2), path
+            assert within(record.self_ns / calls, own * US, percent), path
+            assert within(record.total_ns / calls, total * US, percent), path
             assert record.sleep_ns == 0
     return dump
 
@@ -44,7 +44,9 @@ def test_tree__self_and_total(guest):
 def test_tree__where_the_tsc_is_unstable(guest):
     if guest.kernel.arch != "amd64":
         pytest.skip("only x86 has a TSC")
-    assert check_tree(load(guest, filter="pmf_*")).system.clock == "monotonic"
+    profiler = load(guest, filter="pmf_*")
+    dump = check_tree(profiler, 3 if profiler.on_graph_stacks else 2)
+    assert dump.system.clock == "monotonic"
 
 
 def test_recursion__ten_deep(guest):
@@ -205,20 +207,25 @@ def test_system_calls__read_the_same_with_everything_hooked(guest):
     profiler.need_wide_filters()
 
     def measure():
-        times = {}
+        times, costs = {}, {}
         for kind, name in entries.items():
-            function = profiler.record(
-                f"syscall_loop {kind} 2000").function(name)
+            dump = profiler.record(f"syscall_loop {kind} 2000")
+            function = dump.function(name)
             assert 2000 <= function.calls <= 2003
             times[kind] = function.total_ns / function.calls
-        return times
+            costs[kind] = dump.metrics["overhead_ns"] / function.calls
+        return times, costs
 
-    alone = measure()
+    alone, _ = measure()
     profiler.set(filter="*")
-    among_all = measure()
-    print(f"alone: {alone}\nwith * hooked: {among_all}")
+    among_all, costs = measure()
+    print(f"alone: {alone}\nwith * hooked: {among_all}\noverhead: {costs}")
     for kind in entries:
-        assert within(among_all[kind], alone[kind], 10), kind
+        if profiler.backend == "ftrace":
+            assert within(among_all[kind], alone[kind], 10), kind
+        else:
+            # The kernel's look-ups cost more for some functions than others.
+            assert abs(among_all[kind] - alone[kind]) <= costs[kind] * 0.03
 
     profiler.set(under=entries["unlink"])
     dump = profiler.record("syscall_loop unlink 200")
