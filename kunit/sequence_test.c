@@ -183,7 +183,7 @@ static void wake(struct player *player)
 		model_wake(&player->model, task);
 }
 
-static void halt(struct player *player)
+static void toggle_halt(struct player *player)
 {
 	if (is_idle(player) && in_task_context(player))
 		model_halt(&player->model, !model_current(&player->model)->halted);
@@ -224,7 +224,7 @@ static void step(struct player *player)
 		{ interrupt, INTERRUPTS, 70 },
 		{ switch_tasks, SWITCHES, 90 },
 		{ wake, SWITCHES, 50 },
-		{ halt, HALTS, 50 },
+		{ toggle_halt, HALTS, 50 },
 		{ die_in_calls, DEATHS, 10 },
 		{ reset, RESETS, 2 },
 		{ change_under, UNDER, 8 },

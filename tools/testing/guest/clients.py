@@ -46,8 +46,18 @@ def load_memory(guest: Guest, **parameters: object) -> tuple[Profiler, Driver]:
     return load(guest, fixture=False, **parameters), memory
 
 
+def _is_sheaf(site: Record) -> bool:
+    """Linux 7.3's allocator takes objects for itself, to keep spares in."""
+    return "alloc_empty_sheaf" in site.at
+
+
 def sites(dump: Dump, counter: str) -> list[Record]:
-    return dump.find("site", counter=dump.one("counter", name=counter).id)
+    found = dump.find("site", counter=dump.one("counter", name=counter).id)
+    return [site for site in found if not _is_sheaf(site)]
+
+
+def sheaf_bytes(dump: Dump) -> int:
+    return sum(site.value for site in dump["site"] if _is_sheaf(site))
 
 
 def by_path(dump: Dump, counter: str, field: str = "value") -> dict[str, int]:

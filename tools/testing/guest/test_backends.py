@@ -3,7 +3,7 @@
 
 import pytest
 
-from profiler import SYSFS, fixture_command, load
+from profiler import SYSFS, fixture_command, load, need_ftrace_switch
 
 BACKENDS = ("ftrace", "fprobe", "kretprobe")
 TREE = {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60}
@@ -122,6 +122,7 @@ def test_a_refused_change_of_back_end_changes_nothing(guest):
 
 @pytest.mark.one_kernel
 def test_ftrace_enabled_never_silences_a_probe(guest, portable):
+    need_ftrace_switch(guest)
     switch = "/proc/sys/kernel/ftrace_enabled"
     if portable == "kretprobe" and \
             "KPROBES_ON_FTRACE" not in guest.kernel.config:
@@ -159,7 +160,7 @@ def test_pools_count_as_the_modules_memory(guest, portable):
 
 
 @pytest.mark.full
-@pytest.mark.kernels("6.12", "7.3")
+@pytest.mark.kernels("6.12")    # 7.3 does not stuff on QEMU's AMD CPU
 @pytest.mark.machine("icount", cmdline="spectre_v2=retpoline,generic "
                      "retbleed=force,stuff")
 def test_the_trampoline_under_call_depth_tracking(guest):

@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from profiler import METRICS, SYSFS, Profiler, load
+from profiler import METRICS, SYSFS, Profiler, load, need_ftrace_switch
 
 FTRACE_ENABLED = "/proc/sys/kernel/ftrace_enabled"
 
@@ -105,6 +105,7 @@ def test_parameters__a_bad_one_fails_the_load_cleanly(guest):
 
 @pytest.mark.parametrize("when", ("before", "after"))
 def test_ftrace_disabled__never_silent_zeros(guest, when):
+    need_ftrace_switch(guest)
     guest.insmod("pm_fixture")
     if when == "before":
         guest.write(FTRACE_ENABLED, "0")

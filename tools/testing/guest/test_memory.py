@@ -3,7 +3,7 @@
 
 import pytest
 
-from clients import Driver, by_path, load_memory, sites
+from clients import Driver, by_path, load_memory, sheaf_bytes, sites
 from profiler import DUMP, METRICS, SYSFS, load
 
 PAGE = 4096
@@ -31,7 +31,8 @@ def test_leak__shows_on_its_path_alone(guest):
     assert not dump.losses()
 
     report = profiler.report()
-    assert report.metrics["slab_live_bytes"] == 1000 * size
+    assert report.metrics["slab_live_bytes"] == \
+        1000 * size + sheaf_bytes(dump)
     assert any(str(1000 * size) in row and "pmm_leak" in row[-1]
                for table in report.tables for row in table.rows
                if "self_ns" not in table.columns)
@@ -39,7 +40,7 @@ def test_leak__shows_on_its_path_alone(guest):
     memory("kfree")
     dump = profiler.dump()
     assert by_path(dump, "slab") == {}
-    assert dump.metrics["slab_live_bytes"] == 0
+    assert dump.metrics["slab_live_bytes"] == sheaf_bytes(dump)
 
 
 def test_sizes__are_what_was_allocated(guest):
@@ -138,7 +139,7 @@ def test_slab_and_its_pages__are_never_added(guest):
     dump = profiler.dump()
     assert by_path(dump, "slab") == {"pmm_leak": 655_360}
     assert by_path(dump, "pages") == {"pmm_leak": 655_360, "pmm_pages": PAGE}
-    assert dump.metrics["slab_live_bytes"] == 655_360
+    assert dump.metrics["slab_live_bytes"] == 655_360 + sheaf_bytes(dump)
 
 
 def test_reset__keeps_the_leak(guest):

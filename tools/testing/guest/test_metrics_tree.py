@@ -10,7 +10,7 @@ import pytest
 
 from clients import Driver, buckets, by_path, load_client, sites
 from harness import host
-from profiler import load, within
+from profiler import load, need_known_lengths, within
 
 PATHS = ("", "pmc_left", "pmc_right")
 TUTORIAL = host.CHECKOUT / "Documentation/client-tutorial.rst"
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.kasan
 
 
 def test_scopes__appear_like_functions(guest):
+    need_known_lengths(guest)
     profiler, client = load_client(guest, filter="pmc_*")
     client("scopes 20 50000")
     dump = profiler.quiet_dump()
