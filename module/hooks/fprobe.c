@@ -141,7 +141,8 @@ static int change(unsigned long *ips, size_t count)
 
 #else
 
-#define POOL_CALLS	65536
+/* If vmalloc() fails, the kernel tries kmalloc() for a CPU's share, and warns above 4 MiB. */
+#define POOL_CALLS	(num_possible_cpus() > 1 ? 65536 : 32768)
 #define POOL_BYTES	pm_probes_pool_bytes(POOL_CALLS, \
 					     sizeof(struct rethook_node) + 3 * sizeof(long))
 

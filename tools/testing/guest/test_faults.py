@@ -125,10 +125,11 @@ def test_turning_collectors_on(guest, failing):
     check_writes(profiler, "track", "", "net locks slab pages", SAMPLES // 3)
 
 
+# Not kretprobes: the kernel does not survive a failure while it removes one.
 @on_debug_kernel
 @pytest.mark.backends("auto")
 @pytest.mark.parametrize("before, after", [
-    ("fprobe", "ftrace"), ("ftrace", "fprobe"), ("ftrace", "kretprobe")])
+    ("fprobe", "ftrace"), ("ftrace", "fprobe")])
 def test_starting_a_back_end(guest, failing, before, after):
     profiler = load(guest, filter="pmf_top")
     check_writes(profiler, "backend", before, after, SAMPLES // 5)

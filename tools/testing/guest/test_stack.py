@@ -10,6 +10,8 @@ pytestmark = pytest.mark.kasan
 
 def sleep_and_wake(guest, count):
     profiler = load(guest, filter="pmf_*")
+    if profiler.backend == "kretprobe" and count > 4096:
+        pytest.skip("a kretprobe's pool holds at most 4,096 calls")
     profiler.fixture(f"sleepers {count}")
     asleep = profiler.quiet_dump()
     assert not asleep.losses()
