@@ -160,9 +160,10 @@ static int attach(struct fprobe *fp, unsigned long *ips, size_t count)
 
 static void detach(struct fprobe *fp)
 {
+	/* First, because the kernel counts each call as missed while it unregisters. */
+	missed_by_dropped += READ_ONCE(fp->nmissed);
 	unregister_fprobe(fp);
 	synchronize_rcu();
-	missed_by_dropped += fp->nmissed;
 	pm_memory_account(-(long)POOL_BYTES);
 }
 
