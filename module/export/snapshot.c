@@ -44,7 +44,7 @@ static int copy_folded(struct pm_snapshot *snap)
 		if (pm_array_reserve(&snap->tasks, 1))
 			return -ENOMEM;
 		view = &snap->tasks.at[snap->tasks.count];
-		view->sums = folded[i].sums;
+		*view = (struct pm_task_view){ .sums = folded[i].sums };
 		add_task(snap, view, folded[i].name);
 	}
 	return 0;
@@ -116,19 +116,41 @@ static int copy_task(struct pm_snapshot *snap, const struct pm_task *task)
 	return 0;
 }
 
-/* In this order, a task that exits meanwhile is never counted twice. */
+static u64 count_exited(const struct pm_tasks *tasks)
+{
+	u64 exited = 0;
+	int i;
+
+	for (i = 0; tasks->folded && i <= PM_FOLDED_NAMES; i++)
+		exited += READ_ONCE(tasks->folded[i].sums.exited);
+	return exited;
+}
+
+/*
+ * In this order, a task that exits meanwhile is never counted twice. It may be
+ * in neither list, so copy again, but not for as long as a fork storm lasts.
+ */
 static int copy_tasks(struct pm_snapshot *snap)
 {
+	const struct pm_tasks *tasks = &snap->rec->tasks;
 	const struct pm_task *task;
+	int tries = 3;
+	u64 exited;
 	u32 i;
 
-	if (copy_folded(snap))
-		return -ENOMEM;
-	pm_tasks_for_each(task, i, &snap->rec->tasks) {
-		if (copy_task(snap, task))
+	do {
+		exited = count_exited(tasks);
+		snap->tasks.count = 0;
+		snap->open.count = 0;
+		snap->overhead = 0;
+		if (copy_folded(snap))
 			return -ENOMEM;
-		cond_resched();
-	}
+		pm_tasks_for_each(task, i, tasks) {
+			if (copy_task(snap, task))
+				return -ENOMEM;
+			cond_resched();
+		}
+	} while (exited != count_exited(tasks) && --tries);
 	return 0;
 }
 
