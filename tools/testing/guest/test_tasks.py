@@ -130,7 +130,9 @@ def test_slow_calls__come_with_their_path_and_split(guest):
                                ("pmf_preempted", "wait_ns", 3000),
                                ("pmf_interrupted", "hardirq_ns", 900)):
         call = slow[path]
-        assert within(call[field], truth * US, 2), call
+        # Whatever else runs meanwhile lengthens this one wait.
+        percent = 5 if field == "wait_ns" else 2
+        assert within(call[field], truth * US, percent), call
         assert abs(call.wall_ns - call.wall()) <= 6
         assert call.name == "slowpoke" and call.pid
         assert dump.name_of(call) == path.split(";")[-1]

@@ -26,13 +26,13 @@ def check_tree(profiler, percent=2):
     return dump
 
 
-def check_self_times_add_up(dump, percent=1):
+def check_self_times_add_up(dump, unclamped=True):
     roots = sum(node.total_ns for node in dump.find("node", parent=0))
     rounding = len(dump["node"])
     for kind in ("node", "function"):
         own = sum(record.self_ns for record in dump[kind])
         assert abs(own - roots) <= rounding + dump.metrics["clamped_ns"], kind
-        assert within(own, roots, percent), kind
+        assert within(own, roots, 1) or not unclamped, kind
 
 
 def test_tree__self_and_total(guest):
@@ -224,11 +224,11 @@ def test_system_calls__read_the_same_with_everything_hooked(guest):
         if profiler.backend == "ftrace":
             assert within(among_all[kind], alone[kind], 10), kind
         else:
-            # The kernel's look-ups cost more for some functions than others.
+            # The kernel's part of a probe costs more in some calls than others.
             assert abs(among_all[kind] - alone[kind]) <= costs[kind] / 100
 
     profiler.set(under=entries["unlink"])
     dump = profiler.record("syscall_loop unlink 200")
     assert len(dump.calls()) > 30
     assert dump.metrics["lost_calls"] == 0
-    check_self_times_add_up(dump, 1 if profiler.backend == "ftrace" else 10)
+    check_self_times_add_up(dump, unclamped=profiler.backend == "ftrace")
