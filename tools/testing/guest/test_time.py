@@ -224,7 +224,7 @@ def test_system_calls__read_the_same_with_everything_hooked(guest):
         if profiler.backend == "ftrace":
             assert within(among_all[kind], alone[kind], 10), kind
         else:
-            # The kernel's part of a probe costs more in some calls than others.
+            # The kernel's part of a probe varies from call to call.
             assert abs(among_all[kind] - alone[kind]) <= costs[kind] / 100
 
     profiler.set(under=entries["unlink"])
