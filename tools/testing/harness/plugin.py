@@ -27,15 +27,16 @@ class Target(NamedTuple):
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--kernel", default=kernels.DEFAULT,
+    parser.addoption("--kernel",
                      help="comma-separated kernels for guest tests, or all: " +
                      ", ".join(kernels.NAMES))
-    parser.addoption("--backend", default="auto",
+    parser.addoption("--backend",
                      help="comma-separated: auto, ftrace, fprobe, kretprobe")
     parser.addoption("--full", action="store_true",
                      help='also run the tests marked "full"')
     parser.addoption("--matrix", action="store_true",
-                     help='use the kernels and back ends of "make test-full"')
+                     help='use the kernels and back ends of "make test-full", '
+                     "or those of them that --kernel and --backend name")
 
 
 def _allows(node: pytest.Item, marker: str, name: str) -> bool:
@@ -43,15 +44,27 @@ def _allows(node: pytest.Item, marker: str, name: str) -> bool:
     return not mark or name in mark.args
 
 
+def _chosen_pairs(config: pytest.Config) -> list[tuple[str, str]]:
+    """Return the kernels and back ends that the options ask for."""
+    kernel, backend = config.getoption("kernel"), config.getoption("backend")
+    names = kernel.split(",") if kernel else []
+    if kernel == "all":
+        names = list(kernels.NAMES)
+    backends = backend.split(",") if backend else []
+    if config.getoption("matrix"):
+        return [pair for pair in kernels.MATRIX
+                if (not names or pair[0] in names) and
+                (not backends or pair[1] in backends)]
+    return list(itertools.product(names or [kernels.DEFAULT],
+                                  backends or ["auto"]))
+
+
 def _kernels_and_backends(node: pytest.Item) -> list[tuple[str, str]]:
-    if node.config.getoption("matrix"):
-        # Few tests earn their time under KASAN, which is several times slower.
-        debug = any(map(node.get_closest_marker, ("kasan", "kernels")))
-        return [pair for pair in kernels.MATRIX if debug or pair[0] != "debug"]
-    names = node.config.getoption("kernel")
-    return list(itertools.product(
-        kernels.NAMES if names == "all" else names.split(","),
-        node.config.getoption("backend").split(",")))
+    # Few tests earn their time under KASAN, which is several times slower.
+    debug = not node.config.getoption("matrix") or \
+        any(map(node.get_closest_marker, ("kasan", "kernels")))
+    return [pair for pair in _chosen_pairs(node.config)
+            if debug or pair[0] != "debug"]
 
 
 def _targets(node: pytest.Item) -> Iterator[Target]:
@@ -76,6 +89,16 @@ def _parameters(item: pytest.Item) -> dict[str, Any]:
     return getattr(getattr(item, "callspec", None), "params", {})
 
 
+def _urgency(item: pytest.Item) -> tuple[bool, str]:
+    """Slow tests start first, so that the workers finish together.
+
+    Tests that can share a guest follow each other, and the order of their
+    names happens to suit.
+    """
+    target = str(_parameters(item).get("target", ""))
+    return not target and bool(item.get_closest_marker("full")), target
+
+
 def pytest_collection_modifyitems(config: pytest.Config,
                                   items: list[pytest.Item]) -> None:
     def wanted(item: pytest.Item) -> bool:
@@ -84,16 +107,12 @@ def pytest_collection_modifyitems(config: pytest.Config,
         target = _parameters(item).get("target", True)
         if isinstance(target, Target) and not config.getoption("full") and \
                 item.get_closest_marker("one_kernel"):
-            names: str = config.getoption("kernel")
-            return target.kernel == names.split(",")[-1]
+            return target.kernel == _chosen_pairs(config)[-1][0]
         return target is not None
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])
-    # Tests that can share a guest follow each other. This order happens to
-    # put the slow kernels first, so that the workers finish together.
-    items[:] = sorted(filter(wanted, items), reverse=True, key=lambda item:
-                      str(_parameters(item).get("target", "")))
+    items[:] = sorted(filter(wanted, items), key=_urgency, reverse=True)
 
 
 @pytest.hookimpl(trylast=True)

@@ -34,8 +34,8 @@ def run(full: bool, pytest_args: list[str]) -> Tally:
         build.get(kernels.get(name))
 
     tally = kunit.run()
-    options = [f"--kernel={','.join(names)}"]
     if full:
         tally += kunit.run("debug")
-        options += ["--full", "--matrix"]
+    options = ["--full", "--matrix"] if full else [
+        f"--kernel={','.join(names)}"]
     return tally + _pytest(*options, *pytest_args)
