@@ -52,11 +52,12 @@ def test_sleepers__beyond_the_limit_are_counted_as_lost(guest):
 @pytest.mark.machine("icount", "smp")
 def test_recursion__every_call_counts_and_time_only_once(guest):
     profiler = load(guest, filter="pmf_*")
-    direct = profiler.fixture("recurse 100 50 1000")["ns"]
-    mutual = profiler.fixture("mutual 100 49 1000")["ns"]
+    depth = 50 if profiler.on_graph_stacks else 100
+    direct = profiler.fixture(f"recurse 100 {depth} 1000")["ns"]
+    mutual = profiler.fixture(f"mutual 100 {depth - 1} 1000")["ns"]
     dump = profiler.quiet_dump()
-    assert dump.calls() == {"pmf_recurse": 5000, "pmf_ping": 2500,
-                            "pmf_pong": 2400}
+    assert dump.calls() == {"pmf_recurse": 100 * depth, "pmf_ping": 50 * depth,
+                            "pmf_pong": 50 * (depth - 2)}
     assert dump.function("pmf_recurse").wall() <= direct
     assert dump.function("pmf_ping").wall() <= mutual
     assert dump.function("pmf_pong").wall() <= mutual

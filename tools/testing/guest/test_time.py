@@ -26,13 +26,13 @@ def check_tree(profiler, percent=2):
     return dump
 
 
-def check_self_times_add_up(dump, unclamped=True):
+def check_self_times_add_up(dump, may_clamp=False):
     roots = sum(node.total_ns for node in dump.find("node", parent=0))
     rounding = len(dump["node"])
     for kind in ("node", "function"):
         own = sum(record.self_ns for record in dump[kind])
         assert abs(own - roots) <= rounding + dump.metrics["clamped_ns"], kind
-        assert within(own, roots, 1) or not unclamped, kind
+        assert may_clamp or within(own, roots, 1), kind
 
 
 def test_tree__self_and_total(guest):
@@ -231,4 +231,4 @@ def test_system_calls__read_the_same_with_everything_hooked(guest):
     dump = profiler.record("syscall_loop unlink 200")
     assert len(dump.calls()) > 30
     assert dump.metrics["lost_calls"] == 0
-    check_self_times_add_up(dump, unclamped=profiler.backend == "ftrace")
+    check_self_times_add_up(dump, may_clamp=profiler.backend != "ftrace")
