@@ -134,6 +134,10 @@ static inline void *pm_kvfree_rcu_object(unsigned long head, unsigned long secon
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0)
 #define PM_FPROBE_ON_FGRAPH
+/* Until "fgraph: Do not mark index 0 in every shadow stack frame". */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 8)
+#define PM_FPROBE_CAN_WARN
+#endif
 #define pm_fprobe_regs			struct ftrace_regs
 #define pm_fprobe_stack_pointer(regs)	ftrace_regs_get_stack_pointer(regs)
 #else

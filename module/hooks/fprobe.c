@@ -11,7 +11,9 @@
 
 #ifdef PM_HAVE_FPROBE_BACKEND
 
+#include <linux/file.h>
 #include <linux/fprobe.h>
+#include <linux/fs.h>
 #include <linux/stop_machine.h>
 
 #include "../core/func.h"
@@ -227,9 +229,37 @@ static u64 fprobe_missed(void)
 	       (active ? READ_ONCE(active->nmissed) : 0);
 }
 
+#ifdef PM_FPROBE_CAN_WARN
+
+/* The variable is not exported. */
+static bool warnings_panic(void)
+{
+	struct file *file = filp_open("/proc/sys/kernel/panic_on_warn", O_RDONLY | O_NONBLOCK, 0);
+	char value = '0';
+	loff_t pos = 0;
+
+	if (IS_ERR(file))
+		return false;
+	kernel_read(file, &value, 1, &pos);
+	fput(file);
+	return value != '0';
+}
+
+static const char *fprobe_unusable(void)
+{
+	if (warnings_panic())
+		return "fprobes can make Linux before 7.3.8 warn, and kernel.panic_on_warn is set";
+	return NULL;
+}
+
+#else
+#define fprobe_unusable NULL
+#endif
+
 const struct pm_backend pm_fprobe_backend = {
 	.name = "fprobe",
 	.exit = PM_EXIT_FPROBE,
+	.unusable = fprobe_unusable,
 	.update = fprobe_update,
 	.stop = fprobe_stop,
 	.missed = fprobe_missed,

@@ -120,6 +120,39 @@ def test_a_refused_change_of_back_end_changes_nothing(guest):
     assert TREE.items() <= profiler.dump().calls().items()
 
 
+def fprobes_can_warn(guest):
+    return (6, 14) <= guest.kernel.version < (7, 3, 8)
+
+
+@pytest.mark.kernels("6.12", "7.3")
+def test_fprobes_are_refused_where_they_could_panic(guest):
+    guest.reusable = False
+    guest.write("/proc/sys/kernel/panic_on_warn", "1")
+    profiler = load(guest)
+    if fprobes_can_warn(guest):
+        assert "panic_on_warn" in profiler.refusal("backend", "fprobe")
+        guest.write("/proc/sys/kernel/panic_on_warn", "0")
+    profiler.set(backend="fprobe")
+    assert profiler.backend == "fprobe"
+
+
+@pytest.mark.full
+@pytest.mark.kernels("7.3")
+def test_calls_that_outlast_a_restart_of_fprobes(guest):
+    """Once under each of the 16 indexes that function_graph hands out."""
+    if fprobes_can_warn(guest):
+        pytest.skip("Linux before 7.3.8 warns here")
+    profiler = load(guest, backend="fprobe", filter="pmf_sleeper")
+    for _ in range(17):
+        profiler.fixture("sleepers 1")
+        profiler.set(enable=0)
+        profiler.set(enable=1)
+        profiler.fixture("wake")
+    dump = profiler.dump()
+    assert not dump.calls()
+    assert dump.metrics["lost_calls"] == 17
+
+
 @pytest.mark.one_kernel
 def test_ftrace_enabled_never_silences_a_probe(guest, portable):
     need_ftrace_switch(guest)
