@@ -94,6 +94,9 @@ class Archive:
     def version(self, package: str) -> str:
         return self._field(package, "Version")
 
+    def names(self, prefix: str) -> list[str]:
+        return self._apt("apt-cache", "pkgnames", prefix).split()
+
     def depends(self, package: str) -> list[str]:
         """Return what package depends on, taking each first alternative."""
         return re.findall(r"(?:^|, )([^ ,:]+)",

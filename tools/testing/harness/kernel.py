@@ -34,9 +34,8 @@ class Kernel:
         return next(self.modules.glob("*/modules.dep")).parent.name
 
     @property
-    def version(self) -> tuple[int, int]:
-        major, minor = re.findall(r"\d+", self.release)[:2]
-        return int(major), int(minor)
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.release)[:3]))
 
     @property
     def identity(self) -> str:

@@ -44,6 +44,22 @@ def _parts(archive: Archive, package: str) -> set[str]:
     return parts
 
 
+def _packages(archive: Archive, suite: str, suffix: str) -> list[str]:
+    """Return what to unpack, starting with a package that has the version."""
+    if not suite.endswith("-backports"):
+        return [f"linux-image-{suffix}", f"linux-headers-{suffix}"]
+    # The meta-packages wait for a signed image, which can be weeks behind.
+    prefix = "linux-binary-unsigned-"
+    releases = [name.removeprefix(prefix) for name in archive.names(prefix)
+                if re.fullmatch(rf"{prefix}[^-]+-{suffix}", name)]
+    if not releases:
+        raise host.HarnessError(f"{suite} has no package {prefix}*-{suffix}")
+    newest = max(releases, key=lambda release:
+                 [int(number) for number in re.findall(r"\d+", release)])
+    return [f"linux-{part}-{newest}"
+            for part in ("binary-unsigned", "modules", "headers")]
+
+
 def _headers(root: Path) -> Path:
     return next(root.glob("usr/src/linux-headers-*/.config")).parent
 
@@ -53,8 +69,8 @@ def _modules(root: Path) -> Path:
 
 
 def _unpack(archive: Archive, suite: str, suffix: str, root: Path) -> None:
-    parts = (_parts(archive, f"linux-image-{suffix}") |
-             _parts(archive, f"linux-headers-{suffix}"))
+    parts = {part for package in _packages(archive, suite, suffix)
+             for part in _parts(archive, package)}
     # Kbuild's own programs run on the host, whatever the kernel is for.
     kbuild = {part for part in parts if part.startswith("linux-kbuild")}
     archive.unpack(sorted(parts - kbuild), root)
@@ -103,8 +119,8 @@ def get(name: str) -> Kernel:
     host.require("build", *(["arm64"] if arch == "arm64" else []))
     root = host.cached_version(
         host.CACHE / "kernels" / f"debian-{name}",
-        lambda: archive.version(f"linux-image-{suffix}"), fill)
+        lambda: archive.version(_packages(archive, suite, suffix)[0]), fill)
     too_new = suite.startswith("trixie") and host_release() == "bookworm"
-    image = next(root.glob("boot/vmlinuz-*"), _modules(root) / "vmlinuz")
+    image = [*root.glob("boot/vmlinuz-*"), *_modules(root).glob("vmlinuz*")][0]
     return Kernel(name, arch, image, _headers(root), _modules(root).parent,
                   _toolchain("trixie") if too_new else ())
