@@ -2,6 +2,7 @@
 """Allocations that fail, and memory that must come back."""
 
 import errno
+import itertools
 import os
 import re
 import shlex
@@ -15,8 +16,9 @@ MODULE = "/run/pm/modules/prof_metrics.ko"
 DEBUG = "/sys/kernel/debug"
 TREE = {"pmf_top": 1, "pmf_middle": 2, "pmf_leaf": 6}
 NEVER = 10**9
-# An action with fewer allocations than twice this has each of them fail.
-SAMPLES = int(os.environ.get("PM_FAULT_SAMPLES", 60))
+VICTIM = "/sys/module/pm_starve/parameters/victim"
+# How many single allocations of an action fail, besides each call path.
+SAMPLES = int(os.environ.get("PM_FAULT_SAMPLES", 20))
 # For actions that list the kernel's functions, which is slow under KASAN.
 FEW = SAMPLES // 20
 
@@ -28,48 +30,74 @@ def on_debug_kernel(test):
         pytest.mark.machine("smp", cpus=1)(test))
 
 
-@pytest.fixture
-def failing(guest):
-    """Lets fail_nth work. No task but its own is affected."""
-    guest.run(f"""cd {DEBUG}/fail_page_alloc
-        echo 0 | tee verbose min-order ignore-gfp-wait ignore-gfp-highmem
-        cd {DEBUG}/failslab
-        echo 0 | tee verbose ignore-gfp-wait
-        echo 1 >task-filter
-        echo -1 >times
-        echo 100 >probability""")
+class Failures:
+    """Runs an action of fail_nth again and again, with too little memory."""
 
+    def __init__(self, guest, record_property):
+        self.guest = guest
+        self._record = record_property
+        guest.run(f"""cd {DEBUG}/fail_page_alloc
+            echo 0 | tee verbose min-order ignore-gfp-wait ignore-gfp-highmem
+            cd {DEBUG}/failslab
+            echo 0 | tee verbose ignore-gfp-wait
+            echo 1 >task-filter
+            echo -1 >times
+            echo 100 >probability""")
 
-def places(count, samples):
-    """Return which of so many allocations to fail: all, or an even spread."""
-    return sorted({1, *range(count, 0, -max(count // samples, 1))})
-
-
-def each_failure(guest, *action, samples=SAMPLES):
-    """Fail allocations of an action in turn; yield its errno and output.
-
-    The first run fails none. Since kvmalloc() survives one failure, every
-    other run also fails all later allocations.
-    """
-    # Short of memory, procfs cannot find /proc/net.
-    allowed = [0, errno.ENOMEM] + [errno.ENOENT] * (action[0] == "read")
-
-    def run(*options):
-        result = guest.run(shlex.join(["fail_nth", *options, *action]),
-                           timeout=600)
+    def _run(self, action, *options):
+        result = self.guest.run(shlex.join(["fail_nth", *options, *action]),
+                                timeout=600)
         outcome = numbers(result.stderr)
+        # Short of memory, procfs cannot find /proc/net.
+        allowed = [0, errno.ENOMEM] + [errno.ENOENT] * (action[0] == "read")
         assert outcome["errno"] in allowed, options
         return outcome, result.stdout
 
-    outcome, output = run(str(NEVER))
-    assert not outcome["errno"]
-    yield 0, output
-    failures = 0
-    for turn, nth in enumerate(places(NEVER - outcome["left"], samples)):
-        outcome, output = run(*["-a"] * (turn % 2), str(nth))
-        failures += bool(outcome["errno"])
-        yield outcome["errno"], output
-    assert failures
+    def _each_path(self, action, spare):
+        """Fail each call path that allocates, until a run meets no new one."""
+        self.guest.insmod("pm_starve", **({"spare": spare} if spare else {}))
+        self.guest.write(f"{DEBUG}/failslab/probability", "0")
+        for paths in itertools.count():
+            self.guest.write(VICTIM, "0")
+            outcome, output = self._run(action, "-a", "0")
+            yield outcome["errno"], output
+            if not int(self.guest.read(VICTIM)):
+                break
+        assert paths and not outcome["errno"]
+        self._record("figure", f"{paths} call paths failed in turn: "
+                     f"{action[0]} {os.path.basename(action[1])}")
+        self.guest.write(f"{DEBUG}/failslab/probability", "100")
+        self.guest.rmmod("pm_starve")
+
+    def _spread(self, action, samples):
+        """Fail single allocations, which reaches deep into kernel functions.
+
+        Every other run also fails all later ones, such as an undo's.
+        """
+        outcome, output = self._run(action, str(NEVER))
+        assert not outcome["errno"]
+        yield 0, output
+        count = NEVER - outcome["left"]
+        places = sorted({1, *range(count, 0, -max(count // samples, 1))})
+        for turn, nth in enumerate(places):
+            outcome, output = self._run(action, *["-a"] * (turn % 2), str(nth))
+            yield outcome["errno"], output
+
+    def each(self, *action, samples=SAMPLES, spare=None):
+        """Yield the errno and the output of each run."""
+        errors = 0
+        for error, output in itertools.chain(
+                self._each_path(action, spare),
+                self._spread(action, samples) if samples else ()):
+            errors += bool(error)
+            yield error, output
+        assert errors
+
+
+@pytest.fixture
+def failures(guest, record_property):
+    """No task but fail_nth is affected."""
+    return Failures(guest, record_property)
 
 
 def profile_a_tree(profiler):
@@ -87,19 +115,20 @@ def restart_if_stopped(profiler):
     return stopped
 
 
-def check_writes(profiler, name, before, after, samples=SAMPLES):
+def check_writes(failures, profiler, name, before, after, **options):
     """Each write must take effect, or fail and keep the old setting."""
     def state():
         return profiler.get(name), profile_a_tree(profiler)
 
     profiler.set(**{name: before})
     old, new = state(), None
-    for error, _ in each_failure(profiler.guest, "write", f"{SYSFS}/{name}",
-                                 after, samples=samples):
+    for error, _ in failures.each("write", f"{SYSFS}/{name}", after,
+                                  **options):
         if restart_if_stopped(profiler):
             assert error
         now = state()
-        new = new or now
+        if not error:
+            new = new or now
         assert now == (old if error else new), (name, profiler.get("error"))
         if not error:
             profiler.set(**{name: before})
@@ -107,7 +136,7 @@ def check_writes(profiler, name, before, after, samples=SAMPLES):
 
 
 @on_debug_kernel
-def test_writes_while_running(guest, failing):
+def test_writes_while_running(guest, failures):
     profiler = load(guest, filter="pmf_top,pmf_leaf")
     for name, before, after in [
             ("filter", "pmf_top", "pmf_leaf pmf_twin:mod:pm_twin"),
@@ -116,32 +145,56 @@ def test_writes_while_running(guest, failing):
             ("pids", "", "1"),
             ("cgroup", "", "/"),
             ("slow_ns", "0", "1000")]:
-        check_writes(profiler, name, before, after)
+        check_writes(failures, profiler, name, before, after)
 
 
 @on_debug_kernel
-def test_turning_collectors_on(guest, failing):
+def test_turning_collectors_on(guest, failures):
     profiler = load(guest, filter="pmf_top")
-    check_writes(profiler, "track", "", "net locks slab pages", SAMPLES // 3)
+    check_writes(failures, profiler, "track", "", "net locks slab pages",
+                 samples=SAMPLES // 3)
 
 
-# Not kretprobes: the kernel does not survive a failure while it removes one.
 @on_debug_kernel
 @pytest.mark.backends("auto")
 @pytest.mark.parametrize("before, after", [
     ("fprobe", "ftrace"), ("ftrace", "fprobe")])
-def test_starting_a_back_end(guest, failing, before, after):
+def test_starting_a_back_end(guest, failures, before, after):
     profiler = load(guest, filter="pmf_top")
-    check_writes(profiler, "backend", before, after, SAMPLES // 5)
+    check_writes(failures, profiler, "backend", before, after,
+                 samples=SAMPLES // 5)
 
 
 @on_debug_kernel
-def test_the_first_filter(guest, failing):
-    check_writes(load(guest), "filter", "", "pmf_top", FEW)
+@pytest.mark.backends("auto")
+def test_starting_kretprobes(guest, failures):
+    """The kernel does not survive a failure while it arms or disarms one."""
+    check_writes(failures, load(guest, filter="pmf_top"), "backend", "ftrace",
+                 "kretprobe", samples=0, spare="arm_kprobe")
 
 
 @on_debug_kernel
-def test_a_read_is_whole_or_fails(guest, failing):
+def test_the_first_filter(guest, failures):
+    profiler = load(guest)
+    # Its scopes keep the profiler running, so it lists the functions once.
+    guest.insmod("pm_client")
+    check_writes(failures, profiler, "filter", "", "pmf_top")
+
+
+@on_debug_kernel
+def test_a_client_starts_the_profiler(guest, failures):
+    """Its scopes do so, with nothing set up yet."""
+    profiler = load(guest, fixture=False)
+    for error, _ in failures.each("insmod", "/run/pm/modules/pm_client.ko",
+                                  samples=SAMPLES // 4):
+        assert ("client_counter" in profiler.dump().metrics) != bool(error)
+        if not error:
+            guest.rmmod("pm_client")
+        restart_if_stopped(profiler)
+
+
+@on_debug_kernel
+def test_a_read_is_whole_or_fails(guest, failures):
     profiler = load(guest, filter="pmf_*", slow_ns=1000)
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
@@ -150,7 +203,7 @@ def test_a_read_is_whole_or_fails(guest, failing):
     memory = profiler.dump().metrics["memory_bytes"]
 
     def texts(path):
-        return (text for error, text in each_failure(guest, "read", path)
+        return (text for error, text in failures.each("read", path)
                 if not error)
 
     for text in texts(METRICS):
@@ -165,20 +218,20 @@ def test_a_read_is_whole_or_fails(guest, failing):
 
 
 @on_debug_kernel
-def test_loading_succeeds_or_leaves_nothing(guest, failing):
-    for error, _ in each_failure(guest, "insmod", MODULE, "slow_ns=1000",
-                                 samples=SAMPLES // 2):
+def test_loading_succeeds_or_leaves_nothing(guest, failures):
+    for error, _ in failures.each("insmod", MODULE, "slow_ns=1000",
+                                  samples=SAMPLES // 2):
         if not error:
             guest.run(f"cat {DUMP}; rmmod prof_metrics")
         guest.run(f"test ! -e {SYSFS} -a ! -e {DUMP}")
 
 
 @on_debug_kernel
-def test_a_target_module_comes_and_goes(guest, failing):
+def test_a_target_module_comes_and_goes(guest, failures):
     """Its functions are hooked or not, but never left hooked once it goes."""
     profiler = load(guest, filter="pmf_top,:mod:pm_twin")
-    for error, _ in each_failure(guest, "insmod",
-                                 "/run/pm/modules/pm_twin.ko", samples=FEW):
+    for error, _ in failures.each("insmod", "/run/pm/modules/pm_twin.ko",
+                                  samples=FEW):
         restart_if_stopped(profiler)
         if not error:
             guest.rmmod("pm_twin")
@@ -193,7 +246,7 @@ def test_a_target_module_comes_and_goes(guest, failing):
 
 
 @on_debug_kernel
-def test_unloading_cannot_fail(guest, failing):
+def test_unloading_cannot_fail(guest, failures):
     profiler = load(guest, filter="pmf_*", track="net,locks,slab,pages")
     profiler.fixture("sleepers 2")
     assert not numbers(
