@@ -9,8 +9,7 @@
 #include "export/buffer.h"
 #include "helpers.h"
 
-/* Every test run includes UML; only the full one has a guest, with CPUs to race. */
-unsigned int pm_test_rounds = IS_ENABLED(CONFIG_UML) ? 1 : 5;
+unsigned int pm_test_rounds = 1;
 module_param_named(rounds, pm_test_rounds, uint, 0444);
 MODULE_PARM_DESC(rounds, "Try this many times more seeds in random tests and fuzzers");
 

@@ -296,11 +296,13 @@ static void play(struct kunit *test, struct rig_options options)
 {
 	const struct scenario *scenario = test->param_value;
 	struct player *player = pm_test_alloc(test, sizeof(*player));
+	/* More seeds under KASAN would take a quarter of an hour; UML plays them. */
+	u64 seeds = SEEDS * (IS_ENABLED(CONFIG_KASAN) ? 1 : pm_test_rounds);
 	u64 seed, fast_events = 0;
 	int i;
 
 	player->features = scenario->features;
-	for (seed = 1; seed <= SEEDS * pm_test_rounds; seed++) {
+	for (seed = 1; seed <= seeds; seed++) {
 		set_up(test, player, &options, seed);
 		for (i = 1; i <= STEPS; i++) {
 			step(player);

@@ -41,7 +41,7 @@ def _link_uml(work: Path) -> Path:
         return Path(shutil.copy(out / "linux", work))
 
 
-def _log_of_uml(pattern: str) -> str:
+def _log_of_uml(pattern: str, rounds: int) -> str:
     work = build.workspace("kunit-uml")
     with host.locked(work), tempfile.TemporaryDirectory() as scratch:
         linux = _link_uml(work)
@@ -50,7 +50,8 @@ def _log_of_uml(pattern: str) -> str:
             uml = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", linux, "mem=1G",
                  "console=tty", f"uml_dir={scratch}", "kunit.enable=1",
-                 f"kunit.filter_glob={pattern}", "kunit_shutdown=halt"],
+                 f"kunit.filter_glob={pattern}", "kunit_shutdown=halt",
+                 f"prof_metrics_kunit.rounds={rounds}"],
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                 env={**os.environ, "TMPDIR": scratch}, start_new_session=True)
         try:
@@ -64,7 +65,7 @@ def _log_of_uml(pattern: str) -> str:
         return log.read_text(errors="replace")
 
 
-def _log_of_guest(kernel: str, pattern: str) -> str:
+def _log_of_guest(kernel: str, pattern: str, rounds: int) -> str:
     machine = Machine("parallel", memory=2048,
                       cmdline=f"kunit.enable=1 kunit.filter_glob={pattern}")
     with Guest(kernel, machine) as guest:
@@ -76,16 +77,17 @@ def _log_of_guest(kernel: str, pattern: str) -> str:
             build.kbuild(guest.kernel, work / "kunit", "PM_KUNIT=m",
                          "KCFLAGS=-Werror")
             shutil.copy(work / "kunit/prof_metrics_kunit.ko", guest.share)
-        guest.run("insmod /run/share/prof_metrics_kunit.ko", _TIMEOUT)
+        guest.run(f"insmod /run/share/prof_metrics_kunit.ko rounds={rounds}",
+                  _TIMEOUT)
         return guest.log()
 
 
-def run(kernel: str = "uml", pattern: str = "*",
-        verbose: bool = False) -> Tally:
+def run(kernel: str = "uml", pattern: str = "*", verbose: bool = False,
+        rounds: int = 1) -> Tally:
     """Run the cases that match SUITE[.CASE], and print the results."""
     try:
-        log = (_log_of_uml(pattern) if kernel == "uml" else
-               _log_of_guest(kernel, pattern))
+        log = (_log_of_uml(pattern, rounds) if kernel == "uml" else
+               _log_of_guest(kernel, pattern, rounds))
     except host.HarnessError as error:
         print(f"KUnit ({kernel}) FAILED: {error}")
         return Tally(failed=1)

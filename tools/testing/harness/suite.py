@@ -10,11 +10,13 @@ from . import build, host, kernels, kunit
 from .tally import Tally
 
 _QUICK_KERNELS = ["6.1", "6.12"]
+_FULL_ROUNDS = 5
 
 
 def _pytest(*args: str) -> Tally:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch) / "report.xml"
+        sys.stdout.flush()
         status = subprocess.call(
             [sys.executable, "-m", "pytest", "-n", "2", "--durations=10",
              f"--junitxml={report}", *args],
@@ -33,9 +35,9 @@ def run(full: bool, pytest_args: list[str]) -> Tally:
     for name in names:
         build.get(kernels.get(name))
 
-    tally = kunit.run()
+    tally = kunit.run(rounds=_FULL_ROUNDS if full else 1)
     if full:
-        tally += kunit.run("debug")
+        tally += kunit.run("debug", rounds=_FULL_ROUNDS)
     options = ["--full", "--matrix"] if full else [
         f"--kernel={','.join(names)}"]
     return tally + _pytest(*options, *pytest_args)
