@@ -189,6 +189,7 @@ static int begin(enum pm_list list, bool append)
 	/* An unfinished rule goes with its file, whose next write is refused. */
 	pm_rulefile_flush();
 	end_edit();
+	pm_session.error.text[0] = '\0';
 	if (append && pm_rules_copy(&fresh, rules)) {
 		pm_fail(&err, 0, "out of memory for the rules");
 		pm_session_refuse(&err);

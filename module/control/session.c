@@ -11,6 +11,8 @@
 #include "session.h"
 #include "topup.h"
 
+#define STOPPED "profiling stopped: "
+
 struct pm_session pm_session = { .lock = __MUTEX_INITIALIZER(pm_session.lock) };
 
 static void begin_own_work(void)
@@ -37,7 +39,6 @@ void pm_session_unlock(void)
 {
 	if (!pm_run.backend && !pm_rulefile_is_open())
 		pm_session_drop_catalog();
-	pm_session.halted = false;
 	pm_own_end(pm_session.own);
 	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
 	mutex_unlock(&pm_session.lock);
@@ -58,9 +59,10 @@ void pm_session_drop_catalog(void)
 	pm_session.catalog = NULL;
 }
 
+/* That profiling has stopped matters more, and stays until a write clears it. */
 void pm_session_refuse(const struct pm_error *err)
 {
-	if (!pm_session.halted)
+	if (!str_has_prefix(pm_session.error.text, STOPPED))
 		pm_session.error = *err;
 	pr_notice("%s\n", err->text);
 }
@@ -72,9 +74,8 @@ void pm_session_halt(const char *why)
 
 	pm_session.enabled = false;
 	pm_session_stop();
-	pm_fail(&err, 0, "profiling stopped: %s", why);
+	pm_fail(&err, 0, STOPPED "%s", why);
 	pm_session.error = err;
-	pm_session.halted = true;
 	pr_err("%s\n", err.text);
 }
 

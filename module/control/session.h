@@ -25,8 +25,7 @@
  * @scope: The settings "pids" and "cgroup".
  * @cgroup_path: The latter as it was written, or NULL.
  * @slow_ns: The setting "slow_ns".
- * @error: Why the last write was refused, or what it skipped.
- * @halted: The lock's holder has had to stop profiling, and @error says so.
+ * @error: Why the last write was refused, what it skipped, or why profiling stopped.
  * @start_ns: When the last reset was.
  * @missed_before: pm_run_missed() at that time.
  * @load: Tells this load of the module from others.
@@ -46,7 +45,6 @@ struct pm_session {
 	char *cgroup_path;
 	u64 slow_ns;
 	struct pm_error error;
-	bool halted;
 	u64 start_ns;
 	u64 missed_before;
 	u64 load;

@@ -276,7 +276,6 @@ int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
 	pm_session_lock();
 	pm_rulefile_flush();
 	pm_session.error.text[0] = '\0';
-	pm_session.halted = false;
 	if (value && !setting->unlocked)
 		ret = setting->set(value, &err);
 	if (ret)
