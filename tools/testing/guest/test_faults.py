@@ -198,7 +198,8 @@ def test_a_read_is_whole_or_fails(guest, failures):
     profiler = load(guest, filter="pmf_*", slow_ns=1000)
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
-    # Let the pools settle.
+    # Let the pools settle, and the list of modules that are loading grow.
+    guest.insmod("pm_twin")
     guest.run("sleep 1")
     memory = profiler.dump().metrics["memory_bytes"]
 
