@@ -89,6 +89,7 @@ def test_timeout__shows_the_output(target):
 @pytest.mark.full
 @pytest.mark.kernels("6.1", "6.12", "6.12-rt", "7.3", "debug")
 @pytest.mark.machine("smp")
+@pytest.mark.fresh
 def test_monitor__sends_an_nmi_and_wakes_the_guest(guest):
     guest.nmi()
     guest.suspend()

@@ -132,6 +132,7 @@ def test_cpus_come_and_go_under_load(guest):
     ledger(profiler)
 
 
+@pytest.mark.fresh
 def test_suspend_and_resume(guest):
     if guest.kernel.arch != "amd64":
         pytest.skip("QEMU's arm64 board cannot suspend to RAM")

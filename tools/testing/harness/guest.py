@@ -267,7 +267,11 @@ class Guest:
         self._qemu.qmp("inject-nmi")
 
     def suspend(self, timeout: float = TIMEOUT) -> None:
-        """Suspend to RAM and wake up. The 9p mounts do not survive it."""
+        """Suspend to RAM and wake up. The 9p mounts do not survive it.
+
+        Mark the test "fresh". If a CPU has been offline, QEMU can hang or
+        reset as it wakes, even with none of our modules loaded.
+        """
         self.reusable = False
         with self._running("suspend"):
             self._qemu.agent.send(Op.RUN, timeout, agent.RUN_ERREXIT, _SUSPEND)
@@ -339,7 +343,8 @@ class Guest:
         except TimeoutError:
             self._give_up(f"timed out: {subject}\n{self._diagnose()}")
         except ConnectionError:
-            self._give_up(f"the guest died during: {subject}")
+            self._give_up(f"the guest died during: {subject}\n"
+                          f"{self._qemu.fate()}")
 
     def _call(self, op: Op, arg: int = 0, text: str = "", data: bytes = b"",
               timeout: float = TIMEOUT) -> Reply:

@@ -134,6 +134,16 @@ class Qemu:
     def status(self) -> str:
         return str(self.qmp("query-status")["status"])
 
+    def fate(self) -> str:
+        """Say how the process ended."""
+        try:
+            status = self._process.wait(5)
+        except subprocess.TimeoutExpired:
+            return "QEMU is still running"
+        if status:
+            return f"QEMU ended with status {status}"
+        return "it was reset, by a panic or a triple fault, or turned off"
+
     def console(self) -> str:
         return self._console.read_text(errors="replace")
 
