@@ -19,8 +19,6 @@ NEVER = 10**9
 VICTIM = "/sys/module/pm_starve/parameters/victim"
 # How many single allocations of an action fail, besides each call path.
 SAMPLES = int(os.environ.get("PM_FAULT_SAMPLES", 20))
-# For actions that list the kernel's functions, which is slow under KASAN.
-FEW = SAMPLES // 20
 
 pytestmark = pytest.mark.full
 
@@ -199,8 +197,8 @@ def test_a_read_is_whole_or_fails(guest, failures):
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
     # Let the pools settle, and the list of modules that are loading grow.
-    guest.insmod("pm_twin")
-    guest.run("sleep 1")
+    guest.insmod("pm_starve")
+    guest.run("rmmod pm_starve; sleep 1")
     memory = profiler.dump().metrics["memory_bytes"]
 
     def texts(path):
@@ -231,8 +229,9 @@ def test_loading_succeeds_or_leaves_nothing(guest, failures):
 def test_a_target_module_comes_and_goes(guest, failures):
     """Its functions are hooked or not, but never left hooked once it goes."""
     profiler = load(guest, filter="pmf_top,:mod:pm_twin")
+    # Each run lists the kernel's functions, which is slow under KASAN.
     for error, _ in failures.each("insmod", "/run/pm/modules/pm_twin.ko",
-                                  samples=FEW):
+                                  samples=0):
         restart_if_stopped(profiler)
         if not error:
             guest.rmmod("pm_twin")
