@@ -52,7 +52,8 @@ def _conclude(tally: Tally) -> int:
 
 
 def _kunit(args: argparse.Namespace) -> int:
-    return _conclude(kunit.run(args.kernel, args.pattern, args.verbose))
+    return _conclude(kunit.run(args.kernel, args.pattern, args.verbose,
+                               args.rounds))
 
 
 def _test(args: argparse.Namespace) -> int:
@@ -100,6 +101,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-t", "--timeout", type=float, default=TIMEOUT)
 
     sub = command("kunit", _kunit, "run the KUnit suites")
+    sub.add_argument("--rounds", type=int, default=1,
+                     help="multiply the seeds and the fuzzing")
     sub.add_argument("pattern", nargs="?", default="*", metavar="SUITE[.CASE]",
                      help="a glob")
     sub.add_argument("-k", "--kernel", default="uml", choices=("uml", "debug"))
