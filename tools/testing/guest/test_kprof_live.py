@@ -114,7 +114,12 @@ def test_slow__picks_its_threshold(guest):
 
 def test_slow__admits_the_calls_that_found_no_room(guest):
     load(guest)
-    report = kprof_json(guest, "slow", f"pmf_work {calling('work 200 9000')}")
+    # A call that an interrupt hits can rise above the p99, and is then alone.
+    for _ in range(8):
+        report = kprof_json(guest, "slow",
+                            f"pmf_work {calling('work 200 9000')}")
+        if report["threshold_ns"] <= 9000:
+            break
     assert len(report["slow_calls"]) + report["lost"]["lost_slow_calls"] == 200
 
 
