@@ -155,6 +155,10 @@ def test_control_races_with_everything(guest):
     def writes(name, *values):
         return [f"echo '{value}' >{SYSFS}/{name}" for value in values]
 
+    # Writers queue behind a change of every hook, which can take minutes here.
+    if "DETECT_HUNG_TASK" in guest.kernel.config:
+        guest.reusable = False
+        guest.write("/proc/sys/kernel/hung_task_timeout_secs", str(SLOW))
     wide = widest(guest)
     guest.insmod("pm_fixture")
     guest.insmod("pm_target")
