@@ -273,7 +273,11 @@ int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
 	if (value && setting->unlocked)
 		ret = setting->set(value, &err);
 
-	pm_session_lock();
+	/* The holder may be changing every hook, which takes long. */
+	if (pm_session_lock_killable()) {
+		pm_free(copy, length + 1);
+		return -EINTR;
+	}
 	pm_rulefile_flush();
 	pm_session.error.text[0] = '\0';
 	if (value && !setting->unlocked)
