@@ -100,6 +100,9 @@ int pm_select_exits(struct pm_catalog *catalog, unsigned int lists)
 	return PTR_ERR_OR_ZERO(btf);
 }
 
+/* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
+#define BEFORE_TRAPS "a CPU that is starting runs it before it can take an exception"
+
 /* Why @entry must not be hooked, or NULL. */
 const char *pm_entry_unsafe(const struct pm_entry *entry)
 {
@@ -113,6 +116,9 @@ const char *pm_entry_unsafe(const struct pm_entry *entry)
 		{ "arch_bpf_stack_walk", "it unwinds the stack by its return addresses" },
 		{ "rcu_read_lock_any_held", "each return of a kretprobe or fprobe calls it" },
 		{ "rcu_lockdep_current_cpu_online", "each return of a kretprobe or fprobe calls it" },
+		{ "load_current_idt", BEFORE_TRAPS },
+		{ "setup_ghcb", BEFORE_TRAPS },
+		{ "cpu_init_fred_exceptions", BEFORE_TRAPS },
 	};
 	size_t i;
 

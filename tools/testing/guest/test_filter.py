@@ -122,6 +122,29 @@ def test_unsafe_function__is_skipped_counted_and_named(guest):
     assert " " in dump.one("skipped", name="__traceiter_sched_switch").reason
 
 
+@pytest.mark.kernels("6.12", "7.3")
+@pytest.mark.machine("smp")
+def test_unsafe__cpus_start_while_hooks_change(guest):
+    """Linux 7.3 no longer lets patching finish before it starts a CPU."""
+    profiler = load(guest, fixture=False, filter="vfs_unlink")
+    # The more functions are patched, the longer their breakpoints stay.
+    many = "tcp_v4_*" if profiler.backend == "kretprobe" else "tcp_*"
+    jobs = [guest.start(f"""cd /sys/devices/system/cpu/cpu{cpu}
+        until [ -e /tmp/stop ]; do
+            echo 0 >online; usleep $((RANDOM * 6)); echo 1 >online
+        done""") for cpu in (2, 3)]
+    guest.run(f"""for _ in $(seq {3 if guest.backend else 15}); do
+        echo vfs_unlink >{SYSFS}/filter
+        echo 'load_current_idt setup_* {many}' >{SYSFS}/filter
+        done; touch /tmp/stop""", timeout=600)
+    for job in jobs:
+        job.wait()
+    dump = profiler.dump()
+    assert "tcp_v4_rcv" in dump.hooked()
+    assert not {"load_current_idt", "setup_ghcb"} & dump.hooked()
+    assert "CPU" in dump.one("skipped", name="load_current_idt").reason
+
+
 def test_change__keeps_the_figures(guest):
     profiler = load(guest, filter="pmf_top,pmf_leaf")
     profiler.fixture("tree 10")
