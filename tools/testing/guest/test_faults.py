@@ -125,10 +125,11 @@ def check_writes(failures, profiler, name, before, after, **options):
         if restart_if_stopped(profiler):
             assert error
         now = state()
-        if not error:
+        if error:
+            assert now == old, (name, profiler.get("error"))
+        else:
             new = new or now
-        assert now == (old if error else new), (name, profiler.get("error"))
-        if not error:
+            assert now == new, name
             profiler.set(**{name: before})
     assert new != old
 
