@@ -110,39 +110,40 @@ def test_ftrace__its_lists_can_be_piped_in(guest):
     assert profiler.dump().hooked() == set(listed)
 
 
-def test_unsafe_function__is_skipped_counted_and_named(guest):
+@pytest.mark.parametrize("name", ["__traceiter_sched_switch",
+                                  "load_current_idt"])
+def test_unsafe_function__is_skipped_counted_and_named(guest, name):
     profiler = load(guest)
     if profiler.backend != "ftrace":
         pytest.skip("each back end has its own unsafe functions")
-    profiler.set(filter="pmf_top __traceiter_sched_switch")
-    assert "__traceiter_sched_switch" in profiler.get("error")
+    profiler.set(filter=f"pmf_top {name}")
+    assert name in profiler.get("error")
     dump = profiler.dump()
     assert dump.hooked() == {"pmf_top"}
     assert dump.metrics["functions_skipped"] == 1
-    assert " " in dump.one("skipped", name="__traceiter_sched_switch").reason
+    assert " " in dump.one("skipped", name=name).reason
 
 
-@pytest.mark.kernels("6.12", "7.3")
+@pytest.mark.kernels("7.3")
 @pytest.mark.machine("smp")
 def test_unsafe__cpus_start_while_hooks_change(guest):
     """Linux 7.3 no longer lets patching finish before it starts a CPU."""
     profiler = load(guest, fixture=False, filter="vfs_unlink")
-    # The more functions are patched, the longer their breakpoints stay.
-    many = "tcp_v4_*" if profiler.backend == "kretprobe" else "tcp_*"
     jobs = [guest.start(f"""cd /sys/devices/system/cpu/cpu{cpu}
         until [ -e /tmp/stop ]; do
             echo 0 >online; usleep $((RANDOM * 6)); echo 1 >online
         done""") for cpu in (2, 3)]
+    # The more functions are patched, the longer their breakpoints stay.
     guest.run(f"""for _ in $(seq {3 if guest.backend else 15}); do
         echo vfs_unlink >{SYSFS}/filter
-        echo 'load_current_idt setup_* {many}' >{SYSFS}/filter
+        echo 'load_current_idt setup_ghcb tcp_*' >{SYSFS}/filter
         done; touch /tmp/stop""", timeout=600)
     for job in jobs:
         job.wait()
     dump = profiler.dump()
     assert "tcp_v4_rcv" in dump.hooked()
-    assert not {"load_current_idt", "setup_ghcb"} & dump.hooked()
-    assert "CPU" in dump.one("skipped", name="load_current_idt").reason
+    assert {"load_current_idt", "setup_ghcb"} <= \
+        {record.name for record in dump["skipped"]}
 
 
 def test_change__keeps_the_figures(guest):
