@@ -19,7 +19,8 @@ each_order = pytest.mark.parametrize("order", ["ours_first", "ours_last"])
 
 
 def in_full(*values):
-    return [pytest.param(value, marks=pytest.mark.full) for value in values]
+    return [pytest.param(value, marks=[pytest.mark.full, pytest.mark.costly])
+            for value in values]
 
 
 def reachable(tracer, functions):
@@ -65,6 +66,7 @@ def test_both_count_and_rmmod_leaves_sleepers_whole(guest, tracer, order,
 @each_tracer
 @each_order
 @pytest.mark.parametrize("ending", ["restart", "reload", "other_leaves"])
+@pytest.mark.costly
 def test_sleepers_outlive_a_recording(guest, tracer, order, ending):
     target = Target(guest)
     profiler, other = start_both(guest, order, ALL, tracer,
@@ -109,7 +111,8 @@ def test_stopping_under_three_tracers_at_once(guest, order):
         assert other.detach() == 3 * ROUND.total()
 
 
-@pytest.mark.parametrize("tracer", ["graph", *in_full(*list(OPTIONS)[1:])])
+@pytest.mark.parametrize("tracer", ["graph", *in_full(*list(OPTIONS)[1:])],
+                         ids="other_{}".format)
 def test_the_other_comes_and_goes_during_calls(guest, tracer):
     target = Target(guest)
     profiler = load(guest, fixture=False, filter="pmt_*")
@@ -142,6 +145,7 @@ def test_rmmod_returns_through_its_own_shared_calls(guest, tracer, order):
 
 @pytest.mark.backends("auto")
 @pytest.mark.full
+@pytest.mark.costly
 def test_function_graph_on_everything(guest):
     target = Target(guest)
     profiler = load(guest, fixture=False, filter="pmt_*,vfs_*,*schedule*")

@@ -104,6 +104,7 @@ def test_offline_cpu__no_sum_falls(guest):
 
 @pytest.mark.machine("smp")
 @pytest.mark.one_kernel
+@pytest.mark.costly
 def test_everything_hooked__load_hotplug_and_unload(guest):
     profiler = load(guest)
     profiler.need_wide_filters()

@@ -90,6 +90,7 @@ def test_page__a_late_refusal_undoes_the_early_ones(guest):
     pytest.param(r"mapfile -t names <names; printf '%s\n' ${names[*]}",
                  id="lines", marks=[pytest.mark.host, pytest.mark.full])))
 @pytest.mark.one_kernel
+@pytest.mark.costly
 def test_long_list__fifty_thousand_names(guest, writer):
     profiler = load(guest)
     profiler.need_wide_filters()

@@ -12,7 +12,8 @@ from profiler import DUMP, SYSFS, fixture_command, load
 from terminal import COLUMNS, ROWS, TERM, Terminal
 
 pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
-              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel]
+              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel,
+              pytest.mark.costly]
 
 
 def test_report__agrees_with_the_proc_file(guest):

@@ -11,7 +11,8 @@ from live_kprof import (MODULE, calling, kprof, kprof_json, saved, settings,
 from profiler import SYSFS, Dump, Profiler, fixture_command, load, numbers
 
 pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
-              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel]
+              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel,
+              pytest.mark.costly]
 
 TREE = {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60}
 STRANGER = f"while :; do {fixture_command('empty 1')}; sleep 0.01; done"

@@ -101,6 +101,7 @@ def test_tree__when_full_leaves_the_functions_exact(guest):
 
 
 @pytest.mark.full
+@pytest.mark.costly
 def test_tree__holds_a_quarter_of_a_million_paths(guest):
     profiler = load(guest, filter="pmf_*")
     for _ in range(60):     # the pool grows between rounds

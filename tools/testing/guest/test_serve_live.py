@@ -7,7 +7,8 @@ import consumers
 from profiler import load
 
 pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
-              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel]
+              pytest.mark.kernels("6.12", "7.3"), pytest.mark.one_kernel,
+              pytest.mark.costly]
 
 URL = "http://127.0.0.1:9747/metrics"
 LEAF = {"module": "pm_fixture", "function": "pmf_leaf"}

@@ -32,6 +32,7 @@ def test_sleepers__a_thousand_are_all_counted(guest):
 
 @pytest.mark.full
 @pytest.mark.machine("icount", memory=2048)
+@pytest.mark.costly
 def test_sleepers__ten_thousand_are_all_counted(guest):
     guest.write("/proc/sys/kernel/threads-max", "30000")
     sleep_and_wake(guest, 10000)

@@ -113,6 +113,7 @@ def test_everything_hooked_under_load(guest, target, record_property):
     assert metrics["calls_returned"] > 0.9 * metrics["calls_entered"]
 
 
+@pytest.mark.costly("7.3")
 def test_cpus_come_and_go_under_load(guest):
     profiler = hook_everything(guest)
     loops = Loops(guest, LOAD[:3])
@@ -133,6 +134,7 @@ def test_cpus_come_and_go_under_load(guest):
 
 
 @pytest.mark.fresh
+@pytest.mark.costly("6.1")
 def test_suspend_and_resume(guest):
     if guest.kernel.arch != "amd64":
         pytest.skip("QEMU's arm64 board cannot suspend to RAM")
@@ -146,6 +148,7 @@ def test_suspend_and_resume(guest):
     guest.rmmod()
 
 
+@pytest.mark.costly("6.12-rt")
 def test_control_races_with_everything(guest):
     """Readers and writers may be refused or find no file, but do no harm."""
     def tolerant(*commands):
@@ -192,6 +195,7 @@ def test_control_races_with_everything(guest):
 
 
 @pytest.mark.machine("parallel")
+@pytest.mark.costly
 def test_readers_and_resets_race_on_parallel_cpus(guest):
     """QEMU cannot patch text under parallel CPUs, so the hooks stay put."""
     def set_online(value):

@@ -52,6 +52,7 @@ def test_fork_storm__is_folded_by_name(guest):
 
 
 @pytest.mark.full
+@pytest.mark.costly
 def test_fork_storm__of_new_names_takes_bounded_memory(guest):
     profiler = load(guest, fixture=False, filter="*sys_getppid")
     guest.run("fork_storm -n 2000", timeout=600)

@@ -199,6 +199,7 @@ def test_histogram__percentiles(guest, command, times):
     assert starts == sorted(set(starts))
 
 
+@pytest.mark.costly
 def test_system_calls__read_the_same_with_everything_hooked(guest):
     entries = {"unlink": syscall(guest, "unlink"),
                "write": syscall(guest, "write"),

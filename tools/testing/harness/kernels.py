@@ -14,6 +14,12 @@ MATRIX = (*((name, "auto") for name in (*stock.NAMES, "debug")),
           ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"))
 
 
+def costly_pairs(ftrace_on: str = DEFAULT) -> set[tuple[str, str]]:
+    """Return where a costly test runs: once for each back end, and KASAN."""
+    return {(ftrace_on, "auto"), ("7.3", "fprobe"), ("arm64", "auto"),
+            ("debug", "auto")}
+
+
 @functools.cache
 def get(name: str) -> Kernel:
     """Return the named kernel, fetching or building it the first time."""

@@ -37,6 +37,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--matrix", action="store_true",
                      help='use the kernels and back ends of "make test-full", '
                      "or those of them that --kernel and --backend name")
+    parser.addoption("--exhaustive", action="store_true",
+                     help='with --matrix, run the tests marked "costly" on '
+                     "all of them")
 
 
 def _allows(node: pytest.Item, marker: str, name: str) -> bool:
@@ -99,16 +102,27 @@ def _urgency(item: pytest.Item) -> tuple[bool, str]:
     return not target and bool(item.get_closest_marker("full")), target
 
 
+def _too_costly(item: pytest.Item, target: Target) -> bool:
+    mark = item.get_closest_marker("costly")
+    if not mark or not item.config.getoption("matrix") or \
+            item.config.getoption("exhaustive"):
+        return False
+    return (target.kernel, target.backend or "auto") not in \
+        kernels.costly_pairs(*mark.args)
+
+
 def pytest_collection_modifyitems(config: pytest.Config,
                                   items: list[pytest.Item]) -> None:
     def wanted(item: pytest.Item) -> bool:
         if item.get_closest_marker("full") and not config.getoption("full"):
             return False
         target = _parameters(item).get("target", True)
-        if isinstance(target, Target) and not config.getoption("full") and \
-                item.get_closest_marker("one_kernel"):
+        if not isinstance(target, Target):
+            return target is not None
+        if item.get_closest_marker("one_kernel") and \
+                not config.getoption("full"):
             return target.kernel == _chosen_pairs(config)[-1][0]
-        return target is not None
+        return not _too_costly(item, target)
 
     config.hook.pytest_deselected(
         items=[item for item in items if not wanted(item)])
