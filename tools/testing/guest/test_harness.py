@@ -3,6 +3,7 @@
 
 import errno
 import random
+import time
 
 import pytest
 
@@ -89,9 +90,18 @@ def test_timeout__shows_the_output(target):
 @pytest.mark.full
 @pytest.mark.kernels("6.1", "6.12", "6.12-rt", "7.3", "debug")
 @pytest.mark.machine("smp")
-@pytest.mark.fresh
 def test_monitor__sends_an_nmi_and_wakes_the_guest(guest):
     guest.nmi()
     guest.suspend()
     assert "NMI received" in guest.log()
     assert guest.read("/sys/power/suspend_stats/success") == "1\n"
+    assert guest.read("/sys/devices/system/cpu/online") == "0-3\n"
+
+
+@pytest.mark.full
+@pytest.mark.kernels("6.12")
+@pytest.mark.machine("smp", slowdown=3)
+def test_slowdown__stretches_the_guests_seconds(guest):
+    start = time.monotonic()
+    guest.run("sleep 1")
+    assert time.monotonic() - start > 2.9

@@ -34,7 +34,11 @@ CHURN = [
 HOTPLUG = "for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu3/online; " \
     "sleep 1; done"
 
-pytestmark = [pytest.mark.full, pytest.mark.kasan, pytest.mark.machine("smp")]
+# In real time, a slow host has no time left over from four CPUs' hooked ticks.
+SLOWDOWN = 3
+
+pytestmark = [pytest.mark.full, pytest.mark.kasan,
+              pytest.mark.machine("smp", slowdown=SLOWDOWN)]
 
 
 def widest(guest):
@@ -87,7 +91,7 @@ def test_everything_hooked_under_load(guest, target, record_property):
     """The default kernel runs 100 million calls, and the others 30 seconds."""
     long = (target.kernel, target.backend) == ("6.12", None)
     profiler = hook_everything(guest)
-    loops = Loops(guest, [*LOAD, *CHURN, f"cat {METRICS}; sleep 20"])
+    loops = Loops(guest, [*LOAD, *CHURN, f"cat {METRICS}; sleep 7"])
     if guest.has_host:
         loops.add(STRESS_NG, host=True)
         loops.add(fixture_command("nmi 5 1000 1000") + "; sleep 0.2")
@@ -133,7 +137,6 @@ def test_cpus_come_and_go_under_load(guest):
     ledger(profiler)
 
 
-@pytest.mark.fresh
 @pytest.mark.costly("6.1")
 def test_suspend_and_resume(guest):
     if guest.kernel.arch != "amd64":
@@ -158,10 +161,6 @@ def test_control_races_with_everything(guest):
     def writes(name, *values):
         return [f"echo '{value}' >{SYSFS}/{name}" for value in values]
 
-    # Writers queue behind a change of every hook, which can take minutes here.
-    if "DETECT_HUNG_TASK" in guest.kernel.config:
-        guest.reusable = False
-        guest.write("/proc/sys/kernel/hung_task_timeout_secs", str(SLOW))
     wide = widest(guest)
     guest.insmod("pm_fixture")
     guest.insmod("pm_target")
@@ -194,7 +193,7 @@ def test_control_races_with_everything(guest):
     assert profiler.quiet_dump().function("pmf_leaf").calls == 60
 
 
-@pytest.mark.machine("parallel")
+@pytest.mark.machine("parallel", slowdown=SLOWDOWN)
 @pytest.mark.costly
 def test_readers_and_resets_race_on_parallel_cpus(guest):
     """QEMU cannot patch text under parallel CPUs, so the hooks stay put."""

@@ -267,11 +267,7 @@ class Guest:
         self._qemu.qmp("inject-nmi")
 
     def suspend(self, timeout: float = TIMEOUT) -> None:
-        """Suspend to RAM and wake up. The 9p mounts do not survive it.
-
-        Mark the test "fresh". If a CPU has been offline, QEMU can hang or
-        reset as it wakes, even with none of our modules loaded.
-        """
+        """Suspend to RAM and wake up. The 9p mounts do not survive it."""
         self.reusable = False
         with self._running("suspend"):
             self._qemu.agent.send(Op.RUN, timeout, agent.RUN_ERREXIT, _SUSPEND)

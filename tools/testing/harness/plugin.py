@@ -180,8 +180,6 @@ def idle_guests() -> Iterator[dict[Target, Guest]]:
 def guest(request: pytest.FixtureRequest, target: Target,
           idle_guests: dict[Target, Guest]) -> Iterator[Guest]:
     """A guest with none of our modules loaded and nothing running."""
-    if request.node.get_closest_marker("fresh") and target in idle_guests:
-        idle_guests.pop(target).close()
     guest = idle_guests.pop(target, None) or Guest(*target)
     keep = False
     try:

@@ -24,7 +24,12 @@ _PROFILES = {
 }
 PROFILES = tuple(_PROFILES)
 
+# On waking, SeaBIOS starts the other CPUs at this address, and puts back what
+# was there before they have run. So let that be "cli; hlt; jmp .-1".
+_PARK_CPUS = "-device loader,addr=0x10000,data=0xfdebf4fa,data-len=4"
+
 _BOOT_SECONDS = 900
+_FAKETIME = "/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Machine:
     cpus: int | None = None     # by default, the profile's
     memory: int = 1024          # in MiB
     cmdline: str = ""           # more kernel parameters
+    slowdown: int = 1           # the host's seconds in one of the guest's
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
@@ -56,6 +62,8 @@ def _arguments(kernel: Kernel, machine: Machine) -> list[str]:
         cmdline += "console=ttyAMA0 "
     else:
         board = "qemu-system-x86_64 -M q35,sata=off,smbus=off"
+        if machine.cpu_count > 1:
+            board += f" {_PARK_CPUS}"
         cmdline += "console=ttyS0 tsc=reliable no_timer_check "
         if machine.profile == "icount":
             cmdline += "tsc_early_khz=1000000 "
@@ -69,6 +77,14 @@ def _arguments(kernel: Kernel, machine: Machine) -> list[str]:
             "-device", "virtserialport,chardev=agent,nr=1",
             *(word for tag in ("share", "host", "src", "modules") for word in
               ("-device", f"virtio-9p-pci,fsdev={tag},mount_tag={tag}"))]
+
+
+def _clock(machine: Machine) -> list[str]:
+    """Return a prefix for QEMU's command that slows its clocks down."""
+    if machine.slowdown == 1:
+        return []
+    return ["env", f"LD_PRELOAD={_FAKETIME}", "FAKETIME_DONT_FAKE_MONOTONIC=0",
+            f"FAKETIME=+0 x{1 / machine.slowdown}"]
 
 
 def _export(tag: str, path: Path, options: str) -> list[str]:
@@ -89,7 +105,8 @@ class Qemu:
         self._channel, agent = socket.socketpair()
         self._qmp, qmp = socket.socketpair()
         command = [
-            "setpriv", "--pdeathsig", "KILL", *_arguments(kernel, machine),
+            "setpriv", "--pdeathsig", "KILL", *_clock(machine),
+            *_arguments(kernel, machine),
             "-S", "-chardev", "file,id=console,path=/dev/stdout,append=on",
             "-serial", "chardev:console",
             "-chardev", f"socket,id=agent,fd={agent.fileno()}",
@@ -167,6 +184,9 @@ class Qemu:
         self._qmp.close()
         self._channel.close()
         self._directory.cleanup()
+        # libfaketime removes these only at a clean exit.
+        for name in ("faketime_shm", "sem.faketime_sem"):
+            Path(f"/dev/shm/{name}_{self._process.pid}").unlink(True)
 
 
 def start(kernel: Kernel, machine: Machine) -> Qemu:
@@ -184,8 +204,9 @@ def start(kernel: Kernel, machine: Machine) -> Qemu:
         finally:
             qemu.close()
 
-    host.require("build", "qemu")
+    host.require("build", "qemu", *(["full"] if _clock(machine) else []))
     arguments = _arguments(kernel, machine)
-    key = host.digest(host.run([arguments[0], "--version"]), *arguments)
+    key = host.digest(host.run([arguments[0], "--version"]), *arguments,
+                      *_clock(machine))
     saved = host.cached(host.CACHE / "guests" / f"{kernel.name}-{key}", boot)
     return Qemu(kernel, machine, saved / "state")
