@@ -120,3 +120,17 @@ def test_ftrace_disabled__never_silent_zeros(guest, when):
     assert profiler.dump().calls() == {"pmf_top": 10} or \
         "ftrace_enabled" in profiler.get("error")
     guest.write(FTRACE_ENABLED, "1")
+
+
+@pytest.mark.one_kernel
+def test_write__that_waits_for_another_can_be_killed(guest):
+    """The first filter takes tenths of a second, to list the functions."""
+    profiler = load(guest)
+    guest.run(f"""echo pmf_top >{SYSFS}/filter &
+        sleep 0.02
+        echo 1234 >{SYSFS}/slow_ns &
+        sleep 0.02
+        kill -KILL $!
+        wait""")
+    assert (profiler.get("filter"), profiler.get("slow_ns")) == \
+        ("pmf_top", "0")
