@@ -342,9 +342,13 @@ def load(guest: Guest, fixture: bool = True, **parameters: Any) -> Profiler:
     return Profiler(guest)
 
 
+def has_known_lengths(guest: Guest) -> bool:
+    """Say whether the kernel's part of an interrupt is small."""
+    return "PROVE_LOCKING" not in guest.kernel.config
+
+
 def need_known_lengths(guest: Guest) -> None:
-    """For tests that take the kernel's part of an interrupt to be small."""
-    if "PROVE_LOCKING" in guest.kernel.config:
+    if not has_known_lengths(guest):
         pytest.skip("lockdep adds some 60 us to each interrupt and sleep")
 
 

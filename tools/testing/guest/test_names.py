@@ -3,7 +3,7 @@
 
 import pytest
 
-from profiler import load, within
+from profiler import has_known_lengths, load, within
 
 pytestmark = pytest.mark.kasan
 
@@ -30,7 +30,9 @@ def test_one_name__has_a_row_for_each_function(guest):
         [("pm_fixture", 0), ("pm_fixture", 1), ("pm_twin", 0)]
     for calls, ns in ((100, 2000), (200, 1000), (300, 3000)):
         function = dump.function("pmf_twin", calls=calls)
-        assert within(function.self_ns / calls, ns, 2)
+        assert within(function.min_self_ns, ns, 2)
+        if has_known_lengths(guest):
+            assert within(function.self_ns / calls, ns, 2)
         assert dump.one("node", function=function.id).calls == calls
     assert sorted((row.calls, row.function)
                   for row in profiler.report().functions) == \

@@ -3,7 +3,7 @@
 
 import pytest
 
-from profiler import SYSFS, fixture_command, load, within
+from profiler import SYSFS, fixture_command, has_known_lengths, load, within
 
 pytestmark = pytest.mark.kasan
 
@@ -79,7 +79,8 @@ def test_overflow__the_outer_frames_stay_right(guest, limit):
     assert recurse.calls == 10 * limit
     assert dump.losses() == {"lost_calls": lost, "lost_depth": lost}
     assert within(recurse.total_ns, 10 * 200 * 10000, 2)
-    assert within(dump.tree()["pmf_recurse"].self_ns, 10 * 10000, 2)
+    if has_known_lengths(guest):
+        assert within(dump.tree()["pmf_recurse"].self_ns, 10 * 10000, 2)
     assert dump.path_calls()["pmf_top;pmf_middle;pmf_leaf"] == 60
     task = dump.one("task", name="deep")
     assert (task.max_depth, task.overflows) == (limit, lost)
