@@ -126,12 +126,30 @@ static void tree_rehash__follows_a_function(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig->snap->nodes.count, 2);
 }
 
+/* As other CPUs do for a moment, when they race to another function's first call. */
+static void take_blank_histograms(struct rig *rig)
+{
+	while (pm_pool_get(&rig->rec->tree.histograms))
+		;
+}
+
+static void tree_histogram__of_few_functions_needs_no_blank(struct kunit *test)
+{
+	struct rig *rig = RIG(test, .fast = true);
+
+	take_blank_histograms(rig);
+	rig_call(rig, FUNC_A, 100);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 100);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_PATHS], 0);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_HISTOGRAM], 0);
+}
+
 static void tree_histogram__loss_leaves_calls_exact(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
 
-	while (pm_pool_get(&rig->rec->tree.histograms))
-		;
+	take_blank_histograms(rig);
+	rig->funcs[FUNC_A]->histogram = NULL;
 	rig_call(rig, FUNC_A, 100);
 	rig_call(rig, FUNC_A, 100);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 200);
@@ -144,6 +162,7 @@ static struct kunit_case tree_cases[] = {
 	KUNIT_CASE(tree_child__gives_threads_the_same_nodes),
 	KUNIT_CASE(tree_prune__keeps_marked_paths_once),
 	KUNIT_CASE(tree_rehash__follows_a_function),
+	KUNIT_CASE(tree_histogram__of_few_functions_needs_no_blank),
 	KUNIT_CASE(tree_histogram__loss_leaves_calls_exact),
 	{}
 };

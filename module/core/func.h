@@ -34,7 +34,7 @@ enum pm_level {
  *	address here. Leaves or changes only while the hooks are frozen.
  * @next_by_ip: Its chain in &pm_funcs.by_ip.
  * @spill: Sums, reserved before it is hooked, for calls that get no node.
- * @histogram: Buckets, set by the first call; NULL until then.
+ * @histogram: Buckets. With many functions hooked, NULL until the first call.
  * @exit: Its &enum pm_exit.
  * @level: The &enum pm_level that it begins, if it is one of those that run
  *	before the kernel's own count says that an interrupt has begun.

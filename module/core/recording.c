@@ -132,6 +132,21 @@ int pm_recording_top_up(struct pm_recording *rec)
 	return ret;
 }
 
+/*
+ * CPUs that race to a function's first call each take a blank histogram for a
+ * moment, which would drain a pool that has just one for each function.
+ */
+static void hand_out_histograms(struct pm_recording *rec)
+{
+	struct pm_func *func;
+	size_t i;
+
+	if (pm_pool_count(&rec->tree.histograms) < rec->funcs.count)
+		return;
+	pm_funcs_for_each(func, i, &rec->funcs)
+		pm_tree_histogram(&rec->tree, func);
+}
+
 /* Readies the pools and CPUs. Hooks may start once this has succeeded. */
 int pm_recording_expect(struct pm_recording *rec, const struct pm_demand *demand)
 {
@@ -143,6 +158,7 @@ int pm_recording_expect(struct pm_recording *rec, const struct pm_demand *demand
 	if (!ret) {
 		rec->demand = *demand;
 		ret = demand->functions ? fill_pools(rec) : 0;
+		hand_out_histograms(rec);
 	}
 	mutex_unlock(&rec->grow_lock);
 	pm_for_each_cpu(cpu, rec)
