@@ -25,6 +25,10 @@ DUMP = "/proc/net/prof_dump"
 PREVIEW = "/proc/net/prof_preview"
 FIXTURE = "/dev/pm_fixture"
 
+# Hook little else where callers' times are checked to the instruction: kprobes
+# that share a hash chain cost more than was calibrated.
+TREE_FILTER = "pmf_top,pmf_middle,pmf_leaf"
+
 LOST_CALLS = ("lost_depth", "lost_no_stack", "lost_no_exit", "lost_task_exit",
               "lost_stopped", "lost_unseen")
 

@@ -3,8 +3,8 @@
 
 import pytest
 
-from profiler import (DUMP, METRICS, Dump, Report, fixture_command, load,
-                      within)
+from profiler import (DUMP, METRICS, TREE_FILTER, Dump, Report,
+                      fixture_command, load, within)
 
 MOVING = {"time_ns", "elapsed_ns", "memory_bytes"}
 
@@ -77,7 +77,8 @@ def test_tree__has_each_path_once(guest):
 
 
 def test_tree__when_full_leaves_the_functions_exact(guest):
-    profiler = load(guest, filter="pmf_*", max_nodes=1024)
+    profiler = load(guest, max_nodes=1024,
+                    filter=f"{TREE_FILTER},pmf_paths,pmf_left,pmf_right")
     profiler.fixture("paths 2 5001", "tree 1000")
     dump = profiler.quiet_dump()
     assert dump.calls() == {

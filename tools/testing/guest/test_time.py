@@ -3,7 +3,8 @@
 
 import pytest
 
-from profiler import fixture_command, load, need_known_lengths, syscall, within
+from profiler import (TREE_FILTER, fixture_command, load, need_known_lengths,
+                      syscall, within)
 
 US = 1000
 CALLS = 100
@@ -36,7 +37,7 @@ def check_self_times_add_up(dump, may_clamp=False):
 
 
 def test_tree__self_and_total(guest):
-    check_self_times_add_up(check_tree(load(guest, filter="pmf_*")))
+    check_self_times_add_up(check_tree(load(guest, filter=TREE_FILTER)))
 
 
 @pytest.mark.full
@@ -44,13 +45,13 @@ def test_tree__self_and_total(guest):
 def test_tree__where_the_tsc_is_unstable(guest):
     if guest.kernel.arch != "amd64":
         pytest.skip("only x86 has a TSC")
-    profiler = load(guest, filter="pmf_*")
+    profiler = load(guest, filter=TREE_FILTER)
     dump = check_tree(profiler, 3 if profiler.on_graph_stacks else 2)
     assert dump.system.clock == "monotonic"
 
 
 def test_recursion__ten_deep(guest):
-    profiler = load(guest, filter="pmf_*")
+    profiler = load(guest, filter="pmf_recurse,pmf_ping,pmf_pong")
     profiler.fixture("recurse 200 10 2000", "mutual 200 10 2000")
     dump = profiler.quiet_dump()
     for name, own, total in (("pmf_recurse", 20, 20), ("pmf_ping", 10, 20),
