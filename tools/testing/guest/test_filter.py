@@ -3,6 +3,7 @@
 
 import pytest
 
+from loops import SLOW, Loops
 from profiler import SYSFS, load
 
 TRACING = "/sys/kernel/tracing"
@@ -129,17 +130,16 @@ def test_unsafe_function__is_skipped_counted_and_named(guest, name):
 def test_unsafe__cpus_start_while_hooks_change(guest):
     """Linux 7.3 no longer lets patching finish before it starts a CPU."""
     profiler = load(guest, fixture=False, filter="vfs_unlink")
-    jobs = [guest.start(f"""cd /sys/devices/system/cpu/cpu{cpu}
-        until [ -e /tmp/stop ]; do
-            echo 0 >online; usleep $((RANDOM * 6)); echo 1 >online
-        done""") for cpu in (2, 3)]
+    loops = Loops(guest, [
+        f"cd /sys/devices/system/cpu/cpu{cpu}; "
+        "echo 0 >online; usleep $((RANDOM * 6)); echo 1 >online"
+        for cpu in (2, 3)])
     # The more functions are patched, the longer their breakpoints stay.
     guest.run(f"""for _ in $(seq {3 if guest.backend else 15}); do
         echo vfs_unlink >{SYSFS}/filter
         echo 'load_current_idt setup_ghcb tcp_*' >{SYSFS}/filter
-        done; touch /tmp/stop""", timeout=600)
-    for job in jobs:
-        job.wait()
+        done""", timeout=SLOW)
+    loops.stop()
     dump = profiler.dump()
     assert "tcp_v4_rcv" in dump.hooked()
     assert {"load_current_idt", "setup_ghcb"} <= \

@@ -8,12 +8,12 @@ import time
 
 import pytest
 
+from loops import SLOW, Loops
 from profiler import DUMP, METRICS, SYSFS, fixture_command, load
 from tracers import TARGET, TRACING
 
 MODULES = "/run/pm/modules"
 COLLECTORS = "net,locks,slab,pages"
-SLOW = 900      # seconds for one step, on the slowest kernel
 # As much as kretprobes take, from the parts of the kernel that the load runs.
 NARROW = "pmf_*:mod:pm_fixture,pmt_*:mod:pm_target,vfs_*,tcp_v4_*,do_exit," \
     "schedule,do_idle,hrtimer_*,handle_*irq*,kfree,*cpu_dead,*cpu_die"
@@ -49,27 +49,6 @@ def widest(guest):
 def hook_everything(guest):
     return load(guest, filter=widest(guest), track=COLLECTORS, slow_ns=10**6,
                 timeout=SLOW)
-
-
-class Loops:
-    """Commands that repeat in the background. Each must succeed each time."""
-
-    def __init__(self, guest, commands):
-        self.guest = guest
-        self.jobs = []
-        guest.run("rm -f /tmp/stop")
-        for command in commands:
-            self.add(command)
-
-    def add(self, command, host=False):
-        self.jobs.append(self.guest.start(
-            f"while :; do {command}; [ ! -e /tmp/stop ] || break; done "
-            ">/dev/null", host=host))
-
-    def stop(self):
-        self.guest.run("touch /tmp/stop", timeout=SLOW)
-        for job in self.jobs:
-            job.wait(timeout=SLOW)
 
 
 def ledger(profiler):
