@@ -17,6 +17,7 @@ DEBUG = "/sys/kernel/debug"
 TREE = {"pmf_top": 1, "pmf_middle": 2, "pmf_leaf": 6}
 NEVER = 10**9
 VICTIM = "/sys/module/pm_starve/parameters/victim"
+NTH_OF_INIT = "/sys/module/pm_at_init/parameters/nth"
 # How many single allocations of an action fail, besides each call path.
 SAMPLES = int(os.environ.get("PM_FAULT_SAMPLES", 20))
 
@@ -72,14 +73,25 @@ class Failures:
 
         Every other run also fails all later ones, such as an undo's.
         """
-        outcome, output = self._run(action, str(NEVER))
+        loading = action[0] == "insmod"
+
+        def run(nth, *options):
+            if loading:
+                self.guest.write(NTH_OF_INIT, str(nth))
+            return self._run(action, *options, str(NEVER if loading else nth))
+
+        if loading:
+            self.guest.insmod("pm_at_init")
+        outcome, output = run(NEVER)
         assert not outcome["errno"]
         yield 0, output
         count = NEVER - outcome["left"]
         places = sorted({1, *range(count, 0, -max(count // samples, 1))})
         for turn, nth in enumerate(places):
-            outcome, output = self._run(action, *["-a"] * (turn % 2), str(nth))
+            outcome, output = run(nth, *["-a"] * (turn % 2))
             yield outcome["errno"], output
+        if loading:
+            self.guest.rmmod("pm_at_init")
 
     def each(self, *action, samples=SAMPLES, spare=None):
         """Yield the errno and the output of each run."""
