@@ -144,14 +144,18 @@ def test_idle_cpus__keep_their_frames_apart(guest, rules):
     wall = profiler.fixture("timers 200 20000")["ns"]
     profiler.set(enable=0)
     dump = profiler.quiet_dump()
-    ticks = 200 * guest.cpus
+    # Kprobes miss a tick and its handler if they interrupt do_idle's probe.
+    missed = dump.metrics["lost_unseen"]
+    assert not missed or (profiler.backend == "kretprobe" and
+                          "do_idle" in rules and missed < 200)
+    ticks = 200 * guest.cpus - missed / 2
     assert {path: calls for path, calls in dump.path_calls().items()
             if "pmf_" in path} == {"[hardirq];pmf_tick": ticks,
                                    "[hardirq];pmf_tick;pmf_handler": ticks}
     tick = dump.function("pmf_tick")
     assert 0 < tick.max_ns <= wall
     assert tick.sleep_ns == tick.wait_ns == 0
-    assert dump.metrics["lost_calls"] == dump.metrics["lost_stopped"]
+    assert dump.metrics["lost_calls"] == dump.metrics["lost_stopped"] + missed
 
 
 @pytest.mark.machine("smp")
