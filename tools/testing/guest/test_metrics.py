@@ -136,7 +136,10 @@ def test_lock__counts_only_misses(guest, kind):
 @pytest.mark.machine("parallel")
 def test_storm__ten_million_sum_exactly(guest):
     """Snapshots taken meanwhile never fall, so their differences add up."""
+    # Loading and unloading patch text, so the other CPUs must be off.
+    guest.set_other_cpus(online=False)
     profiler, client = load_client(guest)
+    guest.set_other_cpus(online=True)
     storm = guest.start(client.words("storm 750000 500000") + "; touch done")
     seen = [0]
     while guest.run("test -e done", check=False).status:
@@ -163,6 +166,7 @@ def test_storm__ten_million_sum_exactly(guest):
     assert dump.one("metric", name="client_tiers").sum == 10**9
     counter = dump.one("metric", name="client_counter")
     assert len(dump.find("cpu", metric=counter.id)) == guest.cpus
+    guest.set_other_cpus(online=False)
 
 
 def test_nmi__loses_no_update(guest):

@@ -176,14 +176,9 @@ def test_control_races_with_everything(guest):
 @pytest.mark.costly
 def test_readers_and_resets_race_on_parallel_cpus(guest):
     """QEMU cannot patch text under parallel CPUs, so the hooks stay put."""
-    def set_online(value):
-        guest.run("for cpu in 1 2 3; do "
-                  f"echo {value} >/sys/devices/system/cpu/cpu$cpu/online; "
-                  "done", timeout=SLOW)
-
-    set_online(0)
+    guest.set_other_cpus(online=False, timeout=SLOW)
     profiler = hook_everything(guest)
-    set_online(1)
+    guest.set_other_cpus(online=True, timeout=SLOW)
     loops = Loops(guest, [*LOAD, f"cat {METRICS}",
                           f"echo 1 >{SYSFS}/reset; sleep 3"])
     end = time.monotonic() + 20
@@ -192,6 +187,6 @@ def test_readers_and_resets_race_on_parallel_cpus(guest):
     loops.stop()
     profiler.fixture("tree 10")
     assert profiler.dump().function("pmf_leaf").calls == 60
-    set_online(0)
+    guest.set_other_cpus(online=False, timeout=SLOW)
     ledger(profiler)
     guest.rmmod()

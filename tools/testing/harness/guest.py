@@ -305,6 +305,11 @@ class Guest:
             raise GuestError(f"the kernel logged a fault: {problems[0]}\n"
                              f"{klog.excerpt(self._log)}")
 
+    def set_other_cpus(self, online: bool, timeout: float = TIMEOUT) -> None:
+        """Start or stop every CPU but the first."""
+        self.run(f"for cpu in $(seq {self.cpus - 1}); do echo {online:d} "
+                 ">/sys/devices/system/cpu/cpu$cpu/online; done", timeout)
+
     def clean_up(self) -> None:
         """End every process, unload our modules and check the log."""
         reusable, self.reusable = self.reusable, False

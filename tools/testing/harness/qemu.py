@@ -191,10 +191,14 @@ class Qemu:
 
 def start(kernel: Kernel, machine: Machine) -> Qemu:
     """Return a paused machine whose agent is waiting for a request."""
+    # A booting kernel patches its text, which parallel CPUs may not survive.
+    first = dataclasses.replace(machine, profile="smp") \
+        if machine.profile == "parallel" else machine
+
     def boot(directory: Path) -> None:
-        qemu = Qemu(kernel, machine, None)
+        qemu = Qemu(kernel, first, None)
         try:
-            with host.progress(f"Booting {kernel.name} ({machine.profile})"):
+            with host.progress(f"Booting {kernel.name} ({first.profile})"):
                 qemu.qmp("cont")
                 qemu.agent.await_ready(_BOOT_SECONDS)
                 qemu.save(directory / "state")
@@ -205,7 +209,7 @@ def start(kernel: Kernel, machine: Machine) -> Qemu:
             qemu.close()
 
     host.require("build", "qemu", *(["full"] if _clock(machine) else []))
-    arguments = _arguments(kernel, machine)
+    arguments = _arguments(kernel, first)
     key = host.digest(host.run([arguments[0], "--version"]), *arguments,
                       *_clock(machine))
     saved = host.cached(host.CACHE / "guests" / f"{kernel.name}-{key}", boot)
