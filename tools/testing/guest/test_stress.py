@@ -102,10 +102,8 @@ def test_cpus_come_and_go_under_load(guest):
     loops = Loops(guest, LOAD[:3])
     returned = 0
     for _ in range(2):
-        for online in "01":
-            for cpu in (1, 2, 3):
-                guest.write(f"/sys/devices/system/cpu/cpu{cpu}/online", online,
-                            timeout=SLOW)
+        for online in (False, True):
+            guest.set_other_cpus(online, timeout=SLOW)
             before, returned = returned, \
                 profiler.report().metrics["calls_returned"]
             assert returned > before
