@@ -4,7 +4,6 @@
  * the module renders one snapshot at a time.
  */
 #include <errno.h>
-#include <microhttpd.h>
 #include <netdb.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,13 +13,12 @@
 
 #include "commands.h"
 #include "export/formats.h"
+#include "export/http.h"
 #include "export/listen.h"
 #include "lib/options.h"
 #include "live/budget.h"
 
 #define DEFAULT_MAX_SERIES 10000
-#define MAX_CONNECTIONS 64
-#define IDLE_SECONDS 30
 #define TEXT_TYPE "text/plain; charset=utf-8"
 #define METRICS_TYPE "text/plain; version=0.0.4; charset=utf-8"
 
@@ -140,26 +138,6 @@ static char *render(struct server *server)
 	return text;
 }
 
-/* Takes over @text. */
-static enum MHD_Result reply(struct MHD_Connection *connection, unsigned int status,
-			     const char *type, char *text)
-{
-	struct MHD_Response *response;
-	enum MHD_Result result;
-
-	response = MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE);
-	if (!response) {
-		free(text);
-		return MHD_NO;
-	}
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
-	MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
-	MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-	result = MHD_queue_response(connection, status, response);
-	MHD_destroy_response(response);
-	return result;
-}
-
 static enum MHD_Result answer(void *server, struct MHD_Connection *connection, const char *url,
 			      const char *method, const char *version, const char *body,
 			      size_t *body_size, void **request)
@@ -167,17 +145,17 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 	char *text;
 
 	if (!streq(method, MHD_HTTP_METHOD_GET) && !streq(method, MHD_HTTP_METHOD_HEAD))
-		return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, TEXT_TYPE,
-			     xstrdup("Only GET and HEAD are allowed.\n"));
+		return http_reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, TEXT_TYPE,
+				  xstrdup("Only GET and HEAD are allowed.\n"));
 	if (!streq(url, "/metrics"))
-		return reply(connection, streq(url, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
-			     TEXT_TYPE, xstrdup("This is kprof serve. See /metrics.\n"));
+		return http_reply(connection, streq(url, "/") ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+				  TEXT_TYPE, xstrdup("This is kprof serve. See /metrics.\n"));
 
 	text = render(server);
 	if (!text)
-		return reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE, TEXT_TYPE,
-			     xasprintf("%s\n", last_failure()));
-	return reply(connection, MHD_HTTP_OK, METRICS_TYPE, text);
+		return http_reply(connection, MHD_HTTP_SERVICE_UNAVAILABLE, TEXT_TYPE,
+				  xasprintf("%s\n", last_failure()));
+	return http_reply(connection, MHD_HTTP_OK, METRICS_TYPE, text);
 }
 
 /* Returns a descriptor that becomes readable when it is time to stop. */
@@ -197,19 +175,16 @@ static int watch_signals(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-static int run_until_signal(struct MHD_Daemon *daemon, int signal_fd, struct budget *budget)
+static int run_until_signal(struct http *http, int signal_fd, struct budget *budget)
 {
 	struct pollfd events[] = {
 		{ signal_fd, POLLIN },
-		{ MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN },
+		{ http_fd(http), POLLIN },
 	};
 
 	while (!events[0].revents) {
-		MHD_UNSIGNED_LONG_LONG wait_ms;
+		u64 wait_ms = http_run(http);
 
-		MHD_run(daemon);
-		if (MHD_get_timeout(daemon, &wait_ms) == MHD_NO)
-			wait_ms = INT_MAX;
 		if (budget)
 			wait_ms = min_u64(wait_ms, budget_poll(budget) / NSEC_PER_MSEC + 1);
 		if (poll(events, ARRAY_SIZE(events), min_u64(wait_ms, INT_MAX)) < 0 &&
@@ -219,7 +194,7 @@ static int run_until_signal(struct MHD_Daemon *daemon, int signal_fd, struct bud
 	return 0;
 }
 
-static int run_daemon(struct server *server, struct MHD_Daemon *daemon, int listen_fd)
+static int run_server(struct server *server, struct http *http, int listen_fd)
 {
 	int signal_fd = watch_signals();
 	struct budget *budget = NULL;
@@ -231,7 +206,7 @@ static int run_daemon(struct server *server, struct MHD_Daemon *daemon, int list
 		budget = budget_start(server->budget);
 	if (budget || !server->budget) {
 		listen_announce(listen_fd);
-		status = run_until_signal(daemon, signal_fd, budget);
+		status = run_until_signal(http, signal_fd, budget);
 	}
 	if (budget)
 		budget_stop(budget, true);
@@ -243,7 +218,7 @@ static int serve(struct server *server, const struct addrinfo *address)
 {
 	/* A trial run, so that a mistake shows now and not at the first scrape. */
 	char *trial = render(server);
-	struct MHD_Daemon *daemon;
+	struct http *http;
 	int fd, status;
 
 	if (!trial)
@@ -253,15 +228,11 @@ static int serve(struct server *server, const struct addrinfo *address)
 	fd = listen_open(address);
 	if (fd < 0)
 		return EXIT_FAILURE;
-	daemon = MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, answer, server,
-				  MHD_OPTION_LISTEN_SOCKET, fd,
-				  MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-				  MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-				  MHD_OPTION_END);
-	if (!daemon)
-		return fail("cannot start the HTTP server: %s", strerror(errno));
-	status = run_daemon(server, daemon, fd);
-	MHD_stop_daemon(daemon);
+	http = http_start(fd, answer, server);
+	if (!http)
+		return EXIT_FAILURE;
+	status = run_server(server, http, fd);
+	http_stop(http);
 	return status;
 }
 

@@ -2,9 +2,13 @@
 """kprof serve, on saved dumps. guest/test_serve_live.py has the module."""
 
 import contextlib
+import os
+import resource
+import select
 import signal
 import socket
 import subprocess
+import threading
 import urllib.error
 import urllib.request
 
@@ -13,6 +17,8 @@ import pytest
 import consumers
 from consumers import fetch
 from export_sample import HOSTILE, Sample, as_text, hostile, run, typical
+
+MAX_CONNECTIONS = 64
 
 
 @pytest.fixture
@@ -110,6 +116,102 @@ def test_a_stalled_client__holds_nobody_up(serve, dump):
     with socket.create_connection((host, int(port))) as stalled:
         stalled.sendall(b"GET /met")
         assert "vfs_write" in scrape(address)
+
+
+def descriptors(process):
+    return len(os.listdir(f"/proc/{process.pid}/fd"))
+
+
+@contextlib.contextmanager
+def crowd(process, address, count=MAX_CONNECTIONS, request=b""):
+    """Yield connections, once the server has accepted them all."""
+    host, port = address.split(":")
+    before = descriptors(process)
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for client in clients:
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+            client.connect((host, int(port)))
+        consumers.eventually(lambda: descriptors(process) >= before + count)
+        for client in clients:
+            client.sendall(request)
+        yield clients
+
+
+@contextlib.contextmanager
+def out_of_descriptors(process, address):
+    """Yield connections that have made the server's accept() fail."""
+    limit = descriptors(process) + 8
+    resource.prlimit(process.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    host, port = address.split(":")
+    with crowd(process, address, 8) as clients, \
+            socket.create_connection((host, int(port))) as waiting:
+        waiting.sendall(b"GET / HTTP/1.0\r\n\r\n")
+        assert not select.select([waiting], [], [], 0.3)[0]
+        yield clients
+
+
+@pytest.mark.parametrize("fill", [crowd, out_of_descriptors])
+def test_a_full_server__answers_after_all_clients_left(serve, dump, fill):
+    process, address = serve(dump)
+    with fill(process, address) as clients:
+        # One more turn of its loop, in which it stops listening.
+        clients[0].sendall(b"G")
+        assert not select.select(clients, [], [], 0.2)[0]
+        # Stopped, so that it sees them all leave in one turn.
+        process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)
+        for client in clients:
+            client.close()
+        process.send_signal(signal.SIGCONT)
+        reply = fetch(f"http://{address}/metrics", timeout=4)
+        assert b"vfs_write" in reply.read()
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("fill", [crowd, out_of_descriptors])
+def test_a_full_server__answers_after_all_timed_out(serve, dump, fill):
+    process, address = serve(dump)
+    with fill(process, address) as clients:
+        for client in clients:
+            client.settimeout(60)
+            assert client.recv(1) == b""
+        assert "vfs_write" in scrape(address)
+
+
+def test_slow_writers__make_room_for_a_scrape(serve, dump):
+    process, address = serve(dump)
+    done = threading.Event()
+
+    def trickle(clients):
+        while not done.wait(0.5):
+            for client in clients:
+                with contextlib.suppress(OSError):
+                    client.send(b"x")
+
+    with crowd(process, address, request=b"GET /") as clients:
+        thread = threading.Thread(target=trickle, args=[clients])
+        thread.start()
+        try:
+            assert "vfs_write" in scrape(address)
+        finally:
+            done.set()
+            thread.join()
+        # Only the oldest has had to go.
+        assert select.select(clients, [], [], 0)[0] == clients[:1]
+
+
+@pytest.mark.full
+def test_a_slow_reader__makes_room_for_a_scrape(serve, tmp_path):
+    sample = Sample()
+    for number in range(200):
+        sample.call(0, f"f{number}".ljust(600, "x"), calls=1, self_ns=1)
+    process, address = serve(sample.save(tmp_path / "dump"))
+    with crowd(process, address) as clients:
+        clients[0].sendall(b"GET /metrics HTTP/1.0\r\n\r\n")
+        reply = fetch(f"http://{address}/metrics", timeout=20)
+        # More than a socket holds, so the first reply was still being sent.
+        assert len(reply.read()) > 5 << 20
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
