@@ -99,7 +99,9 @@ static u64 p99_threshold(const struct function *function)
 {
 	struct bucket bucket = histogram_percentile(&function->histogram, 99);
 
-	return bucket.count && function->max_ns > bucket.hi ? bucket.hi + 1 : bucket.lo;
+	if (bucket.count && function->max_ns > bucket.hi)
+		return bucket.hi + 1;
+	return function_clamp_ns(function, bucket.lo);
 }
 
 /* Sets the threshold, if it is not set: the lowest p99 of those that ran. */

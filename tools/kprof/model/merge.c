@@ -155,6 +155,7 @@ static int merge_function(struct merger *merger, const struct function *function
 		const struct function *busy = part.times.calls ? &part : sum;
 
 		if (!idle->times.calls) {
+			idle->min_ns = busy->min_ns;
 			idle->min_total_ns = busy->min_total_ns;
 			idle->min_self_ns = busy->min_self_ns;
 		}

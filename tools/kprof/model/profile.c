@@ -130,11 +130,22 @@ struct bucket histogram_percentile(const struct histogram *histogram, double per
 	return (struct bucket){};
 }
 
+u64 function_min_ns(const struct function *function)
+{
+	/* A call's wall time includes its CPU time. */
+	return max_u64(function->min_ns, function->min_total_ns);
+}
+
+u64 function_clamp_ns(const struct function *function, u64 ns)
+{
+	return min_u64(max_u64(ns, function_min_ns(function)), function->max_ns);
+}
+
 u64 function_percentile(const struct function *function, double percent)
 {
 	struct bucket bucket = histogram_percentile(&function->histogram, percent);
 
-	return min_u64(bucket_middle(&bucket), function->max_ns);
+	return function_clamp_ns(function, bucket_middle(&bucket));
 }
 
 void times_add(struct times *sum, const struct times *times)

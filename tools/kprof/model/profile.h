@@ -79,7 +79,7 @@ struct function {
 	const char *label, *full_label;
 	u64 instance, scope, hooked, partial;
 	struct times times;
-	u64 calls_made, max_ns;
+	u64 calls_made, min_ns, max_ns;
 	u64 min_total_ns, max_total_ns, min_self_ns, max_self_ns;
 	struct histogram histogram;
 	u32 index;
@@ -217,6 +217,10 @@ bool function_is_named(const struct function *function, const char *name);
 bool function_has_figures(const struct function *function);
 /* Whether its self time means little, given the metric noise_floor_ns. */
 bool function_is_noise(const struct function *function, u64 noise_floor_ns);
+/* A wall time that no call was shorter than, even in a dump without min_ns. */
+u64 function_min_ns(const struct function *function);
+/* The time nearest to @ns that lies between the shortest and the longest call. */
+u64 function_clamp_ns(const struct function *function, u64 ns);
 /* The wall time that @percent (such as 99.9) of its calls did not exceed. */
 u64 function_percentile(const struct function *function, double percent);
 

@@ -71,6 +71,7 @@ static const struct field function_fields[] = {
 	FIELD(function, max_total_ns, MAX),
 	FIELD(function, min_self_ns, MIN),
 	FIELD(function, max_self_ns, MAX),
+	FIELD(function, min_ns, MIN),
 	FIELD(function, max_ns, MAX),
 };
 

@@ -113,6 +113,7 @@ static const struct column function_columns[] = {
 	{ "hooked", NULL, CELL_FLAG },
 	{ "partial", NULL, CELL_FLAG },
 	{ "noise", NULL, CELL_FLAG },
+	{ "min_ns", NULL, CELL_TIME },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, "function", CELL_TEXT },
 };
@@ -133,7 +134,7 @@ static void add_function(struct table *table, const struct function *f, double a
 		  NUMBER(f->max_ns), NUMBER(f->min_total_ns), NUMBER(f->max_total_ns),
 		  NUMBER(f->min_self_ns), NUMBER(f->max_self_ns), NUMBER(f->calls_made),
 		  TEXT(f->exit), NUMBER(!!f->scope), NUMBER(!!f->hooked), NUMBER(!!f->partial),
-		  NUMBER(function_is_noise(f, noise_floor_ns)),
+		  NUMBER(function_is_noise(f, noise_floor_ns)), NUMBER(function_min_ns(f)),
 		  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
 }
 

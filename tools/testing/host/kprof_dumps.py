@@ -89,6 +89,7 @@ class Dump:
         wall = sum(sums.values())
         function["calls_made"] += len(children) * times
         function["max_ns"] = max(function["max_ns"], wall)
+        function["min_ns"] = min(function.get("min_ns", wall), wall)
         function["min_self_ns"] = min(function.get("min_self_ns", self_ns),
                                       self_ns)
         self.buckets[function["id"]][bucket_of(wall)] += times

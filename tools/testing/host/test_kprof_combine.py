@@ -10,7 +10,7 @@ import pytest
 from kprof_dumps import Dump, rich_dump
 
 NAMES = ["a", "b", "c", ("a", "m", 0), ("a", "", 1)]
-EXTREMES = ("max_ns", "min_self_ns")
+EXTREMES = ("min_ns", "max_ns", "min_self_ns")
 PERCENTILES = ("p50_ns", "p90_ns", "p99_ns", "p999_ns")
 
 
@@ -104,6 +104,7 @@ def test_an_uncalled_function_has_no_minimum(kprof):
     busy.save(kprof.directory / "busy")
     kprof.run("merge", "-o", "sum", "idle", "busy", "idle")
     assert kprof.functions("sum")["f"]["min_self_ns"] == 50
+    assert kprof.functions("sum")["f"]["min_ns"] == 50
 
 
 def test_merging_overlapping_snapshots_warns(kprof, rich):

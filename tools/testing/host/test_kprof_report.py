@@ -22,7 +22,7 @@ def pick(rows, *keys):
 def test_each_figure_prints_under_its_own_name(kprof):
     keys = """calls calls_made self_ns total_ns sleep_ns wait_ns hardirq_ns
         softirq_ns nmi_ns overhead_ns min_total_ns max_total_ns min_self_ns
-        max_self_ns max_ns""".split()
+        max_self_ns min_ns max_ns""".split()
     truth = {key: 1000 + i for i, key in enumerate(keys)}
     dump = Dump()
     dump.function(("f", "m", 0)).update(truth)
@@ -89,7 +89,7 @@ def test_percentiles_are_within_the_stated_error(kprof):
                               ("p99_ns", 990), ("p999_ns", 999)):
             exact = times[math.ceil(len(times) * permille / 1000) - 1]
             assert rows[name][key] == pytest.approx(exact, rel=0.112)
-            assert rows[name][key] <= times[-1]
+            assert times[0] <= rows[name][key] <= times[-1]
 
 
 def test_the_tree(kprof, rich):
