@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
 #include "lib/options.h"
 
 static const struct command {

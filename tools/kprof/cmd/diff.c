@@ -2,10 +2,11 @@
 #include <fnmatch.h>
 #include <math.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/stats.h"
 #include "lib/text.h"
-#include "model/build.h"
+#include "model/match.h"
 #include "model/summary.h"
 #include "view/views.h"
 
@@ -299,7 +300,7 @@ static int compare(struct diff *diff)
 	struct row *row;
 
 	vec_for_each(path, &diff->paths) {
-		struct profile *profile = profile_load(path);
+		struct profile *profile = input_load(path);
 
 		if (!profile)
 			return EXIT_FAILURE;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/text.h"
 #include "view/views.h"
 
@@ -73,7 +74,7 @@ int cmd_inflight(int argc, char **argv)
 		else
 			page_option(&page, option);
 	}
-	profile = profile_load(optional_operand(argc, argv));
+	profile = input_load(optional_operand(argc, argv));
 	if (!profile)
 		return EXIT_FAILURE;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
 #include "lib/text.h"
 #include "live/live.h"
 #include "live/rules.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/options.h"
 #include "lib/output.h"
 #include "lib/text.h"
@@ -71,7 +72,7 @@ int cmd_merge(int argc, char **argv)
 	if (optind == argc)
 		usage_error("name the dumps to add up");
 	for (int i = optind; i < argc && !status; i++) {
-		profile = profile_load(argv[i]);
+		profile = input_load(argv[i]);
 		vec_push(&profiles, profile);
 		status = profile ? 0 : EXIT_FAILURE;
 	}

@@ -2,7 +2,8 @@
 #include <fnmatch.h>
 #include <math.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/map.h"
 #include "lib/text.h"
 #include "live/watch.h"
@@ -147,13 +148,13 @@ static int print_interval(const struct metrics *options, const struct profile *a
 
 static int print_files(const struct metrics *options, char **paths, int count)
 {
-	struct profile *first = profile_load(paths[0]), *second = NULL;
+	struct profile *first = input_load(paths[0]), *second = NULL;
 	int status = EXIT_FAILURE;
 
 	if (first && count == 1)
 		status = print(options, first, NULL);
 	else if (first)
-		second = profile_load(paths[1]);
+		second = input_load(paths[1]);
 	if (second)
 		status = profile_subtract(second, first) ?: print(options, second, first);
 	profile_free(first);
@@ -163,7 +164,7 @@ static int print_files(const struct metrics *options, char **paths, int count)
 
 static int print_live(const struct metrics *options)
 {
-	struct profile *before = profile_load(NULL), *after;
+	struct profile *before = input_load(NULL), *after;
 	int status = before ? 0 : EXIT_FAILURE;
 	struct watch watch;
 
@@ -174,7 +175,7 @@ static int print_live(const struct metrics *options)
 		watch_sleep(&watch, options->interval_ns);
 		if (done && options->page.style == STYLE_TEXT)
 			putchar('\n');
-		after = profile_load(NULL);
+		after = input_load(NULL);
 		status = after ? print_interval(options, after, before) : EXIT_FAILURE;
 		profile_free(before);
 		before = after;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
 #include "lib/output.h"
 #include "lib/text.h"
 #include "live/budget.h"
@@ -30,7 +30,7 @@ static const char help[] =
 	"  -q, --quiet          print no table\n"
 	"      --strict         fail if the profiler lost anything\n";
 
-enum { OPTION_SLOW = SESSION_OPTION_OWN, OPTION_BUDGET };
+enum { OPTION_SLOW = OPTION_OWN, OPTION_BUDGET };
 
 static const struct option words[] = {
 	{ "filter", required_argument, NULL, 'f' },

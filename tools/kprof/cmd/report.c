@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/text.h"
 #include "view/views.h"
 
@@ -197,7 +198,7 @@ int cmd_report(int argc, char **argv)
 	int status;
 
 	parse(&report, argc, argv);
-	profile = profile_load_since(report.since, report.path);
+	profile = input_load_since(report.since, report.path);
 	if (!profile)
 		return EXIT_FAILURE;
 	status = print(&report, profile);

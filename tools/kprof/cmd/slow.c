@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/map.h"
 #include "lib/text.h"
 #include "live/live.h"
@@ -227,7 +228,7 @@ static int print(struct slow *slow, struct profile *profile, bool kept_all)
 
 static int print_file(struct slow *slow)
 {
-	struct profile *profile = profile_load(slow->path);
+	struct profile *profile = input_load(slow->path);
 	int status;
 
 	if (!profile)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/text.h"
 #include "live/live.h"
 #include "live/session.h"
@@ -162,7 +163,7 @@ static int start(struct top *top)
 	} else {
 		watch_init(&session->watch);
 	}
-	top->latest = profile_load(top->path);
+	top->latest = input_load(top->path);
 	if (!top->latest)
 		return EXIT_FAILURE;
 	if (!top->path && !top->latest->rules.count && !top->latest->functions.count)

@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
 #include "lib/text.h"
 #include "model/profile.h"
 

@@ -7,6 +7,12 @@
 
 #include "lib/util.h"
 
+/*
+ * The first getopt value of each group of long options, so that a command can
+ * combine them: those of view/page.h, of live/session.h, and its own.
+ */
+enum { OPTION_FIRST_PAGE = 256, OPTION_FIRST_SESSION = 320, OPTION_OWN = 384 };
+
 /* Names the subcommand that usage errors refer to. */
 void options_set_command(const char *name);
 

@@ -13,6 +13,7 @@
 #include "lib/text.h"
 #include "live/budget.h"
 #include "live/live.h"
+#include "model/match.h"
 
 #define FIRST_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define LONGEST_INTERVAL_NS (5 * NSEC_PER_SEC)

@@ -3,8 +3,8 @@
 #ifndef KPROF_SESSION_H
 #define KPROF_SESSION_H
 
+#include "lib/options.h"
 #include "live/watch.h"
-#include "view/page.h"
 
 /* In the order in which they are written: the scope is set before the hooks. */
 enum session_setting {
@@ -44,14 +44,7 @@ struct session {
 	struct watch watch;
 };
 
-/* Commands that take these number their own from SESSION_OPTION_OWN. */
-enum {
-	OPTION_UNDER = OPTION_OWN,
-	OPTION_CGROUP,
-	OPTION_MODULE,
-	OPTION_TRACK,
-	SESSION_OPTION_OWN
-};
+enum { OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK };
 
 #define SESSION_LETTERS "p:d:"
 #define SESSION_WORDS							\

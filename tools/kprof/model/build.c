@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/text.h"
 #include "model/build.h"
+#include "model/match.h"
 #include "model/schema.h"
 
 struct profile *profile_new(const char *source)
@@ -96,32 +97,6 @@ void profile_add_site(struct profile *profile, struct map *sites, const struct s
 		sum->value = max_u64(sum->value, site->value);
 	else
 		sum->value = sat_add(sum->value, site->value);
-}
-
-static u64 node_number(const struct node *node)
-{
-	return node ? node->index + 1ULL : 0;
-}
-
-void **function_slot(struct map *map, const struct function *function)
-{
-	return map_slot_text(map, function->instance << 1 | !!function->scope, function->name,
-			     function->module);
-}
-
-void **site_slot(struct map *map, const struct site *site)
-{
-	return map_slot_text(map, node_number(site->node) << 32 | site->counter->index, site->at,
-			     site->module);
-}
-
-void **node_slot(struct map *map, const struct node *node)
-{
-	u64 number = node_number(node->parent) << 32;
-
-	if (node->function)
-		return map_slot_text(map, number | (node->function->index + 1), "", "");
-	return map_slot_text(map, number, node->name, "");
 }
 
 void signed_add(u64 *value, bool *negative, u64 other, bool other_negative)

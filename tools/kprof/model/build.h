@@ -19,11 +19,6 @@ void profile_add_site(struct profile *profile, struct map *sites, const struct s
 /* Links the tree, labels the functions and sorts the CPUs' shares. */
 void profile_finish(struct profile *profile);
 
-/* Places in maps, by what makes two objects the same. */
-void **function_slot(struct map *map, const struct function *function);
-void **site_slot(struct map *map, const struct site *site);
-void **node_slot(struct map *map, const struct node *node);
-
 /* Adds a signed number to another. */
 void signed_add(u64 *value, bool *negative, u64 other, bool other_negative);
 

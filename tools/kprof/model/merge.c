@@ -2,6 +2,7 @@
 /* Adds up profiles of several runs or machines, matching all things by name. */
 #include "lib/text.h"
 #include "model/build.h"
+#include "model/match.h"
 #include "model/schema.h"
 
 struct merger {

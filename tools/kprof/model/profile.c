@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Questions to a profile. */
-#include "model/build.h"
+#include "model/profile.h"
 
 struct metric *profile_metric(const struct profile *profile, const char *flat_name)
 {
@@ -34,45 +34,6 @@ const char *profile_setting(const struct profile *profile, const char *name)
 u64 profile_elapsed_ns(const struct profile *profile)
 {
 	return sat_sub(profile->system.time_ns, profile->system.start_ns);
-}
-
-struct function **profile_match_functions(const struct profile *profile,
-					  const struct profile *other)
-{
-	struct function **matches = xcalloc(profile->functions.count, sizeof(*matches));
-	struct function *function;
-	struct map map = {};
-
-	vec_for_each(function, &other->functions)
-		*function_slot(&map, function) = function;
-	vec_for_each(function, &profile->functions)
-		matches[function->index] = *function_slot(&map, function);
-	map_free(&map);
-	return matches;
-}
-
-struct node **profile_match_nodes(const struct profile *profile, const struct profile *other)
-{
-	struct function **functions = profile_match_functions(profile, other);
-	struct node **matches = xcalloc(profile->nodes.count, sizeof(*matches));
-	struct map map = {};
-	struct node *node;
-
-	vec_for_each(node, &other->nodes)
-		*node_slot(&map, node) = node;
-	vec_for_each(node, &profile->nodes) {
-		struct node key = {
-			.parent = node->parent ? matches[node->parent->index] : NULL,
-			.function = node->function ? functions[node->function->index] : NULL,
-			.name = node->name,
-		};
-
-		if (!key.parent == !node->parent && !key.function == !node->function)
-			matches[node->index] = *node_slot(&map, &key);
-	}
-	map_free(&map);
-	free(functions);
-	return matches;
 }
 
 bool function_is_named(const struct function *function, const char *name)

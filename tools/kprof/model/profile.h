@@ -170,12 +170,10 @@ struct profile {
 };
 
 /*
- * Reads a dump, gzipped or not. @path is "-" for stdin and NULL for the live
- * module. On failure it says why and what to do, and returns NULL.
+ * Reads a dump, gzipped or not. @path is "-" for stdin. On failure it prints
+ * the cause and returns NULL.
  */
 struct profile *profile_load(const char *path);
-/* The same, less the snapshot in the file @earlier unless that is NULL. */
-struct profile *profile_load_since(const char *earlier, const char *path);
 /* Reads a dump from a descriptor, which it closes. */
 struct profile *profile_read(int fd, const char *source);
 void profile_write(const struct profile *profile, FILE *out);
@@ -201,15 +199,6 @@ const char *profile_setting(const struct profile *profile, const char *name);
 
 /* The time that the figures cover. */
 u64 profile_elapsed_ns(const struct profile *profile);
-
-/*
- * Returns, for the caller to free, an array that gives for each function of
- * @profile, by index, the same function in @other or NULL. Likewise for nodes.
- */
-struct function **profile_match_functions(const struct profile *profile,
-					  const struct profile *other);
-struct node **profile_match_nodes(const struct profile *profile,
-				  const struct profile *other);
 
 /* Whether a user who types @name means @function: its name or a label. */
 bool function_is_named(const struct function *function, const char *name);

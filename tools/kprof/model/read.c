@@ -6,8 +6,8 @@
 
 #include "lib/lines.h"
 #include "lib/text.h"
-#include "live/live.h"
 #include "model/build.h"
+#include "model/match.h"
 #include "model/schema.h"
 
 /* Ids mostly count up, so they are kept in runs that stay in the cache. */
@@ -490,12 +490,9 @@ struct profile *profile_read(int fd, const char *source)
 
 struct profile *profile_load(const char *path)
 {
-	bool is_stdin = path && streq(path, "-");
-	int fd;
+	bool is_stdin = streq(path, "-");
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 
-	if (!path)
-		return live_snapshot(LIVE_DUMP);
-	fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	if (fd >= 0)
 		return profile_read(fd, is_stdin ? "stdin" : path);
 	fail("cannot open %s: %s", printable(path), strerror(errno));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happened between two snapshots of one recording. */
 #include "lib/text.h"
-#include "model/build.h"
+#include "model/match.h"
 #include "model/schema.h"
 
 static void subtract_histogram(struct histogram *histogram, const struct histogram *before)
@@ -218,17 +218,4 @@ int profile_subtract(struct profile *profile, const struct profile *before)
 	if (elapsed)
 		elapsed->value = profile_elapsed_ns(profile);
 	return 0;
-}
-
-struct profile *profile_load_since(const char *earlier, const char *path)
-{
-	struct profile *before = earlier ? profile_load(earlier) : NULL;
-	struct profile *profile = before || !earlier ? profile_load(path) : NULL;
-
-	if (profile && before && profile_subtract(profile, before)) {
-		profile_free(profile);
-		profile = NULL;
-	}
-	profile_free(before);
-	return profile;
 }

@@ -14,8 +14,7 @@ struct page {
 	bool strict;
 };
 
-/* Commands number their own long options from OPTION_OWN. */
-enum { OPTION_JSON = 256, OPTION_CSV, OPTION_STRICT, OPTION_OWN };
+enum { OPTION_JSON = OPTION_FIRST_PAGE, OPTION_CSV, OPTION_STRICT };
 
 #define PAGE_LETTERS "n:s:"
 #define PAGE_WORDS							\

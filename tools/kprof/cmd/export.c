@@ -2,7 +2,8 @@
 /* kprof export */
 #include <unistd.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "export/formats.h"
 #include "lib/options.h"
 #include "lib/output.h"
@@ -128,7 +129,7 @@ int cmd_export(int argc, char **argv)
 	int status;
 
 	parse(&request, argc, argv);
-	profile = profile_load(request.input);
+	profile = input_load(request.input);
 	if (!profile)
 		return EXIT_FAILURE;
 	status = export(&request, profile);

@@ -11,7 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "export/formats.h"
 #include "export/http.h"
 #include "export/listen.h"
@@ -125,7 +126,7 @@ static char *render_profile(struct server *server, struct profile *profile)
 /* Returns the text of one scrape for the caller to free, or NULL after saying why. */
 static char *render(struct server *server)
 {
-	struct profile *profile = server->kept ?: profile_load(server->input);
+	struct profile *profile = server->kept ?: input_load(server->input);
 	char *text;
 
 	if (!profile)

@@ -2,7 +2,8 @@
 /* kprof html: page/page.html, with the style, scripts and data filled in. */
 #include <unistd.h>
 
-#include "commands.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
 #include "export/assets.h"
 #include "export/page_data.h"
 #include "lib/options.h"
@@ -112,7 +113,7 @@ int cmd_html(int argc, char **argv)
 
 	parse(&request, argc, argv);
 	for (size_t i = 0; i < request.count && !status; i++) {
-		profiles[i] = profile_load(request.inputs[i]);
+		profiles[i] = input_load(request.inputs[i]);
 		if (!profiles[i] || (request.strict && summary_check_strict(profiles[i])))
 			status = EXIT_FAILURE;
 	}
