@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import build, host, kernels, source
+from . import build, host, kernels, layers, source
 from .tally import Tally
 
 # A check raises HarnessError with its findings.
@@ -69,6 +69,9 @@ def _checks(files: list[str]) -> Iterator[Check]:
     typed = [file for file in python if not file.startswith(_TEST_DIRECTORIES)]
 
     yield "SPDX", functools.partial(_spdx, c + python + shell)
+    for root in layers.TABLE:
+        if any(file.startswith(f"{root}/") for file in c):
+            yield f"layers of {root}", functools.partial(layers.check, root)
     if any(file.startswith(("module/", "include/", "examples/"))
            for file in c):
         yield "sparse and -Werror", _sparse
