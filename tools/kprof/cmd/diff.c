@@ -223,20 +223,21 @@ static enum side side_of(const struct diff *diff, size_t run)
 
 static void print_json(struct diff *diff)
 {
+	struct json *json = page_json_begin(&diff->page);
 	struct profile *profile;
 
-	printf("{\n\"value\": \"%s\",\n\"runs\": [", measure_names[diff->measure]);
+	json_string(json, "value", measure_names[diff->measure]);
+	json_array(json, "runs", JSON_LINES);
 	vec_for_each(profile, &diff->profiles) {
-		printf("%s\n{\"side\": \"%s\", \"file\": ", profile_i ? "," : "",
-		       side_names[side_of(diff, profile_i)]);
-		put_json(stdout, profile->source);
-		fputs(",\n", stdout);
-		page_json_summary(stdout, profile);
-		putchar('}');
+		json_object(json, NULL, JSON_INLINE);
+		json_string(json, "side", side_names[side_of(diff, profile_i)]);
+		json_string(json, "file", profile->source);
+		page_json_summary(json, profile);
+		json_end(json);
 	}
-	fputs("\n]", stdout);
+	json_end(json);
 	page_table(&diff->page, &diff->table);
-	fputs("\n}\n", stdout);
+	json_end(json);
 }
 
 static void print(struct diff *diff)

@@ -61,7 +61,7 @@ static void print_text(const struct profile *preview)
 	}
 }
 
-static void print_data(const struct page *page, const struct profile *preview)
+static void print_data(struct page *page, const struct profile *preview)
 {
 	struct table functions = TABLE("functions", columns), skipped = view_skipped(preview);
 	struct table misses = TABLE("unmatched", miss_columns);
@@ -73,20 +73,21 @@ static void print_data(const struct page *page, const struct profile *preview)
 			  TEXT(f->exit));
 	vec_for_each(rule, &preview->unmatched)
 		table_add(&misses, TEXT(rule->text), NUMBER(!!rule->waiting));
-	if (page->style == STYLE_JSON)
-		puts("{");
-	table_print(&functions, stdout, page->style, 0);
 	if (page->style == STYLE_JSON) {
+		page_json_begin(page);
+		page_table(page, &functions);
 		page_table(page, &skipped);
 		page_table(page, &misses);
-		puts("\n}");
+		json_end(&page->json);
+	} else {
+		page_table(page, &functions);
 	}
 	table_free(&functions);
 	table_free(&skipped);
 	table_free(&misses);
 }
 
-static int list(const struct page *page, const char *rules)
+static int list(struct page *page, const char *rules)
 {
 	struct profile *preview = rules_preview(rules);
 	size_t misses;

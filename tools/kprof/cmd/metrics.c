@@ -100,7 +100,7 @@ static bool is_shown(const struct metrics *options, const struct metric *metric,
 }
 
 /* @profile is a difference from @before already, unless that is NULL. */
-static int print(const struct metrics *options, const struct profile *profile,
+static int print(struct metrics *options, const struct profile *profile,
 		 const struct profile *before)
 {
 	struct table table = TABLE("changes", columns);
@@ -136,7 +136,7 @@ static int print(const struct metrics *options, const struct profile *profile,
 	return page_end(&options->page, profile);
 }
 
-static int print_interval(const struct metrics *options, const struct profile *after,
+static int print_interval(struct metrics *options, const struct profile *after,
 			  const struct profile *before)
 {
 	struct profile *change = profile_copy(after);
@@ -146,7 +146,7 @@ static int print_interval(const struct metrics *options, const struct profile *a
 	return status;
 }
 
-static int print_files(const struct metrics *options, char **paths, int count)
+static int print_files(struct metrics *options, char **paths, int count)
 {
 	struct profile *first = input_load(paths[0]), *second = NULL;
 	int status = EXIT_FAILURE;
@@ -162,7 +162,7 @@ static int print_files(const struct metrics *options, char **paths, int count)
 	return status;
 }
 
-static int print_live(const struct metrics *options)
+static int print_live(struct metrics *options)
 {
 	struct profile *before = input_load(NULL), *after;
 	int status = before ? 0 : EXIT_FAILURE;

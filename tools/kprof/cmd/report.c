@@ -164,9 +164,9 @@ static void explain_empty(const struct report *report, const struct profile *pro
 		explain_no_calls(page, profile);
 }
 
-static int print(const struct report *report, struct profile *profile)
+static int print(struct report *report, struct profile *profile)
 {
-	const struct page *page = &report->page;
+	struct page *page = &report->page;
 	bool *chosen = NULL;
 	struct table table;
 

@@ -143,14 +143,14 @@ static struct table view_slow(const struct slow *slow, const struct profile *pro
 	return table;
 }
 
-static void describe(const struct slow *slow, const struct profile *profile, const bool *chosen)
+static void describe(struct slow *slow, const struct profile *profile, const bool *chosen)
 {
 	u64 kept_from = strtoull(profile_setting(profile, "slow_ns"), NULL, 10);
-	const struct page *page = &slow->page;
+	struct page *page = &slow->page;
 	struct function *f;
 
 	if (page->style == STYLE_JSON)
-		printf(",\n\"threshold_ns\": %llu", max_u64(slow->threshold_ns, kept_from));
+		json_number(&page->json, "threshold_ns", max_u64(slow->threshold_ns, kept_from));
 	vec_for_each(f, &profile->functions) {
 		if (chosen[f->index] && page->style == STYLE_TEXT)
 			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s",
@@ -205,7 +205,7 @@ static void correct_losses(const struct slow *slow, struct profile *profile, con
 static int print(struct slow *slow, struct profile *profile, bool kept_all)
 {
 	bool *chosen = choose_functions(profile, slow->function);
-	const struct page *page = &slow->page;
+	struct page *page = &slow->page;
 	struct table table;
 
 	if (!chosen)

@@ -97,7 +97,7 @@ static bool is_over(const struct top *top)
 	return (top->count && top->updates >= top->count) || monotonic_ns() >= top->end_ns;
 }
 
-static int print(const struct top *top, const struct profile *profile)
+static int print(struct top *top, const struct profile *profile)
 {
 	struct table table = view_rates(profile, false, top->page.sort);
 

@@ -3,89 +3,45 @@
 
 #include "export/names.h"
 #include "export/paths.h"
+#include "lib/json.h"
 #include "model/summary.h"
 
-/* @comma is set once the innermost list or object has a member. */
-struct json {
-	FILE *out;
-	bool comma;
-};
-
-/* Everywhere, @key is NULL for the elements of a list. */
-static void put_key(struct json *json, const char *key)
-{
-	if (json->comma)
-		putc(',', json->out);
-	if (key)
-		fprintf(json->out, "\"%s\":", key);
-	json->comma = true;
-}
-
-static void begin(struct json *json, const char *key, char bracket)
-{
-	put_key(json, key);
-	putc(bracket, json->out);
-	json->comma = false;
-}
-
-static void end(struct json *json, char bracket)
-{
-	putc(bracket, json->out);
-	json->comma = true;
-}
-
-static void put_number(struct json *json, const char *key, u64 value)
-{
-	put_key(json, key);
-	fprintf(json->out, "%llu", value);
-}
-
-/* @text has been through name_as_text(). With no "<", nothing ends the element. */
-static void put_plain(struct json *json, const char *key, const char *text)
-{
-	put_key(json, key);
-	putc('"', json->out);
-	for (const char *at = text; *at; at++) {
-		if (strchr("\"\\<", *at))
-			fprintf(json->out, "\\u%04x", *at);
-		else
-			putc(*at, json->out);
-	}
-	putc('"', json->out);
-}
-
+/* Names go through name_as_text(), as those of struct frame have, so that they match. */
 static void put_text(struct json *json, const char *key, const char *text)
 {
 	char *plain = name_as_text(text);
 
-	put_plain(json, key, plain);
+	json_string(json, key, plain);
 	free(plain);
 }
 
-#define NUMBER(json, object, field) put_number(json, #field, (object)->field)
+#define NUMBER(json, object, field) json_number(json, #field, (object)->field)
 #define TEXT(json, object, field) put_text(json, #field, (object)->field)
 
 /* Writes the profile's vector of pointers as a list of objects. */
 #define LIST(json, key, vec, put_fields) do {			\
-	begin(json, key, '[');					\
+	json_array(json, key, JSON_INLINE);			\
 	for (size_t i = 0; i < (vec)->count; i++) {		\
-		begin(json, NULL, '{');				\
+		json_object(json, NULL, JSON_INLINE);		\
 		put_fields(json, (vec)->at[i]);			\
-		end(json, '}');					\
+		json_end(json);					\
 	}							\
-	end(json, ']');						\
+	json_end(json);						\
 } while (0)
 
 static void put_buckets(struct json *json, const struct histogram *histogram)
 {
 	struct bucket bucket;
 
-	begin(json, "buckets", '[');
+	json_array(json, "buckets", JSON_INLINE);
 	vec_for_each(bucket, histogram) {
-		put_key(json, NULL);
-		fprintf(json->out, "[%llu,%llu,%llu]", bucket.lo, bucket.hi, bucket.count);
+		json_array(json, NULL, JSON_INLINE);
+		json_number(json, NULL, bucket.lo);
+		json_number(json, NULL, bucket.hi);
+		json_number(json, NULL, bucket.count);
+		json_end(json);
 	}
-	end(json, ']');
+	json_end(json);
 }
 
 static void put_times(struct json *json, const struct times *times)
@@ -94,7 +50,7 @@ static void put_times(struct json *json, const struct times *times)
 	NUMBER(json, times, total_ns);
 	NUMBER(json, times, sleep_ns);
 	NUMBER(json, times, wait_ns);
-	put_number(json, "irq_ns", times_irq_ns(times));
+	json_number(json, "irq_ns", times_irq_ns(times));
 }
 
 static void put_functions(struct json *json, const struct profile *profile)
@@ -108,24 +64,24 @@ static void put_functions(struct json *json, const struct profile *profile)
 		if (node->function)
 			on_tree[node->function->index] = true;
 	}
-	begin(json, "functions", '[');
+	json_array(json, "functions", JSON_INLINE);
 	vec_for_each(function, &profile->functions) {
 		if (!function_has_figures(function) && !on_tree[function->index])
 			continue;
-		begin(json, NULL, '{');
+		json_object(json, NULL, JSON_INLINE);
 		put_text(json, "label", function->full_label);
 		TEXT(json, function, module);
 		NUMBER(json, function, partial);
-		put_number(json, "noisy", function_is_noise(function, noise_floor_ns));
+		json_number(json, "noisy", function_is_noise(function, noise_floor_ns));
 		NUMBER(json, &function->times, calls);
 		put_times(json, &function->times);
-		put_number(json, "p50_ns", function_percentile(function, 50));
-		put_number(json, "p99_ns", function_percentile(function, 99));
+		json_number(json, "p50_ns", function_percentile(function, 50));
+		json_number(json, "p99_ns", function_percentile(function, 99));
 		NUMBER(json, function, max_ns);
 		put_buckets(json, &function->histogram);
-		end(json, '}');
+		json_end(json);
 	}
-	end(json, ']');
+	json_end(json);
 	free(on_tree);
 }
 
@@ -134,18 +90,18 @@ static void put_value(struct json *json, const struct paths *paths, const struct
 {
 	struct column column = paths_column(paths, value);
 
-	begin(json, NULL, '{');
+	json_object(json, NULL, JSON_INLINE);
 	TEXT(json, value, name);
 	TEXT(json, value, unit);
-	begin(json, "pairs", '[');
+	json_array(json, "pairs", JSON_INLINE);
 	for (size_t i = 0; i < paths->list.count; i++) {
 		if (column.own[i]) {
-			put_number(json, NULL, i);
-			put_number(json, NULL, column.own[i]);
+			json_number(json, NULL, i);
+			json_number(json, NULL, column.own[i]);
 		}
 	}
-	end(json, ']');
-	end(json, '}');
+	json_end(json);
+	json_end(json);
 	free(column.own);
 }
 
@@ -155,45 +111,49 @@ static void put_tree(struct json *json, struct profile *profile)
 	struct frame frame;
 	struct path path;
 
-	begin(json, "frames", '[');
+	json_array(json, "frames", JSON_INLINE);
 	vec_for_each(frame, &paths->frames)
-		put_plain(json, NULL, frame.name);
-	end(json, ']');
+		json_string(json, NULL, frame.name);
+	json_end(json);
 
-	begin(json, "paths", '{');
-	begin(json, "parent", '[');
+	json_object(json, "paths", JSON_INLINE);
+	json_array(json, "parent", JSON_INLINE);
 	vec_for_each(path, &paths->list) {
-		put_key(json, NULL);
-		fprintf(json->out, "%lld", path.parent == NO_PARENT ? -1LL : path.parent);
+		if (path.parent == NO_PARENT)
+			json_signed(json, NULL, 1, true);
+		else
+			json_number(json, NULL, path.parent);
 	}
-	end(json, ']');
-	begin(json, "frame", '[');
+	json_end(json);
+	json_array(json, "frame", JSON_INLINE);
 	vec_for_each(path, &paths->list)
-		put_number(json, NULL, path.frame);
-	end(json, ']');
-	end(json, '}');
+		json_number(json, NULL, path.frame);
+	json_end(json);
+	json_end(json);
 
-	begin(json, "values", '[');
+	json_array(json, "values", JSON_INLINE);
 	for (const struct value *value = value_list(profile); value->name; value++) {
 		if (value->additive)
 			put_value(json, paths, value);
 	}
-	end(json, ']');
+	json_end(json);
 	paths_free(paths);
 }
 
-/* As a string, since a script's numbers have only 53 bits. */
 static void put_metric(struct json *json, const struct metric *metric)
 {
+	/* A string, since JavaScript's numbers have only 53 bits. */
+	char *value = xasprintf("%s%llu", metric->negative ? "-" : "", metric->value);
+
 	put_text(json, "name", metric->flat_name);
 	TEXT(json, metric, kind);
 	TEXT(json, metric, unit);
 	TEXT(json, metric, group);
 	TEXT(json, metric, help);
-	put_key(json, "value");
-	fprintf(json->out, "\"%s%llu\"", metric->negative ? "-" : "", metric->value);
-	put_number(json, "loss", metric_is_loss(metric) && metric->value);
+	json_string(json, "value", value);
+	json_number(json, "loss", metric_is_loss(metric) && metric->value);
 	put_buckets(json, &metric->histogram);
+	free(value);
 }
 
 static void put_task(struct json *json, const struct task *task)
@@ -219,7 +179,7 @@ static void put_slow_call(struct json *json, const struct slow_call *call)
 	NUMBER(json, call, wall_ns);
 	put_times(json, &call->times);
 	if (call->node)
-		put_number(json, "path", call->node->index);
+		json_number(json, "path", call->node->index);
 }
 
 static void put_inflight(struct json *json, const struct inflight *call)
@@ -253,15 +213,15 @@ static void put_skipped(struct json *json, const struct skipped *skipped)
 
 static void put_profile(struct json *json, struct profile *profile)
 {
-	begin(json, NULL, '{');
-	begin(json, "system", '{');
+	json_object(json, NULL, JSON_INLINE);
+	json_object(json, "system", JSON_INLINE);
 	TEXT(json, &profile->system, host);
 	TEXT(json, &profile->system, release);
 	TEXT(json, &profile->system, machine);
 	NUMBER(json, &profile->system, cpus);
-	put_number(json, "elapsed_ns", profile_elapsed_ns(profile));
-	put_number(json, "overhead_ns", profile_number(profile, "overhead_ns"));
-	end(json, '}');
+	json_number(json, "elapsed_ns", profile_elapsed_ns(profile));
+	json_number(json, "overhead_ns", profile_number(profile, "overhead_ns"));
+	json_end(json);
 
 	put_functions(json, profile);
 	put_tree(json, profile);
@@ -272,19 +232,19 @@ static void put_profile(struct json *json, struct profile *profile)
 	LIST(json, "rules", &profile->rules, put_rule);
 	LIST(json, "settings", &profile->settings, put_setting);
 	LIST(json, "skipped", &profile->skipped, put_skipped);
-	end(json, '}');
+	json_end(json);
 }
 
 void page_data_write(FILE *out, const char *title, struct profile *const *profiles,
 		     size_t count)
 {
-	struct json json = { out };
+	struct json json = { out, .in_html = true };
 
-	begin(&json, NULL, '{');
+	json_object(&json, NULL, JSON_INLINE);
 	put_text(&json, "title", title);
-	begin(&json, "profiles", '[');
+	json_array(&json, "profiles", JSON_INLINE);
 	for (size_t i = 0; i < count; i++)
 		put_profile(&json, profiles[i]);
-	end(&json, ']');
-	end(&json, '}');
+	json_end(&json);
+	json_end(&json);
 }

@@ -56,28 +56,6 @@ int utf8_length(const char *text)
 	return length;
 }
 
-void put_json(FILE *out, const char *text)
-{
-	putc('"', out);
-	while (*text) {
-		unsigned char byte = *text;
-		int length = utf8_length(text);
-
-		if (!length)
-			fprintf(out, "\\\\x%02x", byte);
-		else if (byte == '"' || byte == '\\')
-			fprintf(out, "\\%c", byte);
-		else if (byte < ' ' || byte == 0x7f)
-			fprintf(out, "\\u%04x", byte);
-		else if (byte == 0xc2 && (unsigned char)text[1] < 0xa0)
-			fprintf(out, "\\u%04x", (unsigned char)text[1]);
-		else
-			fwrite_unlocked(text, 1, length, out);
-		text += length ?: 1;
-	}
-	putc('"', out);
-}
-
 void put_csv(FILE *out, const char *text)
 {
 	bool formula = *text && strchr("=+-@\t\r", *text);

@@ -8,8 +8,6 @@
 /* The length of the valid UTF-8 character at @text, or 0 if there is none. */
 int utf8_length(const char *text);
 
-/* Writes a quoted JSON string. A byte that is not UTF-8 reads as \xHH. */
-void put_json(FILE *out, const char *text);
 /* Writes one CSV field, which no spreadsheet will take for a formula. */
 void put_csv(FILE *out, const char *text);
 

@@ -21,7 +21,7 @@ const char *function_marks(const struct function *function, u64 noise_floor_ns)
 
 void explain_marks(const struct page *page, const struct table *table)
 {
-	size_t rows = min_u64(page->limit ?: U64_MAX, table->rows.count);
+	size_t rows = table_rows_shown(table, page->limit);
 	int column = table_column(table, "");
 	bool noise = false, partial = false;
 

@@ -40,7 +40,7 @@ static void add_buckets(struct table *table, const char *name, const struct hist
 }
 
 /* People get each histogram under its own heading, and programs one table. */
-static void flush(const struct page *page, struct table *table)
+static void flush(struct page *page, struct table *table)
 {
 	page_sort(page, table, NULL);
 	page_table(page, table);
@@ -48,7 +48,7 @@ static void flush(const struct page *page, struct table *table)
 	*table = TABLE("buckets", columns);
 }
 
-static void add_function(const struct page *page, struct table *table, const struct function *f)
+static void add_function(struct page *page, struct table *table, const struct function *f)
 {
 	u64 missing = sat_sub(f->times.calls, histogram_samples(&f->histogram));
 
@@ -74,7 +74,7 @@ static void add_metric(const struct page *page, struct table *table, const struc
 			    format_unit(metric->sum, metric->unit), printable(metric->help));
 }
 
-int print_histograms(const struct page *page, const struct profile *profile, const char *name)
+int print_histograms(struct page *page, const struct profile *profile, const char *name)
 {
 	const struct metric *metric = profile_metric(profile, name);
 	struct table table = TABLE("buckets", columns);

@@ -53,7 +53,7 @@ struct table view_leaks(const struct profile *profile, const char *counter, u64 
 	return table;
 }
 
-void print_leaks(const struct page *page, struct table *leaks)
+void print_leaks(struct page *page, struct table *leaks)
 {
 	u64 amount = 0, count = 0, sites = 0;
 	union cell *row;

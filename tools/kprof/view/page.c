@@ -72,70 +72,73 @@ static void print_title(FILE *out, const struct profile *profile)
 	fputs("\n\n", out);
 }
 
-static void print_json_metrics(FILE *out, const struct profile *profile, bool losses)
+static void print_json_metrics(struct json *json, const char *key, const struct profile *profile,
+			       bool only_losses)
 {
-	const char *separator = "";
 	struct metric *metric;
 
+	json_object(json, key, JSON_INLINE);
 	vec_for_each(metric, &profile->metrics) {
-		if (losses && (!metric_is_loss(metric) || !metric->value))
-			continue;
-		fputs(separator, out);
-		put_json(out, metric->flat_name);
-		fprintf(out, ": %s%llu", metric->negative ? "-" : "", metric->value);
-		separator = ", ";
+		if (!only_losses || (metric_is_loss(metric) && metric->value))
+			json_signed(json, metric->flat_name, metric->value, metric->negative);
 	}
+	json_end(json);
 }
 
-void page_json_summary(FILE *out, const struct profile *profile)
+void page_json_summary(struct json *json, const struct profile *profile)
 {
-	const char *separator = "";
 	struct function *function;
 
-	fprintf(out, "\"overhead_ns\": %llu,\n\"lost\": {", profile_number(profile, "overhead_ns"));
-	print_json_metrics(out, profile, true);
-	fputs("},\n\"partial\": [", out);
+	json_number(json, "overhead_ns", profile_number(profile, "overhead_ns"));
+	print_json_metrics(json, "lost", profile, true);
+	json_array(json, "partial", JSON_INLINE);
 	vec_for_each(function, &profile->functions) {
-		if (function->partial) {
-			fputs(separator, out);
-			put_json(out, function->label);
-			separator = ", ";
-		}
+		if (function->partial)
+			json_string(json, NULL, function->label);
 	}
-	putc(']', out);
+	json_end(json);
 }
 
-static void print_json_head(FILE *out, const struct profile *profile)
+static void print_json_head(struct json *json, const struct profile *profile)
 {
-	fputs("{\n\"system\": {", out);
+	const struct system *system = &profile->system;
+
+	json_object(json, "system", JSON_INLINE);
 	schema_for_each(field, RECORD_SYSTEM) {
-		fprintf(out, "\"%s\": ", field->key);
 		if (field->type == FIELD_TEXT)
-			put_json(out, field_at(const char *, &profile->system, field));
+			json_string(json, field->key, field_at(const char *, system, field));
 		else
-			fputs(format_number(field_at(u64, &profile->system, field)), out);
-		fputs(", ", out);
+			json_number(json, field->key, field_at(u64, system, field));
 	}
-	fprintf(out, "\"elapsed_ns\": %llu},\n\"metrics\": {", profile_elapsed_ns(profile));
-	print_json_metrics(out, profile, false);
-	fputs("},\n", out);
-	page_json_summary(out, profile);
+	json_number(json, "elapsed_ns", profile_elapsed_ns(profile));
+	json_end(json);
+	print_json_metrics(json, "metrics", profile, false);
+	page_json_summary(json, profile);
 }
 
-void page_begin(const struct page *page, const struct profile *profile)
+struct json *page_json_begin(struct page *page)
+{
+	page->json = (struct json){ page->out };
+	json_object(&page->json, NULL, JSON_LINES);
+	return &page->json;
+}
+
+void page_begin(struct page *page, const struct profile *profile)
 {
 	if (page->style == STYLE_TEXT)
 		print_title(page->out, profile);
 	else if (page->style == STYLE_JSON)
-		print_json_head(page->out, profile);
+		print_json_head(page_json_begin(page), profile);
 }
 
-void page_table(const struct page *page, struct table *table)
+void page_table(struct page *page, struct table *table)
 {
 	if (page->style == STYLE_JSON)
-		fputs(",\n", page->out);
-	if (page->style != STYLE_TEXT || table->rows.count)
-		table_print(table, page->out, page->style, page->limit);
+		table_print_json(table, &page->json, page->limit);
+	else if (page->style == STYLE_CSV)
+		table_print_csv(table, page->out, page->limit);
+	else if (table->rows.count)
+		table_print_text(table, page->out, page->limit);
 }
 
 void page_remark(const struct page *page, const char *pattern, ...)
@@ -151,7 +154,7 @@ void page_remark(const struct page *page, const char *pattern, ...)
 	putc('\n', out);
 }
 
-int page_end(const struct page *page, const struct profile *profile)
+int page_end(struct page *page, const struct profile *profile)
 {
 	if (page->style == STYLE_TEXT) {
 		putc('\n', page->out);
@@ -159,7 +162,7 @@ int page_end(const struct page *page, const struct profile *profile)
 	} else if (page->style == STYLE_CSV) {
 		summary_print(profile, stderr, "kprof: ");
 	} else {
-		fputs("\n}\n", page->out);
+		json_end(&page->json);
 	}
 	return page->strict ? summary_check_strict(profile) : 0;
 }

@@ -6,12 +6,24 @@
 #include "lib/options.h"
 #include "view/table.h"
 
+enum style { STYLE_TEXT, STYLE_CSV, STYLE_JSON };
+
+/**
+ * struct page - the output of one report
+ * @out: the stream
+ * @style: from --json and --csv
+ * @sort: the key of --sort, or NULL
+ * @limit: the most rows of a table to print, or 0 for all
+ * @strict: whether losses make page_end() fail
+ * @json: with STYLE_JSON, the open object, to which a command may add members
+ */
 struct page {
 	FILE *out;
 	enum style style;
 	const char *sort;
 	u64 limit;
 	bool strict;
+	struct json json;
 };
 
 enum { OPTION_JSON = OPTION_FIRST_PAGE, OPTION_CSV, OPTION_STRICT };
@@ -36,14 +48,19 @@ void page_option(struct page *page, int option);
 void page_sort(const struct page *page, struct table *table, const char *usual);
 
 /* Prints what the profile is of; in JSON, also its metrics and losses. */
-void page_begin(const struct page *page, const struct profile *profile);
-void page_table(const struct page *page, struct table *table);
+void page_begin(struct page *page, const struct profile *profile);
+void page_table(struct page *page, struct table *table);
 /* Prints a line for people, on stderr if stdout is for programs. */
 __printf(2, 3) void page_remark(const struct page *page, const char *format, ...);
 /* Admits the losses, and returns the exit status. */
-int page_end(const struct page *page, const struct profile *profile);
+int page_end(struct page *page, const struct profile *profile);
 
-/* The JSON members "overhead_ns", "lost" and "partial". */
-void page_json_summary(FILE *out, const struct profile *profile);
+/*
+ * For JSON that is not about one profile, in place of page_begin(). Close the
+ * object with json_end().
+ */
+struct json *page_json_begin(struct page *page);
+/* Adds the members "overhead_ns", "lost" and "partial". */
+void page_json_summary(struct json *json, const struct profile *profile);
 
 #endif

@@ -91,7 +91,7 @@ static void add_table(struct body *body, struct table table)
 	union cell *row;
 
 	if (out) {
-		table_print(&table, out, STYLE_TEXT, 0);
+		table_print_text(&table, out, 0);
 		fclose(out);
 		rest = text;
 		add_line(body, strsep(&rest, "\n"), NULL, true);

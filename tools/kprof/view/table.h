@@ -3,9 +3,11 @@
 #ifndef KPROF_TABLE_H
 #define KPROF_TABLE_H
 
+#include "lib/json.h"
 #include "model/profile.h"
 
-enum style { STYLE_TEXT, STYLE_CSV, STYLE_JSON };
+/* As many as struct table's @hidden has bits. */
+#define MAX_COLUMNS 64
 
 enum cell_kind {
 	/* .number */
@@ -65,6 +67,9 @@ struct table {
 #define REAL(value) { .real = (value) }
 #define TEXT(value) { .text = (value) }
 
+#define for_each_column(column, i, table)				\
+	for (size_t i = 0; i < (table)->width && ((column) = &(table)->columns[i]); i++)
+
 /* Adds a row, given one of the above for each column. */
 #define table_add(table, ...)						\
 	table_add_row(table, (union cell[]){ __VA_ARGS__ },		\
@@ -82,8 +87,15 @@ void table_sort(struct table *table, int column);
 /* The same by a name that the user gave, which is wrong usage if unknown. */
 void table_sort_by(struct table *table, const char *name);
 
-/* Prints at most @limit rows; 0 means all. JSON is a member of an object. */
-void table_print(const struct table *table, FILE *out, enum style style, u64 limit);
+/* The number of rows, but at most @limit unless that is 0. */
+size_t table_rows_shown(const struct table *table, u64 limit);
+
+/* These print the first table_rows_shown() rows. */
+void table_print_text(const struct table *table, FILE *out, u64 limit);
+void table_print_csv(const struct table *table, FILE *out, u64 limit);
+/* Adds the rows to the open object, as an array under the table's name. */
+void table_print_json(const struct table *table, struct json *json, u64 limit);
+
 void table_free(struct table *table);
 
 #endif

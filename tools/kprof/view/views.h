@@ -30,12 +30,12 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 struct table view_relatives(const struct profile *profile, const bool *chosen, bool callees);
 
 /* Prints the histograms of a function or a metric, and returns the exit status. */
-int print_histograms(const struct page *page, const struct profile *profile, const char *name);
+int print_histograms(struct page *page, const struct profile *profile, const char *name);
 
 /* The paths that hold resources. @counter is NULL for all of them. */
 struct table view_leaks(const struct profile *profile, const char *counter, u64 least_age_ns);
 /* Prints such a table, and the total of each counter in it. */
-void print_leaks(const struct page *page, struct table *leaks);
+void print_leaks(struct page *page, struct table *leaks);
 
 /*
  * Returns, for the caller to free, which functions the user means by @name, by

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A table for people, in aligned columns. */
+#include <math.h>
+
+#include "lib/text.h"
+#include "view/table.h"
+
+/* A longer text pushes its own row out of line, and not the whole table. */
+#define MAX_PADDING 48
+#define MAX_INDENT 128
+
+static const char *cell_for_people(enum cell_kind kind, union cell cell)
+{
+	if (kind >= CELL_MEAN_TIME && kind < CELL_TEXT && !isfinite(cell.real))
+		return "-";
+	switch (kind) {
+	case CELL_COUNT:
+		return format_number(cell.number);
+	case CELL_TIME:
+		return format_time(cell.number);
+	case CELL_BYTES:
+		return format_bytes(cell.number);
+	case CELL_FLAG:
+		return cell.number ? "yes" : "no";
+	case CELL_MEAN_TIME:
+		return format_time(cell.real);
+	case CELL_RATE:
+		return format_count(cell.real);
+	case CELL_PERCENT:
+		return format("%.1f%%", cell.real);
+	case CELL_CHANGE:
+		return format("%+.1f%%", cell.real);
+	case CELL_TEXT:
+	case CELL_NUMERAL:
+		return printable(cell.text);
+	default:
+		return "";
+	}
+}
+
+/* Columns as wide as their widest cell, but times all alike. */
+static int column_width(const struct table *table, size_t index, size_t rows)
+{
+	const struct column *column = &table->columns[index];
+	int width = strlen(column->title);
+	u64 greatest = 0;
+
+	if (column->kind == CELL_COUNT || column->kind == CELL_TIME) {
+		for (size_t i = 0; i < rows; i++)
+			greatest = max_u64(greatest, table->rows.at[i][index].number);
+		width = max_u64(width, strlen(cell_for_people(column->kind,
+							      (union cell)NUMBER(greatest))));
+		return column->kind == CELL_TIME && greatest ? (int)max_u64(width, 7) : width;
+	}
+	for (size_t i = 0; i < rows && width < MAX_PADDING; i++)
+		width = max_u64(width, text_width(cell_for_people(column->kind,
+								  table->rows.at[i][index])));
+	return min_u64(width, MAX_PADDING);
+}
+
+/* Spaces are held back until text follows, so that no line ends in them. */
+static void put_cell(FILE *out, int *spaces, const char *text, int width, bool left)
+{
+	int padding = width ? sat_sub(width, text_width(text)) : 0;
+
+	if (!left)
+		*spaces += padding;
+	if (*text) {
+		for (; *spaces; --*spaces)
+			putc_unlocked(' ', out);
+		fputs_unlocked(text, out);
+	}
+	*spaces += (left ? padding : 0) + 2;
+}
+
+static void put_text_path(FILE *out, const struct node *node)
+{
+	const struct node *path[DUMP_MAX_DEPTH];
+	u32 depth = node_path(node, path);
+
+	fputs(depth ? "\n      " : "\n      (outside any hooked call)", out);
+	for (u32 i = 0; i < depth; i++)
+		fprintf(out, "%s%s", i ? " > " : "", printable(node_label(path[i])));
+}
+
+/* @widths is negative for the columns to leave out. A NULL @row is the titles. */
+static void print_text_row(const struct table *table, FILE *out, const int *widths,
+			   const union cell *row)
+{
+	const struct column *column;
+	int spaces = 0;
+
+	for_each_column(column, i, table) {
+		if (widths[i] < 0)
+			continue;
+		if (column->kind == CELL_INDENT)
+			spaces += row ? 2 * min_u64(row[i].number, MAX_INDENT) : 0;
+		else if (column->kind != CELL_PATH)
+			put_cell(out, &spaces,
+				 row ? cell_for_people(column->kind, row[i]) : column->title,
+				 widths[i], column->kind == CELL_TEXT);
+		else if (row)
+			put_text_path(out, row[i].node);
+	}
+	putc('\n', out);
+}
+
+void table_print_text(const struct table *table, FILE *out, u64 limit)
+{
+	size_t rows = table_rows_shown(table, limit);
+	const struct column *column;
+	int widths[MAX_COLUMNS];
+	bool last = true;
+
+	for (size_t i = table->width; i--;) {
+		column = &table->columns[i];
+		widths[i] = 0;
+		if (!column->title || table->hidden >> i & 1) {
+			widths[i] = -1;
+		} else if (column->kind != CELL_PATH && column->kind != CELL_INDENT) {
+			if (!last || column->kind != CELL_TEXT)
+				widths[i] = column_width(table, i, rows);
+			/* A column of marks, when there are none. */
+			if (!widths[i] && !last)
+				widths[i] = -1;
+			last = false;
+		}
+	}
+	print_text_row(table, out, widths, NULL);
+	for (size_t i = 0; i < rows; i++)
+		print_text_row(table, out, widths, table->rows.at[i]);
+	if (rows < table->rows.count)
+		fprintf(out, "(%zu more)\n", table->rows.count - rows);
+}
