@@ -4,8 +4,8 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "lib/escape.h"
 #include "lib/stats.h"
-#include "lib/text.h"
 #include "model/match.h"
 #include "model/summary.h"
 #include "view/views.h"
@@ -93,7 +93,7 @@ static const struct column columns[] = {
 static enum measure parse_measure(const char *name)
 {
 	for (enum measure i = 0; i < MEASURES; i++) {
-		if (streq(name, measure_names[i]) || streq(format("%s_ns", name), measure_names[i]))
+		if (key_matches(measure_names[i], name))
 			return i;
 	}
 	usage_error("--value takes total_ns, self_ns or wall_ns, not \"%s\"", name);
@@ -262,9 +262,10 @@ static void print(struct diff *diff)
 	if (is_text)
 		putchar('\n');
 	vec_for_each(profile, &diff->profiles) {
-		char *prefix = xasprintf("%s%s: ", is_text ? "" : "kprof: ",
-					 printable(profile->source));
+		char source[PATH_MAX], *prefix;
 
+		copy_printable(source, sizeof(source), profile->source);
+		prefix = xasprintf("%s%s: ", is_text ? "" : "kprof: ", source);
 		summary_print(profile, is_text ? stdout : stderr, prefix);
 		free(prefix);
 	}
@@ -275,7 +276,7 @@ static int give_verdict(const struct diff *diff)
 	int flag = table_column(&diff->table, "regressed"), status = 0;
 	int label = table_column(&diff->table, "function");
 	struct profile *profile;
-	const char *names = "";
+	char *names = NULL;
 	union cell *row;
 
 	vec_for_each(profile, &diff->profiles) {
@@ -287,12 +288,14 @@ static int give_verdict(const struct diff *diff)
 	if (!diff->regressed)
 		return status;
 	vec_for_each(row, &diff->table.rows) {
-		if (row[flag].number && strlen(names) < 200)
-			names = format("%s %s", names, printable(row[label].text));
+		if (row[flag].number && has_room(names, 200))
+			xappendf(&names, " %s", row[label].text);
 	}
-	return fail("the time per call of %zu function%s rose by more than %g%%:%s%s",
-		    diff->regressed, diff->regressed == 1 ? "" : "s", 100 * diff->fail_over, names,
-		    strlen(names) < 200 ? "" : " ...");
+	fail("the time per call of %zu function%s rose by more than %g%%:%s%s",
+	     diff->regressed, diff->regressed == 1 ? "" : "s", 100 * diff->fail_over, names,
+	     has_room(names, 200) ? "" : " ...");
+	free(names);
+	return EXIT_FAILURE;
 }
 
 static int compare(struct diff *diff)

@@ -7,7 +7,6 @@
 #include "export/formats.h"
 #include "lib/options.h"
 #include "lib/output.h"
-#include "lib/text.h"
 #include "model/summary.h"
 
 #define FORMAT_NAMES "folded, pprof, callgrind or prometheus"
@@ -51,7 +50,7 @@ static const struct format *find_format(const char *name)
 		if (streq(name, formats[i].name))
 			return &formats[i];
 	}
-	usage_error("--format takes " FORMAT_NAMES ", not \"%s\"", printable(name));
+	usage_error("--format takes " FORMAT_NAMES ", not \"%s\"", name);
 }
 
 static void parse(struct request *request, int argc, char **argv)
@@ -118,7 +117,7 @@ static int export(struct request *request, struct profile *profile)
 		summary_print(profile, stderr, "kprof: ");
 	if (!value->additive)
 		note("%s holds for each path alone: a sum over paths is only an upper bound",
-		     printable(value->name));
+		     value->name);
 	return output_close(&output);
 }
 

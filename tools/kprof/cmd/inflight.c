@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "lib/text.h"
 #include "view/views.h"
 
 static const char help[] =

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "lib/text.h"
 #include "view/views.h"
 
 static const char help[] =
@@ -25,20 +24,25 @@ static const struct option words[] = {
 static int check_tracked(const struct profile *profile, const char *name)
 {
 	struct counter *counter;
-	const char *names = "";
+	char *names = NULL;
 
 	vec_for_each(counter, &profile->counters) {
 		if (!streq(counter->kind, "resource"))
 			continue;
-		if (!name || streq(counter->name, name))
+		if (!name || streq(counter->name, name)) {
+			free(names);
 			return 0;
-		names = format("%.1000s %s", names, printable(counter->name));
+		}
+		if (has_room(names, 1000))
+			xappendf(&names, " %s", counter->name);
 	}
-	if (*names)
-		return fail("%s tracks no resource named %s. It has:%s", printable(profile->source),
-			    printable(name), names);
-	return fail("%s tracks no resources. Record with --track slab or --track pages",
-		    printable(profile->source));
+	if (names)
+		fail("%s tracks no resource named %s. It has:%s", profile->source, name, names);
+	else
+		fail("%s tracks no resources. Record with --track slab or --track pages",
+		     profile->source);
+	free(names);
+	return EXIT_FAILURE;
 }
 
 int cmd_leaks(int argc, char **argv)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
-#include "lib/text.h"
+#include "lib/escape.h"
 #include "live/live.h"
 #include "live/rules.h"
 #include "view/views.h"
@@ -41,6 +41,13 @@ static int compare_functions(const void *a, const void *b)
 	return strcmp((*(struct function **)a)->full_label, (*(struct function **)b)->full_label);
 }
 
+static void print_name(const char *name, const char *module)
+{
+	put_printable(stdout, name);
+	if (*module)
+		printable_printf(stdout, " [%s]", module);
+}
+
 /* As ftrace lists them, and all else in comments, so that it is a rule file. */
 static void print_text(const struct profile *preview)
 {
@@ -48,16 +55,21 @@ static void print_text(const struct profile *preview)
 	struct unmatched *rule;
 	struct skipped *skipped;
 
-	vec_for_each(function, &preview->functions)
-		printf("%s%s\n", printable(function->name),
-		       *function->module ? format(" [%s]", printable(function->module)) : "");
-	vec_for_each(skipped, &preview->skipped)
-		printf("# skipped %s%s: %s\n", printable(skipped->name),
-		       *skipped->module ? format(" [%s]", printable(skipped->module)) : "",
-		       printable(skipped->reason));
+	vec_for_each(function, &preview->functions) {
+		print_name(function->name, function->module);
+		putchar('\n');
+	}
+	vec_for_each(skipped, &preview->skipped) {
+		fputs("# skipped ", stdout);
+		print_name(skipped->name, skipped->module);
+		printable_printf(stdout, ": %s", skipped->reason);
+		putchar('\n');
+	}
 	vec_for_each(rule, &preview->unmatched) {
-		if (rule->waiting)
-			printf("%s # waits for its module\n", printable(rule->text));
+		if (rule->waiting) {
+			put_printable(stdout, rule->text);
+			puts(" # waits for its module");
+		}
 	}
 }
 

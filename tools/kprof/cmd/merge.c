@@ -3,7 +3,6 @@
 #include "cmd/input.h"
 #include "lib/options.h"
 #include "lib/output.h"
-#include "lib/text.h"
 #include "model/summary.h"
 
 static const char help[] =
@@ -29,7 +28,7 @@ static void warn_of_overlaps(struct profile *const *profiles, size_t count)
 			if (a->load && a->load == b->load && a->generation == b->generation &&
 			    a->start_ns < b->time_ns && b->start_ns < a->time_ns) {
 				note("%s and %s overlap in one recording, so some calls count twice",
-				     printable(profiles[j]->source), printable(profiles[i]->source));
+				     profiles[j]->source, profiles[i]->source);
 				break;
 			}
 		}

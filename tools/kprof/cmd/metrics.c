@@ -5,7 +5,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "lib/map.h"
-#include "lib/text.h"
+#include "lib/numeral.h"
 #include "live/watch.h"
 #include "view/views.h"
 
@@ -61,21 +61,20 @@ static void add_row(struct table *table, const struct metric *metric, const char
 {
 	bool is_histogram = streq(metric->kind, "histogram"), is_sum = metric_is_sum(metric);
 	const char *unit = is_histogram ? "" : metric->unit, *sign = share.negative ? "-" : "";
-	const char *exact = table_keep(table, format("%s%llu", sign, share.value));
+	const char *exact = arena_printf(&table->arena, "%s%llu", sign, share.value);
 	double rate = is_sum ? ratio(share.value, elapsed_ns / NSEC_PER_SEC) : NAN;
 	double percent = streq(unit, "ns") ? 100 * rate / NSEC_PER_SEC : NAN;
 	const char *value = exact, *pace = "", *about = *cpu ? "" : metric->help;
 
 	if (streq(unit, "ns") || streq(unit, "bytes"))
-		value = format("%s%s", sign, format_unit(share.value, unit));
+		value = arena_printf(&table->arena, "%s%s", sign,
+				     format_unit(share.value, unit).text);
 	if (!is_sum)
 		pace = streq(metric->kind, "max") ? "(max)" : "(now)";
 	else if (!isnan(percent))
-		pace = format("%.2f%% CPU", percent);
+		pace = arena_printf(&table->arena, "%.2f%% CPU", percent);
 	else if (!isnan(rate))
-		pace = format("%s/s", format_unit(rate, unit));
-	value = table_keep(table, value);
-	pace = table_keep(table, pace);
+		pace = arena_printf(&table->arena, "%s/s", format_unit(rate, unit).text);
 	table_add(table, TEXT(metric->flat_name), TEXT(cpu), TEXT(metric->kind),
 		  TEXT(metric->unit), TEXT(metric->group), TEXT(exact),
 		  NUMBER(*cpu ? 0 : metric->sum), REAL(rate), TEXT(value), TEXT(pace),
@@ -120,8 +119,9 @@ static int print(struct metrics *options, const struct profile *profile,
 			elapsed_ns);
 		vec_for_each(share, &metric->cpus) {
 			if (options->per_cpu && (share.value || options->all))
-				add_row(&table, metric, table_keep(&table, format_number(share.cpu)),
-					share, elapsed_ns);
+				add_row(&table, metric,
+					table_keep(&table, format_number(share.cpu).text), share,
+					elapsed_ns);
 		}
 	}
 	if (!options->per_cpu)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "lib/output.h"
-#include "lib/text.h"
 #include "live/budget.h"
 #include "live/live.h"
 #include "live/session.h"
@@ -188,7 +187,7 @@ static int save(const struct record *record, const struct profile *profile, stru
 		return EXIT_FAILURE;
 	}
 	if (!streq(path, "-"))
-		note("saved %s", printable(path));
+		note("saved %s", path);
 	return 0;
 }
 

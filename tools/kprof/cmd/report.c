@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "lib/text.h"
 #include "view/views.h"
 
 static const char help[] =
@@ -149,9 +148,9 @@ static void explain_empty(const struct report *report, const struct profile *pro
 	const struct page *page = &report->page;
 
 	if (report->view == VIEW_CALLERS)
-		page_remark(page, "No call of %s has returned.", printable(report->function));
+		page_remark(page, "No call of %s has returned.", report->function);
 	else if (report->view == VIEW_CALLEES)
-		page_remark(page, "%s called no hooked function.", printable(report->function));
+		page_remark(page, "%s called no hooked function.", report->function);
 	else if (report->view == VIEW_SKIPPED)
 		page_remark(page, "No function was skipped.");
 	else if (report->view == VIEW_PARTIAL)
@@ -181,7 +180,7 @@ static int print(struct report *report, struct profile *profile)
 	page_begin(page, profile);
 	if (chosen && table.rows.count && page->style == STYLE_TEXT)
 		page_remark(page, "Calls %s %s:", report->view == VIEW_CALLERS ? "of" : "made by",
-			    printable(report->function));
+			    report->function);
 	page_table(page, &table);
 	if (!table.rows.count)
 		explain_empty(report, profile);

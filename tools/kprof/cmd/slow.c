@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "lib/map.h"
-#include "lib/text.h"
+#include "lib/numeral.h"
 #include "live/live.h"
 #include "live/rules.h"
 #include "live/session.h"
@@ -153,19 +153,20 @@ static void describe(struct slow *slow, const struct profile *profile, const boo
 		json_number(&page->json, "threshold_ns", max_u64(slow->threshold_ns, kept_from));
 	vec_for_each(f, &profile->functions) {
 		if (chosen[f->index] && page->style == STYLE_TEXT)
-			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s",
-				    printable(f->full_label), f->times.calls,
-				    format_time(function_percentile(f, 50)),
-				    format_time(function_percentile(f, 99)), format_time(f->max_ns));
+			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s", f->full_label,
+				    f->times.calls, format_time(function_percentile(f, 50)).text,
+				    format_time(function_percentile(f, 99)).text,
+				    format_time(f->max_ns).text);
 	}
 	if (page->style != STYLE_TEXT || !slow->threshold_ns)
 		return;
 	if (kept_from > slow->threshold_ns)
-		page_remark(page, "Calls of %s or more, which is what the recording kept:\n",
-			    format_time(kept_from));
+		page_remark(page, "Calls of %s or more, which is what the recording kept:",
+			    format_time(kept_from).text);
 	else
-		page_remark(page, "Calls of %s%s or more:\n", format_time(slow->threshold_ns),
+		page_remark(page, "Calls of %s%s or more:", format_time(slow->threshold_ns).text,
 			    slow->is_p99 ? " (from the p99)" : "");
+	putc('\n', page->out);
 }
 
 /*
@@ -236,8 +237,7 @@ static int print_file(struct slow *slow)
 	if (profile->slow_calls.count || strtoull(profile_setting(profile, "slow_ns"), NULL, 10))
 		status = print(slow, profile, false);
 	else
-		status = fail("%s has no slow calls. Record with --slow TIME",
-			      printable(profile->source));
+		status = fail("%s has no slow calls. Record with --slow TIME", profile->source);
 	profile_free(profile);
 	return status;
 }
@@ -271,9 +271,9 @@ static int borrow_threshold(struct slow *slow, const struct profile *profile)
 		return fail("another kprof is recording, and keeps no slow calls. Give it --slow TIME");
 	if (!slow->threshold_ns)
 		return fail("the running recording has seen no call of %s, so it has no p99. Give --threshold",
-			    printable(slow->function));
+			    slow->function);
 	session_note_running(session, ". Setting its slow_ns until kprof ends");
-	return session_set(session, SETTING_SLOW_NS, format_number(slow->threshold_ns));
+	return session_set(session, SETTING_SLOW_NS, format_number(slow->threshold_ns).text);
 }
 
 static struct profile *follow(struct slow *slow, bool asked_to_wait)

@@ -3,7 +3,6 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "lib/text.h"
 #include "live/live.h"
 #include "live/session.h"
 #include "view/screen.h"

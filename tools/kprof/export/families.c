@@ -4,7 +4,6 @@
 #include "export/names.h"
 #include "export/series.h"
 #include "lib/map.h"
-#include "lib/text.h"
 #include "model/summary.h"
 
 #define LOSS_PREFIX "lost_"
@@ -85,7 +84,7 @@ static char *stem_of(const struct metric *metric, int decimals)
 
 	cut_suffix(name, "_total");
 	if (decimals) {
-		cut_suffix(name, format("_%s", metric->unit));
+		cut_suffix(name, decimals == NS_DECIMALS ? "_ns" : "_ps");
 		suffix = "_seconds";
 	} else if (streq(metric->unit, "bytes") && !strstr(name, "bytes")) {
 		suffix = "_bytes";

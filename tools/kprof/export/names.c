@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/names.h"
 
-#include "lib/text.h"
+#include "lib/escape.h"
 
 /* The length of the character at @at if it may stand as it is, or else 0. */
 static int plain_length(const char *text, const char *at)

@@ -8,7 +8,7 @@
 /*
  * Returns @text as valid UTF-8 on one line, for the caller to free. Stray bytes,
  * control characters, spaces at either end and the backslash become \xHH, so
- * two names never become one. Unlike printable(), it ignores the locale.
+ * two names never become one. Unlike put_printable(), it ignores the locale.
  */
 char *name_as_text(const char *text);
 

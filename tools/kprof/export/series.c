@@ -2,9 +2,9 @@
 #include "export/series.h"
 
 #include "export/names.h"
-#include "lib/text.h"
+#include "lib/numeral.h"
 
-static const char *decimal(u64 value, int decimals)
+static struct numeral decimal(u64 value, int decimals)
 {
 	u64 one = 1, fraction;
 
@@ -12,10 +12,10 @@ static const char *decimal(u64 value, int decimals)
 		one *= 10;
 	fraction = value % one;
 	if (!fraction)
-		return format("%llu", value / one);
+		return format_number(value / one);
 	for (; fraction % 10 == 0; fraction /= 10)
 		decimals--;
-	return format("%llu.%0*llu", value / one, decimals, fraction);
+	return numeral_printf("%llu.%0*llu", value / one, decimals, fraction);
 }
 
 static void put_sample(FILE *out, const struct series *series, const char *suffix,
@@ -44,12 +44,13 @@ void series_put_family(FILE *out, const char *name, const char *type, const char
 
 void series_put(FILE *out, const struct series *series, u64 value)
 {
-	put_sample(out, series, "", NULL, decimal(value, series->decimals));
+	put_sample(out, series, "", NULL, decimal(value, series->decimals).text);
 }
 
 void series_put_negative(FILE *out, const struct series *series, u64 magnitude)
 {
-	put_sample(out, series, "", NULL, format("-%s", decimal(magnitude, series->decimals)));
+	put_sample(out, series, "", NULL,
+		   numeral_printf("-%s", decimal(magnitude, series->decimals).text).text);
 }
 
 void series_put_histogram(FILE *out, const struct series *series,
@@ -62,10 +63,10 @@ void series_put_histogram(FILE *out, const struct series *series,
 	for (size_t i = 0; i < edge_count; i++) {
 		while (next < histogram->count && histogram->at[next].hi <= edges[i])
 			below = sat_add(below, histogram->at[next++].count);
-		put_sample(out, series, "_bucket", decimal(edges[i], series->decimals),
-			   decimal(below, 0));
+		put_sample(out, series, "_bucket", decimal(edges[i], series->decimals).text,
+			   decimal(below, 0).text);
 	}
-	put_sample(out, series, "_bucket", "+Inf", decimal(samples, 0));
-	put_sample(out, series, "_sum", NULL, decimal(sum, series->decimals));
-	put_sample(out, series, "_count", NULL, decimal(samples, 0));
+	put_sample(out, series, "_bucket", "+Inf", decimal(samples, 0).text);
+	put_sample(out, series, "_sum", NULL, decimal(sum, series->decimals).text);
+	put_sample(out, series, "_count", NULL, decimal(samples, 0).text);
 }

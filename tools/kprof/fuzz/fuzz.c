@@ -14,7 +14,6 @@
 #include <zlib.h>
 
 #include "cmd/commands.h"
-#include "lib/text.h"
 #include "model/profile.h"
 
 #define INPUT_BYTES (256 << 10)
@@ -123,15 +122,16 @@ static void mutate(struct input *input)
 static void mend_end(struct input *input)
 {
 	char *end = memmem(input->data, input->size, "\nend ", 5);
-	const char *line;
+	char *line;
 	u64 records = 0;
 
 	if (!end)
 		return;
 	for (char *byte = input->data; byte < end; byte++)
 		records += byte[0] == '\n' && byte[1] != '\n';
-	line = format("\nend records=%llu\n", records);
+	line = xasprintf("\nend records=%llu\n", records);
 	splice_in(input, end - input->data, input->data + input->size - end, line, strlen(line));
+	free(line);
 }
 
 static _Noreturn void die(const char *why, const char *path)

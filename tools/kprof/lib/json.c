@@ -2,8 +2,9 @@
 #include <assert.h>
 #include <math.h>
 
+#include "lib/escape.h"
 #include "lib/json.h"
-#include "lib/text.h"
+#include "lib/numeral.h"
 
 static void put_string(const struct json *json, const char *text)
 {
@@ -89,7 +90,7 @@ void json_signed(struct json *json, const char *key, u64 magnitude, bool negativ
 	begin_value(json, key);
 	if (negative)
 		putc_unlocked('-', json->out);
-	fputs_unlocked(format_number(magnitude), json->out);
+	fputs_unlocked(format_number(magnitude).text, json->out);
 }
 
 void json_number(struct json *json, const char *key, u64 number)

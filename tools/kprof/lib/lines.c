@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "lib/lines.h"
-#include "lib/text.h"
+#include "lib/numeral.h"
 
 #define CHUNK_BYTES (128 << 10)
 
@@ -17,14 +17,13 @@ int lines_fail(struct lines *lines, const char *pattern, ...)
 	vsnprintf(message, sizeof(message), pattern, args);
 	va_end(args);
 	lines->failed = true;
-	return fail("%s: line %llu: %s", printable(lines->source), lines->number ?: 1,
-		    printable(message));
+	return fail("%s: line %llu: %s", lines->source, lines->number ?: 1, message);
 }
 
 static void fail_too_big(struct lines *lines)
 {
 	lines_fail(lines, "the file is larger than the limit of %s",
-		   format_bytes(lines->max_bytes));
+		   format_bytes(lines->max_bytes).text);
 }
 
 void lines_open(struct lines *lines, int fd, const char *source, size_t max_line, u64 max_bytes)
@@ -115,7 +114,7 @@ static char *next_raw(struct lines *lines, size_t *length)
 	}
 	if (!end || (size_t)(end - line) > lines->max_line) {
 		lines_fail(lines, "the line is longer than the limit of %s",
-			   format_bytes(lines->max_line));
+			   format_bytes(lines->max_line).text);
 		return NULL;
 	}
 	if (end != lines->end && !*end) {

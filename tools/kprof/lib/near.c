@@ -3,7 +3,6 @@
 #include <stdint.h>
 
 #include "lib/near.h"
-#include "lib/text.h"
 
 #define LONGEST_COMPARED 128
 #define FAR SIZE_MAX
@@ -91,14 +90,14 @@ void near_offer(struct near *near, const char *name)
 	near->best[place].distance = far;
 }
 
-const char *near_names(const struct near *near)
+char *near_names(const struct near *near)
 {
-	const char *names = "";
+	char *names = xstrdup("");
 
 	for (size_t i = 0; i < near->count; i++) {
 		/* Beside another form of the same name, guesses are only noise. */
 		if (near->best[0].distance || !near->best[i].distance)
-			names = format("%s%s%s", names, i ? ", " : "", printable(near->best[i].name));
+			xappendf(&names, "%s%s", i ? ", " : "", near->best[i].name);
 	}
 	return names;
 }

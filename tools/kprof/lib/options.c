@@ -4,7 +4,6 @@
 #include <stdarg.h>
 
 #include "lib/options.h"
-#include "lib/text.h"
 
 static const char *command;
 
@@ -21,8 +20,8 @@ void usage_error(const char *pattern, ...)
 	va_start(args, pattern);
 	vsnprintf(message, sizeof(message), pattern, args);
 	va_end(args);
-	note("%s", printable(message));
-	fprintf(stderr, "Try 'kprof %s--help'.\n", command ? format("%s ", command) : "");
+	note("%s", message);
+	fprintf(stderr, "Try 'kprof %s%s--help'.\n", command ?: "", command ? " " : "");
 	exit(EXIT_USAGE);
 }
 
@@ -30,6 +29,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		const char *help)
 {
 	int mode = *letters == '+' || *letters == '-';
+	char *all_letters = xasprintf("%.*s:h%s", mode, letters, letters + mode);
+	char letter[] = "-?";
 	VEC(struct option) all = {};
 	const char *given;
 	int option;
@@ -40,8 +41,8 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	vec_push(&all, (struct option){});
 
 	opterr = 0;
-	option = getopt_long(argc, argv, format("%.*s:h%s", mode, letters, letters + mode),
-			     all.at, NULL);
+	option = getopt_long(argc, argv, all_letters, all.at, NULL);
+	free(all_letters);
 	free(all.at);
 	if (option == 'h') {
 		fputs(help, stdout);
@@ -51,8 +52,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		return option;
 
 	given = argv[optind - 1];
-	if (optopt && !starts_with(given, "--"))
-		given = format("-%c", optopt);
+	if (optopt && !starts_with(given, "--")) {
+		letter[1] = optopt;
+		given = letter;
+	}
 	if (option == ':')
 		usage_error("%s needs a value", given);
 	usage_error("unknown or ambiguous option %s", given);

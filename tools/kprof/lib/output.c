@@ -6,7 +6,6 @@
 #include <zlib.h>
 
 #include "lib/output.h"
-#include "lib/text.h"
 
 static ssize_t gzip_write(void *gzip, const char *data, size_t size)
 {
@@ -70,7 +69,7 @@ int output_open(struct output *output, const char *path, bool may_gzip)
 	output->file = fd < 0 ? NULL : open_stream(fd, may_gzip && suffix && streq(suffix, ".gz"));
 	if (output->file)
 		return 0;
-	fail("cannot write %s: %s", printable(path), strerror(errno));
+	fail("cannot write %s: %s", path, strerror(errno));
 	output_discard(output);
 	return EXIT_FAILURE;
 }
@@ -103,8 +102,7 @@ int output_close(struct output *output)
 		error = errno;
 	}
 	if (failed) {
-		status = fail("cannot write %s: %s", printable(output->path ?: "the output"),
-			      strerror(error));
+		status = fail("cannot write %s: %s", output->path ?: "the output", strerror(error));
 		clearerr(stdout);
 	} else {
 		free(output->temporary);

@@ -1,20 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 #include <time.h>
 
+#include "lib/escape.h"
 #include "lib/util.h"
 
 #define ARENA_BLOCK_BYTES (256 << 10)
+#define MESSAGE_BYTES 2048
 
 struct arena_block {
 	struct arena_block *next;
 	u64 data[];
 };
 
-static char failure[2048];
+static char failure[MESSAGE_BYTES];
 
-static void say(const char *message)
+/* Fills @message and prints it. It allocates nothing, so it can report a lack of memory. */
+static __printf(2, 0) void say(char message[MESSAGE_BYTES], const char *format, va_list args)
 {
+	/* A second buffer, since last_failure() may be among @args. */
+	char raw[MESSAGE_BYTES];
+
+	vsnprintf(raw, sizeof(raw), format, args);
+	copy_printable(message, MESSAGE_BYTES, raw);
 	/* Keep results and messages in order where both go to one place. */
 	fflush(stdout);
 	fprintf(stderr, "kprof: %s\n", message);
@@ -22,26 +29,21 @@ static void say(const char *message)
 
 void note(const char *format, ...)
 {
-	char message[sizeof(failure)];
+	char message[MESSAGE_BYTES];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	say(message, format, args);
 	va_end(args);
-	say(message);
 }
 
 int fail(const char *format, ...)
 {
-	char message[sizeof(failure)];
 	va_list args;
 
-	/* Not straight into failure[], which may be one of the arguments. */
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	say(failure, format, args);
 	va_end(args);
-	memcpy(failure, message, strlen(message) + 1);
-	say(message);
 	return EXIT_FAILURE;
 }
 
@@ -77,16 +79,48 @@ char *xstrdup(const char *text)
 	return checked(strdup(text));
 }
 
+char *xvasprintf(const char *format, va_list args)
+{
+	char *text;
+
+	return checked(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list args;
 	char *text;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	text = xvasprintf(format, args);
 	va_end(args);
-	return checked(text);
+	return text;
+}
+
+void xappendf(char **text, const char *format, ...)
+{
+	size_t length = *text ? strlen(*text) : 0;
+	va_list args;
+	char *tail;
+
+	va_start(args, format);
+	tail = xvasprintf(format, args);
+	va_end(args);
+	*text = xrealloc(*text, length + strlen(tail) + 1, 1);
+	memcpy(*text + length, tail, strlen(tail) + 1);
+	free(tail);
+}
+
+void printable_printf(FILE *out, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	put_printable(out, text);
+	free(text);
 }
 
 u64 monotonic_ns(void)
@@ -129,6 +163,19 @@ char *arena_strdup(struct arena *arena, const char *text)
 	size_t size = strlen(text) + 1;
 
 	return memcpy(arena_alloc(arena, size), text, size);
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	char *text, *copy;
+	va_list args;
+
+	va_start(args, format);
+	text = xvasprintf(format, args);
+	va_end(args);
+	copy = arena_strdup(arena, text);
+	free(text);
+	return copy;
 }
 
 void arena_free(struct arena *arena)

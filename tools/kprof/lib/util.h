@@ -4,6 +4,7 @@
 #define KPROF_UTIL_H
 
 #include <limits.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -21,7 +22,10 @@ typedef unsigned int u32;
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define __printf(a, b) __attribute__((__format__(printf, a, b)))
 
-/* Both print "kprof: " and a line on stderr. fail() returns EXIT_FAILURE. */
+/*
+ * Both print "kprof: " and one line on stderr. They escape it as put_printable()
+ * does, so pass names as they are. fail() returns EXIT_FAILURE.
+ */
 __printf(1, 2) void note(const char *format, ...);
 __printf(1, 2) int fail(const char *format, ...);
 /* The message of the latest fail(). */
@@ -32,6 +36,12 @@ void *xcalloc(size_t count, size_t size);
 void *xrealloc(void *old, size_t count, size_t size);
 char *xstrdup(const char *text);
 __printf(1, 2) char *xasprintf(const char *format, ...);
+__printf(1, 0) char *xvasprintf(const char *format, va_list args);
+/* Appends to *@text, which starts as NULL and is the caller's to free. */
+__printf(2, 3) void xappendf(char **text, const char *format, ...);
+
+/* fprintf() through put_printable(), which escapes a newline in @format too. */
+__printf(2, 3) void printable_printf(FILE *out, const char *format, ...);
 
 u64 monotonic_ns(void);
 
@@ -43,6 +53,12 @@ static inline bool streq(const char *a, const char *b)
 static inline bool starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));
+}
+
+/* Whether a list that xappendf() is building is still shorter than @limit. */
+static inline bool has_room(const char *text, size_t limit)
+{
+	return !text || strlen(text) < limit;
 }
 
 /* A dump may hold any 64-bit number, so sums stop at the limits. */
@@ -114,6 +130,7 @@ struct arena {
 
 void *arena_alloc(struct arena *arena, size_t size);
 char *arena_strdup(struct arena *arena, const char *text);
+__printf(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
 void arena_free(struct arena *arena);
 
 #endif

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "lib/map.h"
-#include "lib/text.h"
 #include "live/budget.h"
 #include "live/live.h"
 #include "model/match.h"
@@ -120,9 +119,10 @@ static double call_cost_ns(const struct profile *profile, struct map *costs, con
 
 	if (!*slot) {
 		double *cost = arena_alloc(&costs->keys, sizeof(*cost));
+		const char *inner = arena_printf(&costs->keys, "cost_%s_inner_ps", kind);
+		const char *outer = arena_printf(&costs->keys, "cost_%s_outer_ps", kind);
 
-		*cost = (profile_number(profile, format("cost_%s_inner_ps", kind)) +
-			 profile_number(profile, format("cost_%s_outer_ps", kind))) / 1000.0;
+		*cost = (profile_number(profile, inner) + profile_number(profile, outer)) / 1000.0;
 		*slot = cost;
 	}
 	return *(double *)*slot;
@@ -134,10 +134,11 @@ static double length_ns(const struct times *times)
 	return (double)times->total_ns + times->sleep_ns;
 }
 
-static const char *exclusion(const struct function *function)
+/* The filter rule that unhooks @function. */
+static const char *exclusion(struct arena *arena, const struct function *function)
 {
-	return format("!%s%s%s", function->name, *function->module ? ":mod:" : "",
-		      function->module);
+	return arena_printf(arena, "!%s%s%s", function->name, *function->module ? ":mod:" : "",
+			    function->module);
 }
 
 /* The functions that ran between two snapshots, and can be unhooked by a rule. */
@@ -147,6 +148,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 	bool *is_root = xcalloc(now->functions.count, sizeof(bool)), has_under = false;
 	struct candidates candidates = {};
 	struct map costs = {}, rules = {};
+	struct arena texts = {};
 	struct rule *rule;
 
 	/* With "under" set, the roots are its functions, which stay hooked. */
@@ -167,7 +169,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 		if (!calls || !function->hooked || function->scope || is_root[function->index])
 			continue;
 		/* It is excluded already, and hooked for some other reason. */
-		if (map_get_text(&rules, 0, exclusion(function), "filter"))
+		if (map_get_text(&rules, 0, exclusion(&texts, function), "filter"))
 			continue;
 		vec_push(&candidates, ((struct candidate){
 			function, calls * call_cost_ns(now, &costs, function->exit),
@@ -176,6 +178,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 	}
 	map_free(&costs);
 	map_free(&rules);
+	arena_free(&texts);
 	free(is_root);
 	free(old);
 	return candidates;
@@ -226,12 +229,13 @@ static bool unhook(struct budget *budget, const struct candidate *candidates, si
 	char *rules = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&rules, &length);
+	struct arena texts = {};
 	bool done;
 
 	if (!out)
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const char *rule = exclusion(candidates[i].function);
+		const char *rule = exclusion(&texts, candidates[i].function);
 
 		*map_slot_text(&budget->added, 0, rule, "") = budget;
 		fprintf(out, "%s ", rule);
@@ -239,6 +243,7 @@ static bool unhook(struct budget *budget, const struct candidate *candidates, si
 	done = !fclose(out) && !live_append("filter", rules);
 	if (done)
 		budget->unhooked += count;
+	arena_free(&texts);
 	free(rules);
 	return done;
 }
@@ -357,12 +362,16 @@ static void remove_rules(struct budget *budget)
 
 void budget_stop(struct budget *budget, bool rehook)
 {
+	char *outcome;
+
 	if (!budget)
 		return;
+	outcome = budget->measured < 0 ?
+		xstrdup("too little ran after that to measure the overhead") :
+		xasprintf("the overhead was %.1f%% at the last check", 100 * budget->measured);
 	note("budget of %g%%: unhooked %llu function%s; %s", 100 * budget->share, budget->unhooked,
-	     budget->unhooked == 1 ? "" : "s",
-	     budget->measured < 0 ? "too little ran after that to measure the overhead" :
-	     format("the overhead was %.1f%% at the last check", 100 * budget->measured));
+	     budget->unhooked == 1 ? "" : "s", outcome);
+	free(outcome);
 	if (rehook && budget->unhooked)
 		remove_rules(budget);
 	profile_free(budget->last.profile);

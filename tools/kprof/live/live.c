@@ -4,7 +4,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "lib/text.h"
 #include "live/live.h"
 
 bool live_is_loaded(void)
@@ -35,11 +34,12 @@ static int explain(const char *path, int error, bool writing)
 
 static int open_setting(const char *name, int flags)
 {
-	const char *path = format(LIVE_SYSFS "/%s", name);
+	char *path = xasprintf(LIVE_SYSFS "/%s", name);
 	int fd = open(path, flags | O_CLOEXEC);
 
 	if (fd < 0)
 		explain(path, errno, flags & O_WRONLY);
+	free(path);
 	return fd;
 }
 
@@ -85,7 +85,7 @@ static int explain_refusal(const char *name, int error)
 {
 	char *cause = live_get("error");
 
-	fail("cannot set %s: %s", name, cause && *cause ? printable(cause) : strerror(error));
+	fail("cannot set %s: %s", name, cause && *cause ? cause : strerror(error));
 	free(cause);
 	return EXIT_FAILURE;
 }

@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/text.h"
 #include "live/live.h"
 
 static bool first_line_has(const char *path, const char *text)
@@ -24,12 +23,12 @@ static bool first_line_has(const char *path, const char *text)
 	return found;
 }
 
-static const char *kernel_release(void)
+static struct utsname kernel_names(void)
 {
 	struct utsname names;
 
 	uname(&names);
-	return format("%s", names.release);
+	return names;
 }
 
 /* What to do if the kernel's policy forbids the module, or NULL. */
@@ -55,9 +54,6 @@ static const char *advice(int error)
 	case EKEYREJECTED:
 		return policy_advice() ?:
 			"either it takes CAP_SYS_MODULE, which containers lack, or the kernel is in lockdown and the module must be signed";
-	case ENOEXEC:
-		return format("it is not a module for this kernel, %s. Run make again",
-			      kernel_release());
 	default:
 		return "dmesg gives the cause";
 	}
@@ -68,14 +64,16 @@ static int load_file(const char *path)
 	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
 
 	if (fd < 0)
-		return fail("cannot open %s: %s", printable(path), strerror(errno));
+		return fail("cannot open %s: %s", path, strerror(errno));
 	error = syscall(SYS_finit_module, fd, "", 0) ? errno : 0;
 	close(fd);
+	if (error == ENOEXEC)
+		return fail("cannot load %s (%s): it is not a module for this kernel, %s. Run make again",
+			    path, strerror(error), kernel_names().release);
 	if (error && error != EEXIST)
-		return fail("cannot load %s (%s): %s", printable(path), strerror(error),
-			    advice(error));
+		return fail("cannot load %s (%s): %s", path, strerror(error), advice(error));
 	if (!live_is_loaded())
-		return fail("%s is loaded now, but it is not prof_metrics", printable(path));
+		return fail("%s is loaded now, but it is not prof_metrics", path);
 	return 0;
 }
 
@@ -110,15 +108,15 @@ static void run_modprobe(char *message, size_t size)
 }
 
 /*
- * The module of the checkout that this program was built in, or NULL. Only a
- * program in tools/kprof has one: root must not load whatever lies two levels
- * above some other directory.
+ * The module of the checkout that this program was built in, for the caller to
+ * free, or NULL. Only a program in tools/kprof has one: root must not load
+ * whatever lies two levels above some other directory.
  */
-static const char *checkout_module(void)
+static char *checkout_module(void)
 {
 	static const char place[] = "/tools/kprof";
 	char *program = realpath("/proc/self/exe", NULL), *directory;
-	const char *path = NULL;
+	char *path = NULL;
 	int root;
 
 	if (!program)
@@ -126,14 +124,18 @@ static const char *checkout_module(void)
 	directory = dirname(program);
 	root = (int)strlen(directory) - (int)strlen(place);
 	if (root >= 0 && streq(directory + root, place))
-		path = format("%.*s/prof_metrics.ko", root, directory);
+		path = xasprintf("%.*s/prof_metrics.ko", root, directory);
 	free(program);
-	return path && !access(path, F_OK) ? path : NULL;
+	if (path && !access(path, F_OK))
+		return path;
+	free(path);
+	return NULL;
 }
 
 int live_load(const char *path)
 {
 	char message[512] = "";
+	char *built;
 
 	if (live_is_loaded())
 		return 0;
@@ -145,11 +147,15 @@ int live_load(const char *path)
 	run_modprobe(message, sizeof(message));
 	if (live_is_loaded())
 		return 0;
-	path = checkout_module();
-	if (path)
-		return load_file(path);
+	built = checkout_module();
+	if (built) {
+		int status = load_file(built);
+
+		free(built);
+		return status;
+	}
 	if (strstr(message, "insert"))
-		return fail("%s: %s", printable(message), policy_advice() ?: advice(0));
+		return fail("%s: %s", message, policy_advice() ?: advice(0));
 	return fail("cannot find the module prof_metrics for kernel %s. Build it with make, install it with make install, or give --module PATH",
-		    kernel_release());
+		    kernel_names().release);
 }

@@ -7,7 +7,6 @@
 
 #include "lib/lines.h"
 #include "lib/near.h"
-#include "lib/text.h"
 #include "live/live.h"
 #include "live/rules.h"
 
@@ -35,7 +34,7 @@ static int copy_rules(struct lines *lines, FILE *out)
 	}
 	if (lines->failed)
 		return EXIT_FAILURE;
-	return any ? 0 : fail("%s holds no rule", printable(lines->source));
+	return any ? 0 : fail("%s holds no rule", lines->source);
 }
 
 static int read_rules(const char *path, FILE *out)
@@ -45,7 +44,7 @@ static int read_rules(const char *path, FILE *out)
 	int status;
 
 	if (fd < 0)
-		return fail("cannot open %s: %s", printable(path), strerror(errno));
+		return fail("cannot open %s: %s", path, strerror(errno));
 	lines_open(&lines, fd, streq(path, "-") ? "stdin" : path, RULES_MAX_LINE, RULES_MAX_BYTES);
 	status = copy_rules(&lines, out);
 	lines_close(&lines);
@@ -150,7 +149,8 @@ static const char *find_alias(const struct catalogue *catalogue, const struct sy
 	return NULL;
 }
 
-static const char *find_reason(const struct catalogue *catalogue, const char *name)
+/* Why @name matches nothing, for the caller to free. */
+static char *find_reason(const struct catalogue *catalogue, const char *name)
 {
 	const struct function *function = find_hookable(catalogue, name);
 	bool is_glob = strpbrk(name, "*?[");
@@ -158,25 +158,25 @@ static const char *find_reason(const struct catalogue *catalogue, const char *na
 	const char *alias;
 
 	if (function)
-		return format("that module has no such function, but %s has",
-			      *function->module ? printable(function->module) : "the kernel itself");
+		return xasprintf("that module has no such function, but %s has",
+				 *function->module ? function->module : "the kernel itself");
 	vec_for_each(symbol, &catalogue->symbols) {
 		if (is_glob ? fnmatch(name, symbol.name, 0) : !streq(name, symbol.name))
 			continue;
 		if (symbol.type != 't' && symbol.type != 'w') {
 			if (is_glob)
 				continue;
-			return "it is data, not a function";
+			return xstrdup("it is data, not a function");
 		}
 		alias = is_glob ? NULL : find_alias(catalogue, &symbol);
 		if (alias)
-			return format("it is only there as %s", printable(alias));
-		return format("%s exists, but ftrace cannot hook it under that name: it is an alias, notrace, init code or assembly",
-			      is_glob ? printable(symbol.name) : "it");
+			return xasprintf("it is only there as %s", alias);
+		return xasprintf("%s exists, but ftrace cannot hook it under that name: it is an alias, notrace, init code or assembly",
+				 is_glob ? symbol.name : "it");
 	}
 	if (is_glob)
-		return "no function of the kernel or a loaded module matches it";
-	return "the kernel has no such symbol: it is inlined, a macro, misspelt, or in a module that is not loaded";
+		return xstrdup("no function of the kernel or a loaded module matches it");
+	return xstrdup("the kernel has no such symbol: it is inlined, a macro, misspelt, or in a module that is not loaded");
 }
 
 static void explain_miss(const struct catalogue *catalogue, const char *rule)
@@ -185,15 +185,19 @@ static void explain_miss(const struct catalogue *catalogue, const char *rule)
 	char *name = xasprintf("%.*s", module ? (int)(module - rule) : (int)strlen(rule), rule);
 	struct near near = { name };
 	struct function *function;
-	const char *reason = "the module has no function that can be hooked";
+	char *reason, *names;
 
 	if (*name && !streq(name, "*")) {
 		reason = find_reason(catalogue, name);
 		vec_for_each(function, &catalogue->hookable->functions)
 			near_offer(&near, function->name);
+	} else {
+		reason = xstrdup("the module has no function that can be hooked");
 	}
-	note("%s matches nothing: %s%s%s", printable(rule), reason,
-	     near.count ? ". Near names: " : "", near_names(&near));
+	names = near_names(&near);
+	note("%s matches nothing: %s%s%s", rule, reason, near.count ? ". Near names: " : "", names);
+	free(names);
+	free(reason);
 	free(name);
 }
 

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
+#include "lib/numeral.h"
 #include "lib/output.h"
-#include "lib/text.h"
 #include "live/budget.h"
 #include "live/live.h"
 #include "live/rules.h"
 #include "live/session.h"
+
+#define EXCERPT_BYTES 60
 
 static const char *const names[SETTINGS] = {
 	[SETTING_PIDS] = "pids",
@@ -20,10 +22,7 @@ static const char *const names[SETTINGS] = {
 
 static void add_word(char **list, const char *word)
 {
-	char *longer = xasprintf("%s%s%s", *list ?: "", *list ? " " : "", word);
-
-	free(*list);
-	*list = longer;
+	xappendf(list, "%s%s", *list ? " " : "", word);
 }
 
 /* Adds each word of the option's value, between commas or spaces, to a setting. */
@@ -33,8 +32,10 @@ static void add_words(struct session *session, enum session_setting setting, con
 
 	for (char *word = strtok(optarg, ", \t\r\n"); word; word = strtok(NULL, ", \t\r\n")) {
 		if (setting == SETTING_PIDS)
-			word = (char *)format_number(option_number(option, word, 1, INT_MAX));
-		add_word(&session->wanted[setting], word);
+			add_word(&session->wanted[setting],
+				 format_number(option_number(option, word, 1, INT_MAX)).text);
+		else
+			add_word(&session->wanted[setting], word);
 		any = true;
 	}
 	if (!any)
@@ -122,30 +123,35 @@ int session_open(struct session *session)
 	return 0;
 }
 
-/* The start of a setting's value, on one line. */
-static const char *excerpt(const char *value)
-{
-	char line[61];
+struct excerpt {
+	char text[EXCERPT_BYTES + sizeof("...")];
+};
 
-	snprintf(line, sizeof(line), "%s", value);
-	for (char *end = line; (end = strchr(end, '\n'));)
+/* The start of a setting's value, on one line. */
+static struct excerpt excerpt(const char *value)
+{
+	struct excerpt start;
+
+	snprintf(start.text, sizeof(start.text), "%.*s%s", EXCERPT_BYTES, value,
+		 strlen(value) > EXCERPT_BYTES ? "..." : "");
+	for (char *end = start.text; (end = strchr(end, '\n'));)
 		*end = ' ';
-	return format("%s%s", printable(line), strlen(value) < sizeof(line) ? "" : "...");
+	return start;
 }
 
 void session_note_running(const struct session *session, const char *consequence)
 {
-	const char *settings = "";
+	char *settings = NULL;
 
 	for (int i = SETTING_FILTER; i >= 0; i--) {
 		const char *value = session->found[i];
 
 		if (*value && i != SETTING_SLOW_NS)
-			settings = format("%s%s%s %s", settings, *settings ? "; " : "", names[i],
-					  excerpt(value));
+			xappendf(&settings, "%s%s %s", settings ? "; " : "", names[i],
+				 excerpt(value).text);
 	}
-	note("a recording is already running (%s)%s", *settings ? settings : "another kprof's",
-	     consequence);
+	note("a recording is already running (%s)%s", settings ?: "another kprof's", consequence);
+	free(settings);
 }
 
 static void explain_rules(const char *rules)
@@ -295,7 +301,7 @@ static int put_back(struct session *session, enum session_setting setting)
 	/* A process or cgroup may be gone. Don't leave this session's in its place. */
 	if (setting != SETTING_ENABLE)
 		live_set(names[setting], "");
-	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value));
+	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value).text);
 }
 
 int session_restore(struct session *session)

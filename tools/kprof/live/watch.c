@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/text.h"
 #include "live/watch.h"
 
 #define PIDS_INTERVAL_NS (200 * NSEC_PER_MSEC)
@@ -82,17 +81,19 @@ int watch_release(struct watch *watch)
 	/* A successful exec closes the gate with no word. */
 	if (read(watch->gate, &error, sizeof(error)) != sizeof(error))
 		return 0;
-	return fail("cannot run %s: %s", printable(watch->name), strerror(error));
+	return fail("cannot run %s: %s", watch->name, strerror(error));
 }
 
 /* A process that has ended but was not yet reaped has ended. */
 static bool is_alive(pid_t pid)
 {
-	FILE *file = fopen(format("/proc/%d/status", pid), "re");
+	char *path = xasprintf("/proc/%d/status", pid);
+	FILE *file = fopen(path, "re");
 	bool zombie = false;
 	char line[256];
 	int threads = 0;
 
+	free(path);
 	if (!file)
 		return !kill(pid, 0) || errno != ESRCH;
 	while (fgets(line, sizeof(line), file) && sscanf(line, "Threads: %d", &threads) != 1)
@@ -144,9 +145,8 @@ int watch_check_command(const struct watch *watch)
 	if (!watch->status || watch->interrupted)
 		return 0;
 	if (WIFSIGNALED(watch->status))
-		return fail("%s was killed: %s", printable(watch->name),
-			    strsignal(WTERMSIG(watch->status)));
-	return fail("%s exited with status %d", printable(watch->name), WEXITSTATUS(watch->status));
+		return fail("%s was killed: %s", watch->name, strsignal(WTERMSIG(watch->status)));
+	return fail("%s exited with status %d", watch->name, WEXITSTATUS(watch->status));
 }
 
 void watch_end(struct watch *watch)
@@ -164,7 +164,7 @@ void watch_end(struct watch *watch)
 		watch->status = 0;
 	}
 	if (watch->child)
-		note("%s, pid %d, was asked to stop and is still running", printable(watch->name),
+		note("%s, pid %d, was asked to stop and is still running", watch->name,
 		     watch->child);
 
 	/* What these asked for is done, so they need not kill kprof now. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/text.h"
 #include "model/build.h"
 #include "model/match.h"
 #include "model/schema.h"
@@ -47,8 +46,7 @@ struct metric *profile_add_metric(struct profile *profile, const struct metric *
 
 	copy->flat_name = copy->name;
 	if (*copy->slot)
-		copy->flat_name = arena_strdup(&profile->arena,
-					       format("%s.%s", copy->name, copy->slot));
+		copy->flat_name = arena_printf(&profile->arena, "%s.%s", copy->name, copy->slot);
 	copy->index = profile->metrics.count;
 	vec_push(&profile->metrics, copy);
 	return copy;
@@ -123,7 +121,10 @@ static void link_tree(struct profile *profile)
 	}
 }
 
-/* Claims @wanted, or failing that the like, as a label that means @function. */
+/*
+ * Returns a label that only @function has: @wanted, which must live as long as
+ * @profile, with "~INDEX" appended if that is in @taken.
+ */
 static const char *claim_label(struct profile *profile, struct map *taken,
 			       struct function *function, const char *wanted)
 {
@@ -131,11 +132,11 @@ static const char *claim_label(struct profile *profile, struct map *taken,
 
 	/* Only a scope or a name made to look like a label can collide. */
 	while (*slot && *slot != function) {
-		wanted = format("%s~%u", wanted, function->index);
+		wanted = arena_printf(&profile->arena, "%s~%u", wanted, function->index);
 		slot = map_slot_text(taken, 0, wanted, "");
 	}
 	*slot = function;
-	return wanted == function->name ? wanted : arena_strdup(&profile->arena, wanted);
+	return wanted;
 }
 
 static void label_functions(struct profile *profile)
@@ -164,8 +165,11 @@ static void label_functions(struct profile *profile)
 		const char *name = function->name, *full;
 
 		if (function->instance)
-			name = format("%s#%llu", name, function->instance + 1);
-		full = *function->module ? format("%s [%s]", name, function->module) : name;
+			name = arena_printf(&profile->arena, "%s#%llu", name,
+					    function->instance + 1);
+		full = name;
+		if (*function->module)
+			full = arena_printf(&profile->arena, "%s [%s]", name, function->module);
 		function->full_label = claim_label(profile, &taken, function, full);
 		if (!*function->module || map_get_text(&owners, 0, function->name, "") == profile)
 			function->label = function->full_label;

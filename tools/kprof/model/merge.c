@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Adds up profiles of several runs or machines, matching all things by name. */
-#include "lib/text.h"
 #include "model/build.h"
 #include "model/match.h"
 #include "model/schema.h"
@@ -19,7 +18,7 @@ struct merger {
 static int conflict(const struct merger *merger, const char *name, const char *what)
 {
 	return fail("cannot merge %s: its %s differs in %s from that of an earlier dump",
-		    printable(merger->part->source), printable(name), what);
+		    merger->part->source, name, what);
 }
 
 static void merge_text(const char **sum, const char *text)

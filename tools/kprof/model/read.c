@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "lib/lines.h"
-#include "lib/text.h"
 #include "model/build.h"
 #include "model/match.h"
 #include "model/schema.h"
@@ -495,6 +494,6 @@ struct profile *profile_load(const char *path)
 
 	if (fd >= 0)
 		return profile_read(fd, is_stdin ? "stdin" : path);
-	fail("cannot open %s: %s", printable(path), strerror(errno));
+	fail("cannot open %s: %s", path, strerror(errno));
 	return NULL;
 }

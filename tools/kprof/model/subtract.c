@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happened between two snapshots of one recording. */
-#include "lib/text.h"
 #include "model/match.h"
 #include "model/schema.h"
 
@@ -192,8 +191,8 @@ static int check_related(const struct profile *profile, const struct profile *be
 		return fail("the profile was reset between the two snapshots (generation %llu, then %llu): take both again, with no reset or kprof record in between",
 			    before->system.generation, profile->system.generation);
 	if (profile->system.time_ns < before->system.time_ns)
-		return fail("%s was taken before %s: give the earlier one first",
-			    printable(profile->source), printable(before->source));
+		return fail("%s was taken before %s: give the earlier one first", profile->source,
+			    before->source);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/text.h"
+#include "lib/escape.h"
+#include "lib/numeral.h"
 #include "model/summary.h"
 
 #define PARTIAL_NAMES_SHOWN 12
@@ -26,9 +27,11 @@ static void print_losses(const struct profile *profile, FILE *out, const char *p
 
 	fprintf(out, "%sLost:%s\n", prefix, summary_has_losses(profile) ? "" : " nothing.");
 	vec_for_each(metric, &profile->metrics) {
-		if (metric_is_loss(metric) && metric->value)
-			fprintf(out, "%s  %s %llu  %s\n", prefix, printable(metric->flat_name),
-				metric->value, printable(metric->help));
+		if (!metric_is_loss(metric) || !metric->value)
+			continue;
+		printable_printf(out, "%s  %s %llu  %s", prefix, metric->flat_name, metric->value,
+				 metric->help);
+		putc('\n', out);
 	}
 }
 
@@ -55,13 +58,14 @@ static void print_partial(const struct profile *profile, FILE *out, const char *
 	fprintf(out, "%sUnhooked on the way, so that counts are partial and callers have the time:",
 		prefix);
 	for (size_t i = 0; i < min_u64(partial.count, PARTIAL_NAMES_SHOWN); i++) {
-		const char *name = printable(partial.at[i]->full_label);
+		const char *name = partial.at[i]->full_label;
 
-		if (column + text_width(name) >= 78) {
+		if (column + printable_width(name) >= 78) {
 			fprintf(out, "\n%s ", prefix);
 			column = 1;
 		}
-		column += fprintf(out, " %s", name);
+		printable_printf(out, " %s", name);
+		column += 1 + printable_width(name);
 	}
 	if (partial.count > PARTIAL_NAMES_SHOWN)
 		fprintf(out, "\n%s  and %zu more: kprof report --partial lists them all", prefix,
@@ -77,7 +81,8 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 
 	if (out != stdout)
 		fflush(stdout);
-	fprintf(out, "%sOverhead removed: %s.\n", prefix, overhead ? format_time(overhead) : "none");
+	fprintf(out, "%sOverhead removed: %s.\n", prefix,
+		overhead ? format_time(overhead).text : "none");
 	print_losses(profile, out, prefix);
 	print_partial(profile, out, prefix);
 	if (skipped)
@@ -87,13 +92,15 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 
 int summary_check_strict(const struct profile *profile)
 {
-	const char *losses = "";
 	struct metric *metric;
+	char *losses = NULL;
+	int status;
 
 	vec_for_each(metric, &profile->metrics) {
-		if (metric_is_loss(metric) && metric->value)
-			losses = format("%.1000s %s=%llu", losses, printable(metric->flat_name),
-					metric->value);
+		if (metric_is_loss(metric) && metric->value && has_room(losses, 1000))
+			xappendf(&losses, " %s=%llu", metric->flat_name, metric->value);
 	}
-	return *losses ? fail("--strict: %s has losses:%s", printable(profile->source), losses) : 0;
+	status = losses ? fail("--strict: %s has losses:%s", profile->source, losses) : 0;
+	free(losses);
+	return status;
 }

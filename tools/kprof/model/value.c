@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/text.h"
 #include "model/value.h"
 
 /* Fields that are sums of several in struct times. */
@@ -41,10 +40,10 @@ static struct value resource_value(struct profile *profile, const struct counter
 	const char *unit = kind->is_count ? "count" : counter->unit;
 
 	return (struct value){
-		arena_strdup(&profile->arena, format("%s_%s_%s", counter->name, kind->word, unit)),
+		arena_printf(&profile->arena, "%s_%s_%s", counter->name, kind->word, unit),
 		unit,
-		arena_strdup(&profile->arena, format("%s: %s", *counter->help ? counter->help :
-						     counter->name, kind->help)),
+		arena_printf(&profile->arena, "%s: %s",
+			     *counter->help ? counter->help : counter->name, kind->help),
 		counter, kind->additive, kind->field,
 	};
 }
@@ -75,7 +74,8 @@ const struct value *value_list(struct profile *profile)
 const struct value *value_find(struct profile *profile, const char *name)
 {
 	const struct value *list = value_list(profile), *value;
-	const char *names = "", *advice = "";
+	const char *advice = "";
+	char *names = NULL;
 
 	/* Drawn on a tree, total time is the sum of the self times below. */
 	if (streq(name, "total_ns"))
@@ -88,13 +88,13 @@ const struct value *value_find(struct profile *profile, const char *name)
 		/* A counter's name stands for its value. */
 		if (value->counter && streq(value->counter->name, name))
 			return value;
-		if (value - list < 60)
-			names = format("%s %.60s", names, value->name);
 	}
+	for (value = list; value->name && value - list < 60; value++)
+		xappendf(&names, " %.60s", value->name);
 	if (starts_with(name, "slab_") || starts_with(name, "pages_"))
 		advice = " Memory is recorded with kprof record --track slab,pages.";
-	fail("%s has no value named %s. It has:%s.%s", printable(profile->source), printable(name),
-	     printable(names), advice);
+	fail("%s has no value named %s. It has:%s.%s", profile->source, name, names, advice);
+	free(names);
 	return NULL;
 }
 

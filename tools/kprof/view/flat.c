@@ -4,7 +4,6 @@
 
 #include "lib/map.h"
 #include "lib/near.h"
-#include "lib/text.h"
 #include "view/views.h"
 
 double ratio(double part, double whole)
@@ -54,6 +53,7 @@ bool *choose_functions(const struct profile *profile, const char *name)
 	bool *chosen = xcalloc(profile->functions.count, sizeof(*chosen)), any = false;
 	struct near near = { name };
 	struct function *function;
+	char *names;
 
 	vec_for_each(function, &profile->functions) {
 		chosen[function->index] = function_is_named(function, name) ||
@@ -65,8 +65,10 @@ bool *choose_functions(const struct profile *profile, const char *name)
 	free(chosen);
 	vec_for_each(function, &profile->functions)
 		near_offer(&near, function->name);
-	fail("%s has no function %s%s%s", printable(profile->source), printable(name),
-	     near.count ? ". Near names: " : ": it was not hooked", near_names(&near));
+	names = near_names(&near);
+	fail("%s has no function %s%s%s", profile->source, name,
+	     near.count ? ". Near names: " : ": it was not hooked", names);
+	free(names);
 	return NULL;
 }
 
@@ -225,8 +227,8 @@ struct table view_tasks(const struct profile *profile)
 	struct task *t;
 
 	vec_for_each(t, &profile->tasks) {
-		const char *who = table_keep(&table, t->exited ? format("%llu exited", t->exited) :
-						     format_number(t->pid));
+		const char *who = t->exited ? arena_printf(&table.arena, "%llu exited", t->exited) :
+					      arena_printf(&table.arena, "%llu", t->pid);
 
 		table_add(&table, TEXT(t->name), NUMBER(t->pid), NUMBER(t->exited),
 			  NUMBER(t->calls), NUMBER(t->cpu_ns), NUMBER(t->sleep_ns),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The histogram of a function's wall times, or of a metric. */
-#include "lib/text.h"
+#include "lib/numeral.h"
 #include "view/views.h"
 
 static const struct column columns[] = {
@@ -31,8 +31,9 @@ static void add_buckets(struct table *table, const char *name, const struct hist
 			continue;
 		seen += bucket.count;
 		length = max_u64(round_u64(bucket.count / fullest * strlen(bar)), 1);
-		from = table_keep(table, format_unit(bucket.lo, unit));
-		to = bucket.hi == U64_MAX ? "more" : table_keep(table, format_unit(bucket.hi, unit));
+		from = table_keep(table, format_unit(bucket.lo, unit).text);
+		to = bucket.hi == U64_MAX ? "more" : table_keep(table,
+								format_unit(bucket.hi, unit).text);
 		table_add(table, TEXT(name), NUMBER(bucket.lo), NUMBER(bucket.hi), TEXT(from),
 			  TEXT(to), NUMBER(bucket.count), REAL(100 * seen / samples),
 			  TEXT(bar + strlen(bar) - length));
@@ -55,23 +56,26 @@ static void add_function(struct page *page, struct table *table, const struct fu
 	add_buckets(table, f->label, &f->histogram, "ns");
 	if (page->style != STYLE_TEXT)
 		return;
-	page_remark(page, "Wall time of %llu calls of %s%s", f->times.calls,
-		    printable(f->full_label),
-		    missing ? format(", of which the histogram lacks %llu", missing) : "");
-	page_remark(page, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s\n",
-		    format_time(function_percentile(f, 50)), format_time(function_percentile(f, 90)),
-		    format_time(function_percentile(f, 99)),
-		    format_time(function_percentile(f, 99.9)), format_time(f->max_ns));
+	page_remark(page, "Wall time of %llu calls of %s%s%s", f->times.calls, f->full_label,
+		    missing ? ", of which the histogram lacks " : "",
+		    missing ? format_number(missing).text : "");
+	page_remark(page, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s",
+		    format_time(function_percentile(f, 50)).text,
+		    format_time(function_percentile(f, 90)).text,
+		    format_time(function_percentile(f, 99)).text,
+		    format_time(function_percentile(f, 99.9)).text, format_time(f->max_ns).text);
+	putc('\n', page->out);
 	flush(page, table);
 }
 
 static void add_metric(const struct page *page, struct table *table, const struct metric *metric)
 {
 	add_buckets(table, metric->flat_name, &metric->histogram, metric->unit);
-	if (page->style == STYLE_TEXT)
-		page_remark(page, "%s: %llu samples, with a sum of %s. %s\n",
-			    printable(metric->flat_name), metric->value,
-			    format_unit(metric->sum, metric->unit), printable(metric->help));
+	if (page->style != STYLE_TEXT)
+		return;
+	page_remark(page, "%s: %llu samples, with a sum of %s. %s", metric->flat_name,
+		    metric->value, format_unit(metric->sum, metric->unit).text, metric->help);
+	putc('\n', page->out);
 }
 
 int print_histograms(struct page *page, const struct profile *profile, const char *name)
@@ -101,7 +105,7 @@ int print_histograms(struct page *page, const struct profile *profile, const cha
 	}
 	flush(page, &table);
 	if (chosen && !printed)
-		page_remark(page, "No call of %s has returned.", printable(name));
+		page_remark(page, "No call of %s has returned.", name);
 	free(chosen);
 	return page_end(page, profile);
 }

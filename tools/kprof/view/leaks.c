@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call paths that hold resources. */
-#include "lib/text.h"
+#include "lib/numeral.h"
 #include "view/views.h"
 
 enum { COUNTER, UNIT, LIVE, LIVE_COUNT };
@@ -26,12 +26,12 @@ static const struct column columns[] = {
 static void add_site(struct table *table, const struct site *site)
 {
 	const char *unit = site->counter->unit;
-	const char *live = table_keep(table, format_unit(site->value, unit));
-	const char *peak = table_keep(table, format_unit(site->peak, unit));
+	const char *live = table_keep(table, format_unit(site->value, unit).text);
+	const char *peak = table_keep(table, format_unit(site->peak, unit).text);
 	const char *at = site->at;
 
 	if (*site->module)
-		at = table_keep(table, format("%s [%s]", site->at, site->module));
+		at = arena_printf(&table->arena, "%s [%s]", site->at, site->module);
 	table_add(table, TEXT(site->counter->name), TEXT(unit), NUMBER(site->value),
 		  NUMBER(site->live), NUMBER(site->peak), NUMBER(site->total), NUMBER(site->events),
 		  NUMBER(site->largest), TEXT(live), TEXT(peak), NUMBER(site->oldest_ns),
@@ -73,8 +73,8 @@ void print_leaks(struct page *page, struct table *leaks)
 		    leaks->rows.at[row_i + 1][COUNTER].text == row[COUNTER].text)
 			continue;
 		page_remark(page, "%s: %llu %s live in %llu object%s, on %llu path%s",
-			    printable(row[COUNTER].text), amount, printable(row[UNIT].text), count,
-			    count == 1 ? "" : "s", sites, sites == 1 ? "" : "s");
+			    row[COUNTER].text, amount, row[UNIT].text, count, count == 1 ? "" : "s",
+			    sites, sites == 1 ? "" : "s");
 		amount = 0;
 		count = 0;
 		sites = 0;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdarg.h>
 
-#include "lib/text.h"
+#include "lib/escape.h"
+#include "lib/numeral.h"
 #include "model/schema.h"
 #include "model/summary.h"
 #include "view/page.h"
@@ -45,9 +46,11 @@ static void print_rules(FILE *out, const struct profile *profile, const char *li
 	size_t count = 0;
 
 	vec_for_each(rule, &profile->rules) {
-		if (streq(rule->list, list) && count++ < RULES_SHOWN)
-			fprintf(out, "%s%s", count == 1 ? format("; %s ", list) : " ",
-				printable(rule->text));
+		if (!streq(rule->list, list) || count++ >= RULES_SHOWN)
+			continue;
+		if (count == 1)
+			fprintf(out, "; %s", list);
+		printable_printf(out, " %s", rule->text);
 	}
 	if (count > RULES_SHOWN)
 		fprintf(out, " and %zu more", count - RULES_SHOWN);
@@ -55,19 +58,20 @@ static void print_rules(FILE *out, const struct profile *profile, const char *li
 
 static void print_title(FILE *out, const struct profile *profile)
 {
-	static const char *const scopes[] = { "pids", "cgroup", "track" };
+	static const char *const title_settings[] = { "pids", "cgroup", "track" };
 	const struct system *system = &profile->system;
 
-	fprintf(out, "%s of Linux %s%s%s, %llu CPU%s", format_time(profile_elapsed_ns(profile)),
-		printable(system->release), *system->host ? " on " : "", printable(system->host),
-		system->cpus, system->cpus == 1 ? "" : "s");
+	printable_printf(out, "%s of Linux %s%s%s, %llu CPU%s",
+			 format_time(profile_elapsed_ns(profile)).text, system->release,
+			 *system->host ? " on " : "", system->host, system->cpus,
+			 system->cpus == 1 ? "" : "s");
 	print_rules(out, profile, "filter");
 	print_rules(out, profile, "under");
-	for (size_t i = 0; i < ARRAY_SIZE(scopes); i++) {
-		const char *value = profile_setting(profile, scopes[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(title_settings); i++) {
+		const char *value = profile_setting(profile, title_settings[i]);
 
 		if (*value)
-			fprintf(out, "; %s %s", scopes[i], printable(value));
+			printable_printf(out, "; %s %s", title_settings[i], value);
 	}
 	fputs("\n\n", out);
 }
@@ -145,12 +149,15 @@ void page_remark(const struct page *page, const char *pattern, ...)
 {
 	FILE *out = page->style == STYLE_TEXT ? page->out : stderr;
 	va_list args;
+	char *text;
 
 	if (out != page->out)
 		fputs("kprof: ", out);
 	va_start(args, pattern);
-	vfprintf(out, pattern, args);
+	text = xvasprintf(pattern, args);
 	va_end(args);
+	put_printable(out, text);
+	free(text);
 	putc('\n', out);
 }
 

@@ -50,7 +50,7 @@ void page_sort(const struct page *page, struct table *table, const char *usual);
 /* Prints what the profile is of; in JSON, also its metrics and losses. */
 void page_begin(struct page *page, const struct profile *profile);
 void page_table(struct page *page, struct table *table);
-/* Prints a line for people, on stderr if stdout is for programs. */
+/* Prints one line for people, escaped as by note(). With JSON or CSV it goes to stderr. */
 __printf(2, 3) void page_remark(const struct page *page, const char *format, ...);
 /* Admits the losses, and returns the exit status. */
 int page_end(struct page *page, const struct profile *profile);

@@ -3,7 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "lib/text.h"
+#include "lib/escape.h"
+#include "lib/numeral.h"
 #include "model/summary.h"
 #include "view/screen.h"
 
@@ -123,11 +124,13 @@ static void add_relatives(struct body *body, const struct screen *screen)
 		chosen[function->index] = true;
 	for (int callees = 0; callees < 2; callees++) {
 		struct table table = view_relatives(profile, chosen, callees);
+		const char *heading;
 
 		table_sort_by(&table, table_column(&table, screen->sort) < 0 ? "total" : screen->sort);
-		add_line(body, format("%s of %s, in %s", callees ? "Callees" : "Callers",
-				      printable(screen->focus),
-				      format_time(profile_elapsed_ns(profile))), NULL, false);
+		heading = arena_printf(&body->arena, "%s of %s, in %s",
+				       callees ? "Callees" : "Callers", screen->focus,
+				       format_time(profile_elapsed_ns(profile)).text);
+		add_line(body, heading, NULL, false);
 		add_table(body, table);
 		add_line(body, "", NULL, false);
 	}
@@ -169,9 +172,19 @@ static long find_cursor(const struct screen *screen, const struct body *body)
 	return found < 0 ? first : found;
 }
 
-static void draw_line(int y, const char *text, int attributes)
+static __printf(3, 4) void draw_line(int y, int attributes, const char *format, ...)
 {
+	/* No character takes more than four bytes. */
+	size_t size = 4 * COLS + 1;
+	char *text = xzalloc(size), *raw;
 	int length = 0;
+	va_list args;
+
+	va_start(args, format);
+	raw = xvasprintf(format, args);
+	va_end(args);
+	copy_printable(text, size, raw);
+	free(raw);
 
 	for (int width = 0; text[length] && width < COLS - 1; width++)
 		length += utf8_length(text + length) ?: 1;
@@ -179,27 +192,28 @@ static void draw_line(int y, const char *text, int attributes)
 	mvhline(y, 0, ' ' | attributes, COLS);
 	mvaddnstr(y, 0, text, length);
 	attrset(A_NORMAL);
+	free(text);
 }
 
 static void draw_head(const struct screen *screen)
 {
 	const struct profile *profile = screen->profile;
 	u64 elapsed_ns = profile_elapsed_ns(profile);
-	const char *losses = "";
 	struct metric *metric;
+	char *losses = NULL;
 
 	vec_for_each(metric, &profile->metrics) {
-		if (metric_is_loss(metric) && metric->value)
-			losses = format("%.500s %s=%llu", losses, printable(metric->name),
-					metric->value);
+		if (metric_is_loss(metric) && metric->value && has_room(losses, COLS))
+			xappendf(&losses, " %s=%llu", metric->name, metric->value);
 	}
-	draw_line(0, format("kprof top: %llu hooked; %s %s; by %s%s",
-			    profile_number(profile, "functions_hooked"),
-			    screen->totals ? "sums over" : "% of a CPU over", format_time(elapsed_ns),
-			    screen->sort, screen->paused ? "; PAUSED" : ""), A_BOLD);
-	draw_line(1, format("Overhead removed: %.1f%% of a CPU. Lost:%s",
-			    100.0 * profile_number(profile, "overhead_ns") / max_u64(elapsed_ns, 1),
-			    *losses ? losses : " nothing."), A_NORMAL);
+	draw_line(0, A_BOLD, "kprof top: %llu hooked; %s %s; by %s%s",
+		  profile_number(profile, "functions_hooked"),
+		  screen->totals ? "sums over" : "% of a CPU over", format_time(elapsed_ns).text,
+		  screen->sort, screen->paused ? "; PAUSED" : "");
+	draw_line(1, A_NORMAL, "Overhead removed: %.1f%% of a CPU. Lost:%s",
+		  100.0 * profile_number(profile, "overhead_ns") / max_u64(elapsed_ns, 1),
+		  losses ?: " nothing.");
+	free(losses);
 }
 
 static size_t body_height(void)
@@ -223,13 +237,13 @@ void screen_draw(struct screen *screen)
 		size_t index = y ? screen->first + y : 0;
 		const struct line *line = &body.lines.at[index];
 
-		draw_line(HEAD_LINES + y, line->text,
-			  line->is_title ? A_BOLD : line->label && index == cursor ? A_REVERSE : 0);
+		draw_line(HEAD_LINES + y,
+			  line->is_title ? A_BOLD : line->label && index == cursor ? A_REVERSE : 0,
+			  "%s", line->text);
 	}
-	draw_line(LINES - 1, screen->focus ?
+	draw_line(LINES - 1, A_REVERSE, "%s", screen->focus ?
 		  "Enter follow  Esc back  </> sort  u sums  Space pause  q quit" :
-		  "Enter callers and callees  </> or c,s,t,p,n sort  u sums  Space pause  q quit",
-		  A_REVERSE);
+		  "Enter callers and callees  </> or c,s,t,p,n sort  u sums  Space pause  q quit");
 	refresh();
 	free_body(&body);
 }
@@ -324,7 +338,7 @@ int screen_open(void)
 {
 	if (!newterm(NULL, stdout, stdin))
 		return fail("cannot drive the terminal \"%s\". Set TERM, or use --batch",
-			    printable(getenv("TERM") ?: ""));
+			    getenv("TERM") ?: "");
 	cbreak();
 	noecho();
 	keypad(stdscr, true);

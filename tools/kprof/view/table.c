@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "lib/options.h"
-#include "lib/text.h"
 #include "view/table.h"
 
 void table_add_row(struct table *table, const union cell *cells, size_t count)
@@ -34,13 +33,9 @@ size_t table_rows_shown(const struct table *table, u64 limit)
 	return min_u64(limit ?: U64_MAX, table->rows.count);
 }
 
-static bool same_but_for_ns(const char *a, const char *b)
+bool key_matches(const char *key, const char *name)
 {
-	while (*a && *a == *b) {
-		a++;
-		b++;
-	}
-	return (!*a && (!*b || streq(b, "_ns"))) || (!*b && streq(a, "_ns"));
+	return streq(key, name) || (starts_with(key, name) && streq(key + strlen(name), "_ns"));
 }
 
 int table_column(const struct table *table, const char *name)
@@ -48,7 +43,8 @@ int table_column(const struct table *table, const char *name)
 	const struct column *column;
 
 	for_each_column(column, i, table) {
-		if (column->key && same_but_for_ns(column->key, name))
+		if (column->key &&
+		    (key_matches(column->key, name) || key_matches(name, column->key)))
 			return i;
 	}
 	for_each_column(column, i, table) {
@@ -113,7 +109,7 @@ void table_sort_by(struct table *table, const char *name)
 {
 	int index = table_column(table, name);
 	const struct column *column;
-	const char *keys = "";
+	char *keys = NULL;
 
 	if (index >= 0) {
 		table_sort(table, index);
@@ -121,7 +117,7 @@ void table_sort_by(struct table *table, const char *name)
 	}
 	for_each_column(column, i, table) {
 		if (column->key)
-			keys = format("%s %s", keys, column->key);
+			xappendf(&keys, " %s", column->key);
 	}
 	usage_error("cannot sort by %s; the keys are%s", name, keys);
 }

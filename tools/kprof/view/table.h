@@ -79,6 +79,9 @@ void table_add_row(struct table *table, const union cell *cells, size_t count);
 /* A copy of @text that lives as long as the table. */
 const char *table_keep(struct table *table, const char *text);
 
+/* Whether @name is @key, or @key without its final "_ns". */
+bool key_matches(const char *key, const char *name);
+
 /* The column with this key, give or take "_ns", or title; or -1. */
 int table_column(const struct table *table, const char *name);
 void table_hide(struct table *table, const char *name);

@@ -2,7 +2,8 @@
 /* A table for programs: the columns that have a key, as CSV or JSON. */
 #include <math.h>
 
-#include "lib/text.h"
+#include "lib/escape.h"
+#include "lib/numeral.h"
 #include "view/table.h"
 
 static void put_csv_path(FILE *out, const struct node *node)
@@ -25,7 +26,7 @@ static void put_csv_path(FILE *out, const struct node *node)
 static void put_csv_cell(FILE *out, enum cell_kind kind, union cell cell)
 {
 	if (kind < CELL_MEAN_TIME)
-		fputs_unlocked(format_number(cell.number), out);
+		fputs_unlocked(format_number(cell.number).text, out);
 	else if (kind < CELL_TEXT && isfinite(cell.real))
 		fprintf(out, "%.12g", cell.real);
 	else if (kind == CELL_TEXT)

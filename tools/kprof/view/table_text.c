@@ -2,40 +2,41 @@
 /* A table for people, in aligned columns. */
 #include <math.h>
 
-#include "lib/text.h"
+#include "lib/escape.h"
+#include "lib/numeral.h"
 #include "view/table.h"
 
 /* A longer text pushes its own row out of line, and not the whole table. */
 #define MAX_PADDING 48
 #define MAX_INDENT 128
 
-static const char *cell_for_people(enum cell_kind kind, union cell cell)
+static struct numeral format_figure(enum cell_kind kind, union cell cell)
 {
-	if (kind >= CELL_MEAN_TIME && kind < CELL_TEXT && !isfinite(cell.real))
-		return "-";
+	if (kind >= CELL_MEAN_TIME && !isfinite(cell.real))
+		return (struct numeral){ "-" };
 	switch (kind) {
-	case CELL_COUNT:
-		return format_number(cell.number);
 	case CELL_TIME:
 		return format_time(cell.number);
 	case CELL_BYTES:
 		return format_bytes(cell.number);
 	case CELL_FLAG:
-		return cell.number ? "yes" : "no";
+		return cell.number ? (struct numeral){ "yes" } : (struct numeral){ "no" };
 	case CELL_MEAN_TIME:
 		return format_time(cell.real);
 	case CELL_RATE:
 		return format_count(cell.real);
 	case CELL_PERCENT:
-		return format("%.1f%%", cell.real);
+		return numeral_printf("%.1f%%", cell.real);
 	case CELL_CHANGE:
-		return format("%+.1f%%", cell.real);
-	case CELL_TEXT:
-	case CELL_NUMERAL:
-		return printable(cell.text);
+		return numeral_printf("%+.1f%%", cell.real);
 	default:
-		return "";
+		return format_number(cell.number);
 	}
+}
+
+static int cell_width(enum cell_kind kind, union cell cell)
+{
+	return printable_width(kind < CELL_TEXT ? format_figure(kind, cell).text : cell.text);
 }
 
 /* Columns as wide as their widest cell, but times all alike. */
@@ -48,27 +49,25 @@ static int column_width(const struct table *table, size_t index, size_t rows)
 	if (column->kind == CELL_COUNT || column->kind == CELL_TIME) {
 		for (size_t i = 0; i < rows; i++)
 			greatest = max_u64(greatest, table->rows.at[i][index].number);
-		width = max_u64(width, strlen(cell_for_people(column->kind,
-							      (union cell)NUMBER(greatest))));
+		width = max_u64(width, cell_width(column->kind, (union cell)NUMBER(greatest)));
 		return column->kind == CELL_TIME && greatest ? (int)max_u64(width, 7) : width;
 	}
 	for (size_t i = 0; i < rows && width < MAX_PADDING; i++)
-		width = max_u64(width, text_width(cell_for_people(column->kind,
-								  table->rows.at[i][index])));
+		width = max_u64(width, cell_width(column->kind, table->rows.at[i][index]));
 	return min_u64(width, MAX_PADDING);
 }
 
 /* Spaces are held back until text follows, so that no line ends in them. */
 static void put_cell(FILE *out, int *spaces, const char *text, int width, bool left)
 {
-	int padding = width ? sat_sub(width, text_width(text)) : 0;
+	int padding = width ? sat_sub(width, printable_width(text)) : 0;
 
 	if (!left)
 		*spaces += padding;
 	if (*text) {
 		for (; *spaces; --*spaces)
 			putc_unlocked(' ', out);
-		fputs_unlocked(text, out);
+		put_printable(out, text);
 	}
 	*spaces += (left ? padding : 0) + 2;
 }
@@ -80,7 +79,7 @@ static void put_text_path(FILE *out, const struct node *node)
 
 	fputs(depth ? "\n      " : "\n      (outside any hooked call)", out);
 	for (u32 i = 0; i < depth; i++)
-		fprintf(out, "%s%s", i ? " > " : "", printable(node_label(path[i])));
+		printable_printf(out, "%s%s", i ? " > " : "", node_label(path[i]));
 }
 
 /* @widths is negative for the columns to leave out. A NULL @row is the titles. */
@@ -91,16 +90,21 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 	int spaces = 0;
 
 	for_each_column(column, i, table) {
+		bool left = column->kind == CELL_TEXT;
+
 		if (widths[i] < 0)
 			continue;
-		if (column->kind == CELL_INDENT)
+		if (column->kind == CELL_INDENT) {
 			spaces += row ? 2 * min_u64(row[i].number, MAX_INDENT) : 0;
-		else if (column->kind != CELL_PATH)
-			put_cell(out, &spaces,
-				 row ? cell_for_people(column->kind, row[i]) : column->title,
-				 widths[i], column->kind == CELL_TEXT);
-		else if (row)
-			put_text_path(out, row[i].node);
+		} else if (column->kind == CELL_PATH) {
+			if (row)
+				put_text_path(out, row[i].node);
+		} else if (row && column->kind < CELL_TEXT) {
+			put_cell(out, &spaces, format_figure(column->kind, row[i]).text, widths[i],
+				 left);
+		} else {
+			put_cell(out, &spaces, row ? row[i].text : column->title, widths[i], left);
+		}
 	}
 	putc('\n', out);
 }

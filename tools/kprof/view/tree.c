@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables drawn from the call tree. */
 #include "lib/map.h"
-#include "lib/text.h"
 #include "model/value.h"
 #include "view/views.h"
 
@@ -97,7 +96,7 @@ static u64 *weigh(struct profile *profile, const char *key, u64 *whole)
 		return NULL;
 	if (streq(key, "total") || streq(key, "total_ns"))
 		key = "self_ns";
-	while (value->name && !streq(value->name, key) && !streq(value->name, format("%s_ns", key)))
+	while (value->name && !key_matches(value->name, key))
 		value++;
 	if (!value->name)
 		usage_error("cannot sort the tree by %s; try total, calls, sleep, wait, irq, name or a counter",
