@@ -70,7 +70,10 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	/* Only the character set: numbers read and print alike everywhere. */
+	/*
+	 * LC_CTYPE alone, so that the locale cannot change how numbers are
+	 * parsed or printed.
+	 */
 	setlocale(LC_CTYPE, "");
 	status = run(argc - 1, argv + 1);
 	if (fflush(stdout))

@@ -197,7 +197,7 @@ static void add_row(struct diff *diff, const struct row *row)
 	struct change change = stats_compare(before, after);
 	double sure = isnan(change.low) ? change.estimate : change.low;
 	bool noise = row->noise && after->count;
-	/* The margin keeps rounding from failing a change of exactly the limit. */
+	/* 1e-12 keeps a rounding error from failing a change of exactly --fail-over. */
 	bool regressed = !noise && sure > diff->fail_over + 1e-12;
 	const struct function *f = row->function;
 

@@ -5,7 +5,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "export/assets.h"
-#include "export/page_data.h"
+#include "export/html_data.h"
 #include "lib/options.h"
 #include "lib/output.h"
 #include "model/summary.h"
@@ -57,7 +57,7 @@ static void parse(struct request *request, int argc, char **argv)
 		usage_error("give -o FILE, or redirect the page");
 }
 
-/* Without the directory, which those who are sent the page need not know. */
+/* The file's base name: the page may be shared, and should not reveal local paths. */
 static const char *short_name(const char *input)
 {
 	if (!input)
@@ -94,12 +94,12 @@ static int write_page(const struct request *request, struct profile *const *prof
 		return EXIT_FAILURE;
 
 	title = title_of(request);
-	rest = copy_until(output.file, page_template, "@STYLE@");
-	fputs(page_style, output.file);
+	rest = copy_until(output.file, html_template, "@STYLE@");
+	fputs(html_style, output.file);
 	rest = copy_until(output.file, rest, "@DATA@");
-	page_data_write(output.file, title, profiles, request->count);
+	html_data_write(output.file, title, profiles, request->count);
 	rest = copy_until(output.file, rest, "@SCRIPT@");
-	fputs(page_script, output.file);
+	fputs(html_script, output.file);
 	fputs(rest, output.file);
 	free(title);
 	return output_close(&output);

@@ -48,7 +48,10 @@ static void print_name(const char *name, const char *module)
 		printable_printf(stdout, " [%s]", module);
 }
 
-/* As ftrace lists them, and all else in comments, so that it is a rule file. */
+/*
+ * Prints functions in ftrace's format and the rest as comments, so the output
+ * is a rule file.
+ */
 static void print_text(const struct profile *preview)
 {
 	struct function *function;

@@ -90,7 +90,7 @@ static bool is_shown(const struct metrics *options, const struct metric *metric,
 		return false;
 	if (options->all)
 		return true;
-	/* The title has the time. */
+	/* The page's title shows the elapsed time already. */
 	if (streq(metric->name, "time_ns") || streq(metric->name, "elapsed_ns"))
 		return false;
 	if (!old || metric_is_sum(metric))
@@ -98,7 +98,7 @@ static bool is_shown(const struct metrics *options, const struct metric *metric,
 	return metric->value != old->value || metric->negative != old->negative;
 }
 
-/* @profile is a difference from @before already, unless that is NULL. */
+/* If @before is not NULL, it has been subtracted from @profile already. */
 static int print(struct metrics *options, const struct profile *profile,
 		 const struct profile *before)
 {

@@ -45,7 +45,7 @@ static const struct option words[] = {
 	{}
 };
 
-struct record {
+struct recorder {
 	struct session session;
 	struct page page;
 	const char *path;
@@ -53,31 +53,31 @@ struct record {
 	bool quiet;
 };
 
-static void parse(struct record *record, int argc, char **argv)
+static void parse(struct recorder *recorder, int argc, char **argv)
 {
-	char **slow_ns = &record->session.wanted[SETTING_SLOW_NS];
+	char **slow_ns = &recorder->session.wanted[SETTING_SLOW_NS];
 	int option;
 
 	while ((option = next_option(argc, argv, "+f:ao:n:q" SESSION_LETTERS, words, help)) != -1) {
 		if (option == 'o') {
-			record->path = optarg;
+			recorder->path = optarg;
 		} else if (option == 'q') {
-			record->quiet = true;
+			recorder->quiet = true;
 		} else if (option == OPTION_SLOW) {
 			free(*slow_ns);
 			*slow_ns = xasprintf("%llu", option_duration("--slow", optarg, 1));
 		} else if (option == OPTION_BUDGET) {
-			record->budget = option_percent("--budget", optarg);
-			if (!record->budget)
+			recorder->budget = option_percent("--budget", optarg);
+			if (!recorder->budget)
 				usage_error("--budget must be above 0%%");
-		} else if (!session_option(&record->session, option)) {
-			page_option(&record->page, option);
+		} else if (!session_option(&recorder->session, option)) {
+			page_option(&recorder->page, option);
 		}
 	}
 	if (optind < argc)
-		record->session.command = argv + optind;
-	if (record->path && streq(record->path, "-"))
-		record->page.out = stderr;
+		recorder->session.command = argv + optind;
+	if (recorder->path && streq(recorder->path, "-"))
+		recorder->page.out = stderr;
 }
 
 /* Saves what somebody else's recording sees, as the difference of two snapshots. */
@@ -96,7 +96,7 @@ static struct profile *follow(struct session *session)
 	return profile;
 }
 
-/* Whether there are metrics that a reset does not clear. Ask while it is cheap. */
+/* Whether any metric outlives a reset. Call it before hooking, while a snapshot is small. */
 static bool has_client_metrics(const struct session *session)
 {
 	struct profile *profile;
@@ -114,16 +114,16 @@ static bool has_client_metrics(const struct session *session)
 	return found;
 }
 
-static struct profile *measure(struct record *record, const struct profile *baseline)
+static struct profile *measure(struct recorder *recorder, const struct profile *baseline)
 {
-	struct session *session = &record->session;
+	struct session *session = &recorder->session;
 	struct profile *profile = NULL;
 	struct budget *budget = NULL;
 
 	if (session_reset())
 		return NULL;
-	if (record->budget) {
-		budget = budget_start(record->budget);
+	if (recorder->budget) {
+		budget = budget_start(recorder->budget);
 		if (!budget)
 			return NULL;
 	}
@@ -135,9 +135,9 @@ static struct profile *measure(struct record *record, const struct profile *base
 	return profile;
 }
 
-static struct profile *record_anew(struct record *record)
+static struct profile *record_anew(struct recorder *recorder)
 {
-	struct session *session = &record->session;
+	struct session *session = &recorder->session;
 	bool needs_baseline = !session->running && has_client_metrics(session);
 	struct profile *baseline = NULL, *profile = NULL;
 
@@ -146,16 +146,16 @@ static struct profile *record_anew(struct record *record)
 	if (needs_baseline)
 		baseline = live_snapshot(LIVE_DUMP);
 	if (baseline || !needs_baseline)
-		profile = measure(record, baseline);
+		profile = measure(recorder, baseline);
 	profile_free(baseline);
 	return profile;
 }
 
-static void print(const struct record *record, const struct profile *profile)
+static void print(const struct recorder *recorder, const struct profile *profile)
 {
 	struct table table = view_functions(profile, ROWS_WITH_FIGURES);
 	struct table leaks = view_leaks(profile, NULL, 0);
-	struct page page = record->page;
+	struct page page = recorder->page;
 
 	page_sort(&page, &table, "self_ns");
 	page_begin(&page, profile);
@@ -174,13 +174,13 @@ static void print(const struct record *record, const struct profile *profile)
 	table_free(&table);
 }
 
-static int save(const struct record *record, const struct profile *profile, struct output *output)
+static int save(const struct recorder *recorder, const struct profile *profile, struct output *output)
 {
-	const char *path = record->path ?: DEFAULT_OUTPUT;
+	const char *path = recorder->path ?: DEFAULT_OUTPUT;
 
 	profile_write(profile, output->file);
-	/* Nobody asked to lose the last recording, if no file was named. */
-	if (!record->path && output->temporary && !fflush(output->file) && !ferror(output->file))
+	/* Without -o, keep the previous default file as .old instead of overwriting it. */
+	if (!recorder->path && output->temporary && !fflush(output->file) && !ferror(output->file))
 		rename(DEFAULT_OUTPUT, DEFAULT_OUTPUT ".old");
 	if (output_close(output)) {
 		note("the figures are still in the module: copy " LIVE_DUMP " somewhere else");
@@ -191,31 +191,31 @@ static int save(const struct record *record, const struct profile *profile, stru
 	return 0;
 }
 
-static int run(struct record *record, struct output *output)
+static int run(struct recorder *recorder, struct output *output)
 {
-	struct session *session = &record->session;
+	struct session *session = &recorder->session;
 	struct profile *profile;
 	int status;
 
 	if (session->command &&
-	    watch_fork(&session->watch, session->command, record->page.out == stderr))
+	    watch_fork(&session->watch, session->command, recorder->page.out == stderr))
 		return EXIT_FAILURE;
-	if (session->running && !session_has_wishes(session) && !record->budget)
+	if (session->running && !session_has_settings(session) && !recorder->budget)
 		profile = follow(session);
 	else
-		profile = record_anew(record);
+		profile = record_anew(recorder);
 	if (!profile)
 		return EXIT_FAILURE;
 
 	status = session_restore(session);
-	status |= save(record, profile, output);
-	profile->source = record->path ?: DEFAULT_OUTPUT;
-	if (record->quiet) {
+	status |= save(recorder, profile, output);
+	profile->source = recorder->path ?: DEFAULT_OUTPUT;
+	if (recorder->quiet) {
 		summary_print(profile, stderr, "kprof: ");
-		status |= record->page.strict ? summary_check_strict(profile) : 0;
+		status |= recorder->page.strict ? summary_check_strict(profile) : 0;
 	} else {
-		print(record, profile);
-		status |= page_end(&record->page, profile);
+		print(recorder, profile);
+		status |= page_end(&recorder->page, profile);
 	}
 	profile_free(profile);
 	return status | watch_check_command(&session->watch);
@@ -223,14 +223,14 @@ static int run(struct record *record, struct output *output)
 
 int cmd_record(int argc, char **argv)
 {
-	struct record record = { .page = { stdout, .limit = ROWS_SHOWN } };
+	struct recorder recorder = { .page = { stdout, .limit = ROWS_SHOWN } };
 	struct output output = {};
 	int status;
 
-	parse(&record, argc, argv);
-	status = session_open(&record.session) ?:
-		 output_open(&output, record.path ?: DEFAULT_OUTPUT, true) ?:
-		 run(&record, &output);
+	parse(&recorder, argc, argv);
+	status = session_open(&recorder.session) ?:
+		 output_open(&output, recorder.path ?: DEFAULT_OUTPUT, true) ?:
+		 run(&recorder, &output);
 	output_discard(&output);
-	return session_close(&record.session) | status;
+	return session_close(&recorder.session) | status;
 }

@@ -85,7 +85,7 @@ static void parse(struct slow *slow, int argc, char **argv)
 		session->command = argv + optind;
 	if (!slow->function)
 		usage_error("name a function");
-	if (slow->path && (session->command || session->duration_ns || session_has_wishes(session)))
+	if (slow->path && (session->command || session->duration_ns || session_has_settings(session)))
 		usage_error("a saved dump takes no command, duration or settings");
 	if (!has_limit && slow->page.style == STYLE_TEXT)
 		slow->page.limit = ROWS_SHOWN;
@@ -93,8 +93,9 @@ static void parse(struct slow *slow, int argc, char **argv)
 }
 
 /*
- * The p99's bucket may hold most of the calls, so start above it, unless the
- * slowest are in it too.
+ * The bucket of the p99 may hold most of the calls, so start just above it. If
+ * no call lies above it, start at its lower end, but not below the shortest
+ * call.
  */
 static u64 p99_threshold(const struct function *function)
 {
@@ -253,7 +254,7 @@ static struct profile *record_anew(struct slow *slow)
 	return live_snapshot(LIVE_DUMP);
 }
 
-/* Has a running recording that keeps no slow calls keep them, for a while. */
+/* Picks the threshold from a running recording, and sets its slow_ns if that is 0. */
 static int borrow_threshold(struct slow *slow, const struct profile *profile)
 {
 	bool *chosen = choose_functions(profile, slow->function);
@@ -282,7 +283,7 @@ static struct profile *follow(struct slow *slow, bool asked_to_wait)
 	struct session *session = &slow->session;
 
 	if (before && !borrow_threshold(slow, before)) {
-		/* What it has kept so far is the answer. */
+		/* It was keeping slow calls already, so show those without waiting. */
 		if (!session->changed && !asked_to_wait)
 			return before;
 		if (!session_wait(session, NULL))
@@ -309,7 +310,7 @@ static int print_live(struct slow *slow)
 	    (session->command &&
 	     watch_fork(&session->watch, session->command, slow->page.style != STYLE_TEXT)))
 		return EXIT_FAILURE;
-	anew = !session->running || session_has_wishes(session);
+	anew = !session->running || session_has_settings(session);
 	profile = anew ? record_anew(slow) : follow(slow, asked_to_wait);
 	if (!profile)
 		return EXIT_FAILURE;

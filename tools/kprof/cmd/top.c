@@ -36,7 +36,7 @@ static const struct option words[] = {
 	{}
 };
 
-/* @latest is the last snapshot, and @change what it adds to the one before. */
+/* @latest is the last snapshot, and @change is @latest minus the snapshot before it. */
 struct top {
 	struct session session;
 	struct page page;
@@ -63,7 +63,7 @@ static void parse(struct top *top, int argc, char **argv)
 			page_option(&top->page, option);
 	}
 	top->path = optional_operand(argc, argv);
-	if (top->path && session_has_wishes(&top->session))
+	if (top->path && session_has_settings(&top->session))
 		usage_error("a saved dump takes no settings");
 	top->batch |= !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
 
@@ -81,7 +81,7 @@ static int update(struct top *top)
 		return EXIT_FAILURE;
 	profile_free(top->change);
 	top->change = profile_copy(now);
-	/* After a reset, all that there is happened since. */
+	/* After a reset or a reload, the new snapshot is itself the change. */
 	if (now->system.load == top->latest->system.load &&
 	    now->system.generation == top->latest->system.generation)
 		profile_subtract(top->change, top->latest);
@@ -148,7 +148,7 @@ static int run_screen(struct top *top)
 		event = screen_poll(&screen, min_u64(KEY_WAIT_NS, top->interval_ns));
 	}
 	screen_close(&screen);
-	/* The first telling went with the screen. */
+	/* fail() printed on the curses screen, which is gone now, so repeat the message. */
 	return status ? fail("%s", last_failure()) : 0;
 }
 
@@ -156,7 +156,7 @@ static int start(struct top *top)
 {
 	struct session *session = &top->session;
 
-	if (session_has_wishes(session)) {
+	if (session_has_settings(session)) {
 		if (session_open(session) || session_start(session) || session_reset())
 			return EXIT_FAILURE;
 	} else {

@@ -5,9 +5,9 @@
 #define STRING(symbol, assets) ".globl " #symbol "\n" #symbol ":\n" assets ".byte 0\n"
 
 __asm__(".pushsection .rodata\n"
-	STRING(page_template, ASSET("page.html"))
-	STRING(page_style, ASSET("page.css"))
-	STRING(page_script, ASSET("format.js") ASSET("tree.js") ASSET("state.js")
+	STRING(html_template, ASSET("page.html"))
+	STRING(html_style, ASSET("page.css"))
+	STRING(html_script, ASSET("format.js") ASSET("tree.js") ASSET("state.js")
 			    ASSET("widgets.js") ASSET("flame.js") ASSET("tables.js")
 			    ASSET("details.js") ASSET("main.js"))
 	".popsection");

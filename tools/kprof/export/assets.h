@@ -3,6 +3,6 @@
 #ifndef KPROF_ASSETS_H
 #define KPROF_ASSETS_H
 
-extern const char page_template[], page_style[], page_script[];
+extern const char html_template[], html_style[], html_script[];
 
 #endif

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Valgrind's callgrind format, a call graph. Readers add up what is said twice,
- * so each path is written as one call and one cost.
+ * Valgrind's callgrind format, a call graph. Viewers add up repeated entries
+ * for one function, so each path is written as one call and one cost.
  */
 #include "export/formats.h"
 #include "export/names.h"
 #include "export/paths.h"
 #include "model/summary.h"
 
-/* Calls every root. Readers miss the cost of a root that is also a callee. */
+/*
+ * A made-up caller of every root. Without it, viewers miss the cost of a root
+ * that is also a callee.
+ */
 #define TOP_NAME "[all]"
 
 struct writer {
 	FILE *out;
 	struct paths *paths;
-	struct columns columns;
-	u64 **inclusive;	/* by column and path */
+	struct weights weights;
+	u64 **inclusive;	/* by weight and path */
 	bool *named;		/* by frame; the last is TOP_NAME */
 };
 
@@ -37,25 +40,25 @@ static void put_header(const struct writer *writer)
 {
 	const struct profile *profile = writer->paths->profile;
 	FILE *out = writer->out;
-	struct column column;
+	struct weight weight;
 
 	fputs("# callgrind format\nversion: 1\ncreator: kprof\ncmd: Linux ", out);
 	put_name(out, profile->system.release, "");
 	putc('\n', out);
 	summary_print(profile, out, "desc: Profile: ");
 	fputs("positions: line\nevents:", out);
-	vec_for_each(column, &writer->columns) {
-		char *name = name_as_identifier(column.value->name);
+	vec_for_each(weight, &writer->weights) {
+		char *name = name_as_identifier(weight.value->name);
 
 		fprintf(out, " %s", name);
 		free(name);
 	}
 	fputs("\nsummary:", out);
-	vec_for_each(column, &writer->columns) {
+	vec_for_each(weight, &writer->weights) {
 		u64 total = 0;
 
 		for (size_t i = 0; i < writer->paths->list.count; i++)
-			total = sat_add(total, column.own[i]);
+			total = sat_add(total, weight.own[i]);
 		fprintf(out, " %llu", total);
 	}
 	fputs("\n\nfl=???\n", out);
@@ -99,20 +102,20 @@ static void put_path(struct writer *writer, u32 path)
 	/* After "calls=0", readers charge the cost to the caller itself. */
 	fprintf(out, "calls=%llu 0\n0", max_u64(calls, 1));
 	/* As in total_ns, only the outermost call counts. */
-	for (size_t i = 0; i < writer->columns.count; i++)
+	for (size_t i = 0; i < writer->weights.count; i++)
 		fprintf(out, " %llu", recursive ? 0 : writer->inclusive[i][path]);
 	putc('\n', out);
 
 	put_function(writer, "", path);
 	putc('0', out);
-	for (size_t i = 0; i < writer->columns.count; i++)
-		fprintf(out, " %llu", writer->columns.at[i].own[path]);
+	for (size_t i = 0; i < writer->weights.count; i++)
+		fprintf(out, " %llu", writer->weights.at[i].own[path]);
 	putc('\n', out);
 }
 
 static bool has_cost(const struct writer *writer, u32 path)
 {
-	for (size_t i = 0; i < writer->columns.count; i++) {
+	for (size_t i = 0; i < writer->weights.count; i++) {
 		if (writer->inclusive[i][path])
 			return true;
 	}
@@ -122,12 +125,12 @@ static bool has_cost(const struct writer *writer, u32 path)
 void write_callgrind(FILE *out, struct profile *profile, const struct export_options *options)
 {
 	struct paths *paths = paths_new(profile);
-	struct writer writer = { out, paths, paths_columns(paths, options->value) };
+	struct writer writer = { out, paths, paths_weights(paths, options->value) };
 
 	writer.named = xcalloc(paths->frames.count + 1, sizeof(*writer.named));
-	writer.inclusive = xcalloc(writer.columns.count, sizeof(*writer.inclusive));
-	for (size_t i = 0; i < writer.columns.count; i++)
-		writer.inclusive[i] = add_children(paths, writer.columns.at[i].own);
+	writer.inclusive = xcalloc(writer.weights.count, sizeof(*writer.inclusive));
+	for (size_t i = 0; i < writer.weights.count; i++)
+		writer.inclusive[i] = add_children(paths, writer.weights.at[i].own);
 
 	put_header(&writer);
 	for (u32 path = 0; path < paths->list.count; path++) {
@@ -135,10 +138,10 @@ void write_callgrind(FILE *out, struct profile *profile, const struct export_opt
 			put_path(&writer, path);
 	}
 
-	for (size_t i = 0; i < writer.columns.count; i++)
+	for (size_t i = 0; i < writer.weights.count; i++)
 		free(writer.inclusive[i]);
 	free(writer.inclusive);
 	free(writer.named);
-	columns_free(&writer.columns);
+	weights_free(&writer.weights);
 	paths_free(paths);
 }

@@ -20,7 +20,7 @@ struct edges {
 	size_t count, room;
 };
 
-/* Where empty buckets are left out, an edge marks the end of the gap. */
+/* The "le" edges: each bucket's hi, and lo - 1 where empty buckets before it were left out. */
 static struct edges edges_of(const struct histogram *histogram)
 {
 	struct edges edges = {};
@@ -75,7 +75,7 @@ static bool is_reserved(const char *name)
 	       streq(name, "module") || streq(name, "export") || streq(name, "lost");
 }
 
-/* The name without "_total". It never ends as a histogram's series do. */
+/* The name without "_total". It never ends in _count, _sum or _bucket, which histograms use. */
 static char *stem_of(const struct metric *metric, int decimals)
 {
 	char *name = name_as_identifier(metric->name);
@@ -102,7 +102,7 @@ static char *stem_of(const struct metric *metric, int decimals)
 	return stem;
 }
 
-/* No stem has a colon, so the second user of one cannot meet a third name. */
+/* A repeated stem gets ":2", ":3" and so on. No stem has a colon, so these cannot collide. */
 static char *unique_name(struct builder *builder, const struct metric *metric, int decimals)
 {
 	const char *total = streq(metric->kind, "counter") ? "_total" : "";

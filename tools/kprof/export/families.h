@@ -10,10 +10,10 @@
  * @name: never one of the names that write_prometheus() makes up itself
  * @label: the label that tells the members apart
  * @decimals: as in struct series
- * @series: how many it takes
- * @own: whether it is about the profiler
- * @losses: whether it is the one that has a member for each kind of loss
- * @chosen: for the caller to set
+ * @series: the number of series that its members need
+ * @own: whether its metrics are in the group "profiler"
+ * @losses: whether it is prof_lost_total, with a member for each kind of loss
+ * @chosen: set by write_prometheus() if it fits within --max-series
  * @members: in the profile's order
  */
 struct family {

@@ -3,7 +3,7 @@
 #include "export/formats.h"
 #include "export/paths.h"
 
-/* A number after a space would be read as a second count. */
+/* Escapes ";", and a space before a digit, which flamegraph.pl would read as a second count. */
 static void put_frame(FILE *out, const char *name)
 {
 	for (const char *at = name; *at; at++) {
@@ -28,14 +28,14 @@ static void put_path(FILE *out, const struct paths *paths, u32 index)
 void write_folded(FILE *out, struct profile *profile, const struct export_options *options)
 {
 	struct paths *paths = paths_new(profile);
-	struct column column = paths_column(paths, options->value);
+	struct weight weight = paths_weight(paths, options->value);
 
 	for (u32 i = 0; i < paths->list.count; i++) {
-		if (!column.own[i])
+		if (!weight.own[i])
 			continue;
 		put_path(out, paths, i);
-		fprintf(out, " %llu\n", column.own[i]);
+		fprintf(out, " %llu\n", weight.own[i]);
 	}
-	free(column.own);
+	free(weight.own);
 	paths_free(paths);
 }

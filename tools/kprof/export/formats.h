@@ -11,8 +11,8 @@
 /**
  * struct export_options - what to write
  * @value: the figure to show first, or for Prometheus to rank functions by
- * @max_series: the most to give Prometheus
- * @no_histograms: whether to keep the functions' histograms from it
+ * @max_series: for Prometheus, the most series to write
+ * @no_histograms: for Prometheus, leave out the functions' histograms
  */
 struct export_options {
 	const struct value *value;

@@ -82,7 +82,7 @@ void paths_free(struct paths *paths)
 	free(paths);
 }
 
-struct column paths_column(const struct paths *paths, const struct value *value)
+struct weight paths_weight(const struct paths *paths, const struct value *value)
 {
 	const struct profile *profile = paths->profile;
 	u64 *own = xcalloc(paths->list.count, sizeof(*own));
@@ -99,32 +99,32 @@ struct column paths_column(const struct paths *paths, const struct value *value)
 		memcpy(own, of_nodes, (profile->nodes.count + 1) * sizeof(*own));
 		free(of_nodes);
 	}
-	return (struct column){ value, own };
+	return (struct weight){ value, own };
 }
 
-struct columns paths_columns(const struct paths *paths, const struct value *first)
+struct weights paths_weights(const struct paths *paths, const struct value *first)
 {
-	struct columns columns = {};
+	struct weights weights = {};
 
-	vec_push(&columns, paths_column(paths, first));
+	vec_push(&weights, paths_weight(paths, first));
 	for (const struct value *value = value_list(paths->profile); value->name; value++) {
 		if (value->additive && !streq(value->name, first->name))
-			vec_push(&columns, paths_column(paths, value));
+			vec_push(&weights, paths_weight(paths, value));
 	}
-	return columns;
+	return weights;
 }
 
-void columns_free(struct columns *columns)
+void weights_free(struct weights *weights)
 {
-	for (size_t i = 0; i < columns->count; i++)
-		free(columns->at[i].own);
-	free(columns->at);
+	for (size_t i = 0; i < weights->count; i++)
+		free(weights->at[i].own);
+	free(weights->at);
 }
 
-bool columns_have_figures(const struct columns *columns, u32 path)
+bool weights_have_figures(const struct weights *weights, u32 path)
 {
-	for (size_t i = 0; i < columns->count; i++) {
-		if (columns->at[i].own[path])
+	for (size_t i = 0; i < weights->count; i++) {
+		if (weights->at[i].own[path])
 			return true;
 	}
 	return false;

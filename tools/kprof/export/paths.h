@@ -37,24 +37,24 @@ struct paths {
 };
 
 /* One value's share on each path, without the path's children. */
-struct column {
+struct weight {
 	const struct value *value;
 	u64 *own;
 };
 
-struct columns {
-	struct column *at;
+struct weights {
+	struct weight *at;
 	size_t count, room;
 };
 
 struct paths *paths_new(struct profile *profile);
 void paths_free(struct paths *paths);
 
-/* The caller frees the column's array. */
-struct column paths_column(const struct paths *paths, const struct value *value);
+/* The caller frees the weight's array. */
+struct weight paths_weight(const struct paths *paths, const struct value *value);
 /* Returns @first, and then every other value whose shares can be added up. */
-struct columns paths_columns(const struct paths *paths, const struct value *first);
-void columns_free(struct columns *columns);
-bool columns_have_figures(const struct columns *columns, u32 path);
+struct weights paths_weights(const struct paths *paths, const struct value *first);
+void weights_free(struct weights *weights);
+bool weights_have_figures(const struct weights *weights, u32 path);
 
 #endif

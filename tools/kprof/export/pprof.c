@@ -141,22 +141,22 @@ static void put_comments(struct writer *writer, const struct profile *profile)
 }
 
 static void put_header(struct writer *writer, const struct profile *profile,
-		       const struct columns *columns)
+		       const struct weights *weights)
 {
 	u64 elapsed_ns = profile_elapsed_ns(profile);
-	struct column column;
+	struct weight weight;
 
 	add_string(writer, "");
-	vec_for_each(column, columns) {
-		const char *unit = column.value->unit;
+	vec_for_each(weight, weights) {
+		const char *unit = weight.value->unit;
 
-		put_number(&writer->outer, TYPE_NAME, add_name(writer, column.value->name));
+		put_number(&writer->outer, TYPE_NAME, add_name(writer, weight.value->name));
 		put_number(&writer->outer, TYPE_UNIT,
 			   add_name(writer, streq(unit, "ns") ? "nanoseconds" : unit));
 		end_outer(writer, PROFILE_SAMPLE_TYPE);
 	}
 	put_number(&writer->pending, PROFILE_DEFAULT_SAMPLE_TYPE,
-		   add_name(writer, columns->at[0].value->name));
+		   add_name(writer, weights->at[0].value->name));
 	put_number(&writer->pending, PROFILE_TIME,
 		   sat_sub(profile->system.realtime_ns, elapsed_ns));
 	put_number(&writer->pending, PROFILE_DURATION, elapsed_ns);
@@ -184,15 +184,15 @@ static void put_frame(struct writer *writer, const struct frame *frame, u64 id)
 }
 
 static void put_sample(struct writer *writer, const struct paths *paths,
-		       const struct columns *columns, u32 path)
+		       const struct weights *weights, u32 path)
 {
-	struct column column;
+	struct weight weight;
 
 	for (u32 at = path; at != NO_PARENT; at = paths->list.at[at].parent)
 		put_varint(&writer->inner, paths->list.at[at].frame + 1);
 	put_message(&writer->outer, SAMPLE_LOCATIONS, &writer->inner);
-	vec_for_each(column, columns)
-		put_varint(&writer->inner, column.own[path]);
+	vec_for_each(weight, weights)
+		put_varint(&writer->inner, weight.own[path]);
 	put_message(&writer->outer, SAMPLE_VALUES, &writer->inner);
 	end_outer(writer, PROFILE_SAMPLE);
 }
@@ -200,19 +200,19 @@ static void put_sample(struct writer *writer, const struct paths *paths,
 void write_pprof(FILE *out, struct profile *profile, const struct export_options *options)
 {
 	struct paths *paths = paths_new(profile);
-	struct columns columns = paths_columns(paths, options->value);
+	struct weights weights = paths_weights(paths, options->value);
 	struct writer writer = { out };
 
 	if (deflateInit2(&writer.zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW,
 			 GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		exit(fail("out of memory"));
 
-	put_header(&writer, profile, &columns);
+	put_header(&writer, profile, &weights);
 	for (size_t i = 0; i < paths->frames.count; i++)
 		put_frame(&writer, &paths->frames.at[i], i + 1);
 	for (u32 path = 0; path < paths->list.count; path++) {
-		if (columns_have_figures(&columns, path))
-			put_sample(&writer, paths, &columns, path);
+		if (weights_have_figures(&weights, path))
+			put_sample(&writer, paths, &weights, path);
 	}
 	compress_pending(&writer, Z_FINISH);
 
@@ -220,6 +220,6 @@ void write_pprof(FILE *out, struct profile *profile, const struct export_options
 	free(writer.pending.at);
 	free(writer.outer.at);
 	free(writer.inner.at);
-	columns_free(&columns);
+	weights_free(&weights);
 	paths_free(paths);
 }

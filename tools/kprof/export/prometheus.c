@@ -164,7 +164,10 @@ static size_t admit(struct allowance *allowance, size_t count, u64 each)
 	return fitting;
 }
 
-/* Chooses the profiler's own families or the others, but leaves @reserve unused. */
+/*
+ * Sets @chosen in the families that fit and whose @own equals @own. @reserve
+ * series stay free.
+ */
 static void admit_families(struct allowance *allowance, struct families *families, bool own,
 			   u64 reserve)
 {
@@ -248,7 +251,10 @@ void write_prometheus(FILE *out, struct profile *profile, const struct export_op
 
 	admit_families(&allowance, &families, true, 0);
 	module_count = admit(&allowance, modules.count, MODULE_FIGURES);
-	/* Other modules' metrics cannot crowd out the functions' half. */
+	/*
+	 * Reserve up to half of what is left, so that clients' metrics cannot
+	 * crowd out functions.
+	 */
 	admit_families(&allowance, &families, false,
 		       min_u64(functions.count * each, allowance.left / 2));
 	function_count = admit(&allowance, functions.count, each);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The lines of a text file, gzipped or not, as editors and consoles leave it. */
+/* Reads a text file by lines. It accepts gzip, a BOM, CR or CRLF line ends and stray spaces. */
 #ifndef KPROF_LINES_H
 #define KPROF_LINES_H
 
@@ -9,9 +9,10 @@
 
 /*
  * struct lines - an open file
- * @number: of the line last returned
+ * @source: the name of the file, for messages
+ * @number: the number of the line last returned
  * @failed: whether lines_fail() has been called
- * @cut: whether the file ended in the line last returned
+ * @cut: whether that line ended with the file, and not with a newline
  */
 struct lines {
 	const char *source;

@@ -30,7 +30,10 @@ static u64 hash_text(u64 hash, const char *text)
 
 static u64 hash_key(const struct key *key)
 {
-	/* A randomised address as the seed: no file collides on purpose. */
+	/*
+	 * ASLR makes the address of map_free() a random seed, so a dump cannot
+	 * force collisions.
+	 */
 	u64 hash = mix(key->number ^ (uintptr_t)map_free);
 
 	if (key->a)

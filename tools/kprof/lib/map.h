@@ -13,8 +13,9 @@ struct map {
 };
 
 /*
- * These return the place of a key's pointer, which is NULL for a new key. The
- * place is good until the next call. A text key is a number and two strings.
+ * These add the key if it is new, and return the address of its value, which is
+ * NULL at first. The next insertion invalidates that address. A text key is a
+ * number and two strings.
  */
 void **map_slot(struct map *map, u64 key);
 void **map_slot_text(struct map *map, u64 number, const char *a, const char *b);

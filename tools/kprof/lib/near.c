@@ -12,7 +12,7 @@ bool is_clone_of(const char *name, const char *base)
 	return starts_with(name, base) && name[strlen(base)] == '.';
 }
 
-/* @name without what the kernel puts before the many names of one thing. */
+/* @name without leading underscores and system call prefixes: "__x64_sys_read" gives "read". */
 static const char *stem(const char *name)
 {
 	static const char *const prefixes[] = {
@@ -27,7 +27,10 @@ static const char *stem(const char *name)
 	return name;
 }
 
-/* Insertions, deletions, changes and swaps; or FAR if more than @most. */
+/*
+ * The number of insertions, deletions, changes and swaps from @a to @b, or FAR
+ * if above @most.
+ */
 static size_t edit_distance(const char *a, const char *b, size_t most)
 {
 	size_t m = strlen(a), n = strlen(b), rows[3][LONGEST_COMPARED + 1];
@@ -56,7 +59,10 @@ static size_t edit_distance(const char *a, const char *b, size_t most)
 	return rows[m % 3][n] <= most ? rows[m % 3][n] : FAR;
 }
 
-/* Other forms of one name come first, then slips, then longer names. */
+/*
+ * Ranks clones and names with the same stem() first, then typos, then names
+ * that contain @wanted.
+ */
 static size_t distance(const char *wanted, const char *name)
 {
 	size_t length = strlen(wanted), edits;
@@ -95,7 +101,10 @@ char *near_names(const struct near *near)
 	char *names = xstrdup("");
 
 	for (size_t i = 0; i < near->count; i++) {
-		/* Beside another form of the same name, guesses are only noise. */
+		/*
+		 * If a clone or a name with the same stem() was found, leave out the
+		 * guesses.
+		 */
 		if (near->best[0].distance || !near->best[i].distance)
 			xappendf(&names, "%s%s", i ? ", " : "", near->best[i].name);
 	}

@@ -7,7 +7,10 @@
 
 #define NEAR_NAMES 5
 
-/* Set @wanted and zero the rest. It points to the names that it is offered. */
+/*
+ * Set @wanted and zero the rest. near_offer() does not copy names, so they must
+ * outlive this.
+ */
 struct near {
 	const char *wanted;
 	size_t count;

@@ -40,7 +40,7 @@ struct numeral format_number(u64 number)
 	return fixed_point(false, number, 0, "");
 }
 
-/* Three significant digits of @value, in the first of @units that they fit. */
+/* Three significant digits of @value, in the first of @units that brings it below 1000. */
 static struct numeral scale(double value, double step, const char *const *units, size_t count)
 {
 	double size = fabs(value);

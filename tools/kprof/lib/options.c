@@ -81,7 +81,7 @@ u64 option_number(const char *option, const char *text, u64 min, u64 max)
 	return value;
 }
 
-/* A plain decimal number, or -1. @rest is what follows it, less spaces. */
+/* Parses digits with an optional point, or returns -1. *@rest is the text after any spaces. */
 static double decimal(const char *text, const char **rest)
 {
 	size_t length = strspn(text, "0123456789.");

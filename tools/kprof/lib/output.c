@@ -28,7 +28,10 @@ static FILE *open_stream(int fd, bool compress)
 	return gzip ? fopencookie(gzip, "w", functions) : NULL;
 }
 
-/* Opens a file beside @output's, with the mode that the result should have. */
+/*
+ * Creates @output->temporary beside @output->path, with the mode of @old or
+ * else the default.
+ */
 static int open_temporary(struct output *output, const struct stat *old)
 {
 	mode_t mask = umask(0);

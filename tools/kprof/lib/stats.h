@@ -3,14 +3,14 @@
 #ifndef KPROF_STATS_H
 #define KPROF_STATS_H
 
-/* @squares is the sum of squared distances from the mean. Start with zeroes. */
+/* Running sums; start with zeroes. @squares is the sum of squared distances from @mean. */
 struct stats {
 	double count, mean, squares;
 };
 
 void stats_add(struct stats *stats, double value);
 
-/* A change of the mean, as a part of the first; NAN for what cannot be known. */
+/* The relative change of the mean, where 0.1 is +10%. A field that cannot be known is NAN. */
 struct change {
 	double estimate, low, high;
 };

@@ -16,9 +16,9 @@
 
 #define FIRST_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define LONGEST_INTERVAL_NS (5 * NSEC_PER_SEC)
-/* While the budget holds, checks take no more than 1 part in this of a CPU. */
+/* Once the budget is met, wait at least this many times as long as a check took. */
 #define CHECK_RATIO 100
-/* /proc/stat counts in hundredths of a second: less than this is no basis. */
+/* /proc/stat counts in 10 ms ticks, so less busy time than this is too coarse to judge by. */
 #define LEAST_BUSY_NS (50 * NSEC_PER_MSEC)
 /* Aim below the budget, so that a varying load does not keep crossing it. */
 #define AIM 0.8
@@ -34,8 +34,8 @@ struct sample {
 /*
  * struct budget - the state of one
  * @last: what the next check compares with
- * @measured: the cost at the last check, over the work; negative before it
- * @added: the rules that it appended
+ * @measured: overhead divided by work at the last check; negative if not yet known
+ * @added: the rules that unhook() appended to the filter
  */
 struct budget {
 	double share, measured;
@@ -82,7 +82,7 @@ static double others_busy_ns(void)
 	return (double)machine_busy_ns() - own_cpu_ns();
 }
 
-/* A snapshot can take as long as the interval, so place its moment within that. */
+/* A snapshot can take as long as the interval, so interpolate busy_ns to the dump's time_ns. */
 static struct sample take_sample(void)
 {
 	struct sample sample = { .busy_ns = others_busy_ns() };
@@ -128,7 +128,7 @@ static double call_cost_ns(const struct profile *profile, struct map *costs, con
 	return *(double *)*slot;
 }
 
-/* Waiting for a CPU and interrupts say nothing about the function that they hit. */
+/* Leaves out wait and interrupt time, which do not depend on the function itself. */
 static double length_ns(const struct times *times)
 {
 	return (double)times->total_ns + times->sleep_ns;
@@ -168,7 +168,10 @@ static struct candidates find_candidates(const struct profile *now, const struct
 
 		if (!calls || !function->hooked || function->scope || is_root[function->index])
 			continue;
-		/* It is excluded already, and hooked for some other reason. */
+		/*
+		 * A rule excludes it already and it is still hooked, so another would
+		 * not help.
+		 */
 		if (map_get_text(&rules, 0, exclusion(&texts, function), "filter"))
 			continue;
 		vec_push(&candidates, ((struct candidate){
@@ -259,8 +262,10 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 	bool cut;
 
 	/*
-	 * Calls out of scope and context switches are on no function's bill.
-	 * They get up to half; much of the former goes with the hot functions.
+	 * fixed_ns is the cost that no candidate accounts for: calls by tasks
+	 * that are not recorded, and context switches. Reserve at most half of
+	 * the allowance for it, since unhooking hot functions also removes many
+	 * of those calls.
 	 */
 	vec_for_each(candidate, &candidates)
 		fixed_ns -= candidate.cost_ns;
@@ -295,7 +300,10 @@ static bool check(struct budget *budget)
 
 	cost_ns = sat_sub(profile_number(now.profile, "overhead_ns"),
 			  profile_number(last->profile, "overhead_ns"));
-	/* When most is cost, the difference is rough, but no less than was recorded. */
+	/*
+	 * busy_ns - cost_ns is imprecise when the two are close. The recorded
+	 * time is a lower bound.
+	 */
 	work_ns = fmax(busy_ns - cost_ns, recorded_ns(now.profile) - recorded_ns(last->profile));
 	work_ns = fmax(work_ns, busy_ns / 100);
 	budget->measured = cost_ns / work_ns;
@@ -303,7 +311,7 @@ static bool check(struct budget *budget)
 		keep_sample(budget, now);
 		return false;
 	}
-	/* Judge the new filter by itself. */
+	/* Sample again, so that the next check covers only the new filter. */
 	profile_free(now.profile);
 	keep_sample(budget, take_sample());
 	budget->measured = -1;

@@ -97,7 +97,10 @@ static int write_setting(const char *name, const char *value, int flags)
 
 	if (fd < 0)
 		return EXIT_FAILURE;
-	/* The newline ends the last word, even at the end of a full page. */
+	/*
+	 * sysfs splits a write into pages. The newline tells the module that
+	 * the last word is whole.
+	 */
 	text = xasprintf("%s\n", value);
 	next = text;
 	for (size_t left = strlen(text); left && !error;) {

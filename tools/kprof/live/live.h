@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The running module's files. What fails here has said why and what to do, and
- * returns NULL or EXIT_FAILURE.
+ * The running module's files. On failure these print the cause and a remedy,
+ * and return NULL or EXIT_FAILURE.
  */
 #ifndef KPROF_LIVE_H
 #define KPROF_LIVE_H
@@ -28,8 +28,9 @@ int live_append(const char *name, const char *value);
 int live_check_access(void);
 
 /*
- * Takes the advisory lock on a setting and returns a descriptor that holds it.
- * Returns -1 on failure, and silently LIVE_LOCK_TAKEN unless it is to @wait.
+ * Takes flock() on a setting, and returns the descriptor that holds it, or -1
+ * on failure. If another process has it and @wait is false, it returns
+ * LIVE_LOCK_TAKEN and prints nothing.
  */
 #define LIVE_LOCK_TAKEN (-2)
 int live_lock(const char *name, bool wait);

@@ -95,7 +95,7 @@ struct symbol {
 	char type;
 };
 
-/* All that the kernel has, hookable or not. @hookable is a preview of "*". */
+/* @symbols is all of /proc/kallsyms. @hookable is the preview of the rule "*". */
 struct catalogue {
 	VEC(struct symbol) symbols;
 	struct arena names;

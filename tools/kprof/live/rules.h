@@ -17,7 +17,7 @@ int rules_add(char **rules, const char *argument);
 /* What @rules would do as a filter. */
 struct profile *rules_preview(const char *rules);
 
-/* Says why each rule of @preview that matches nothing does, and counts them. */
+/* Explains each rule of @preview that matches nothing, and returns how many there are. */
 size_t rules_explain_misses(const struct profile *preview);
 
 #endif

@@ -80,7 +80,7 @@ bool session_option(struct session *session, int option)
 	return true;
 }
 
-bool session_has_wishes(const struct session *session)
+bool session_has_settings(const struct session *session)
 {
 	for (int i = 0; i < SETTINGS; i++) {
 		if (session->wanted[i])
@@ -107,8 +107,11 @@ int session_open(struct session *session)
 	if (live_load(session->module))
 		return EXIT_FAILURE;
 
-	/* One who may only read can still follow a running recording. */
-	if (session_has_wishes(session) || !access(LIVE_SYSFS "/filter", W_OK)) {
+	/*
+	 * Without write access skip the lock, so that a reader can still follow
+	 * a running recording.
+	 */
+	if (session_has_settings(session) || !access(LIVE_SYSFS "/filter", W_OK)) {
 		session->lock = live_lock("filter", false);
 		if (session->lock == -1)
 			return EXIT_FAILURE;
@@ -212,13 +215,13 @@ static int save_paused(void)
 	return status;
 }
 
-/* Collectors that are counting already go on, without a gap. */
+/* Whether collectors were running. If so, enable stays 1, so that their counts have no gap. */
 static bool was_collecting(const struct session *session)
 {
 	return was_enabled(session) && *session->found[SETTING_TRACK];
 }
 
-static void complete_wishes(struct session *session)
+static void fill_in_settings(struct session *session)
 {
 	char **wanted = session->wanted, *end;
 	bool narrow = wanted[SETTING_PIDS] || wanted[SETTING_CGROUP] || wanted[SETTING_UNDER];
@@ -247,13 +250,16 @@ int session_start(struct session *session)
 	}
 	if (live_check_access())
 		return EXIT_FAILURE;
-	complete_wishes(session);
+	fill_in_settings(session);
 	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK])
 		return fail("no recording is running, so say what to record: -f RULES, --under FUNC, --track, a process or a command");
 	if (had_rules(session) && save_paused())
 		return EXIT_FAILURE;
 
-	/* While it is off, settings cost nothing, and hooks attach just once. */
+	/*
+	 * With enable=0 the module only stores each setting, and hooks once
+	 * when enable is set.
+	 */
 	if (!was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
 		return EXIT_FAILURE;
 	for (int i = 0; i < SETTINGS; i++) {
@@ -298,7 +304,7 @@ static int put_back(struct session *session, enum session_setting setting)
 
 	if (!(session->changed & 1U << setting) || !live_set(names[setting], value))
 		return 0;
-	/* A process or cgroup may be gone. Don't leave this session's in its place. */
+	/* The old pid or cgroup may be gone. Clear the setting, so that ours does not stay. */
 	if (setting != SETTING_ENABLE)
 		live_set(names[setting], "");
 	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value).text);

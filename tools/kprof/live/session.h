@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Borrowing the module: set it up, wait, and put its settings back. */
+/* A session is one command's use of the module: change its settings, wait, and restore them. */
 #ifndef KPROF_SESSION_H
 #define KPROF_SESSION_H
 
 #include "lib/options.h"
 #include "live/watch.h"
 
-/* In the order in which they are written: the scope is set before the hooks. */
+/* In the order of writing, so that the task filter is in place before anything is hooked. */
 enum session_setting {
 	SETTING_PIDS,
 	SETTING_CGROUP,
@@ -60,10 +60,10 @@ enum { OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION
 	"  -d, --duration TIME  stop after this long; a bare number is seconds\n" \
 	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n"
 
-/* Takes one of those, 'f', 'a' or OPTION_TRACK. Returns false for any other. */
+/* Handles an option of SESSION_WORDS, 'f', 'a' or OPTION_TRACK. Returns false for any other. */
 bool session_option(struct session *session, int option);
 /* Whether the user asked for any setting. */
-bool session_has_wishes(const struct session *session);
+bool session_has_settings(const struct session *session);
 
 /* Loads the module if need be, and sees whether a recording is running. */
 int session_open(struct session *session);

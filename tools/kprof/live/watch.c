@@ -15,7 +15,7 @@ void watch_init(struct watch *watch)
 	struct sigaction hangup;
 	sigset_t blocked;
 
-	*watch = (struct watch){ .gate = -1, .begun = true };
+	*watch = (struct watch){ .channel = -1, .begun = true };
 	sigemptyset(&watch->signals);
 	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
 		sigaddset(&watch->signals, stops[i]);
@@ -25,23 +25,23 @@ void watch_init(struct watch *watch)
 		sigaddset(&watch->signals, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 
-	/* A file size limit should fail a write, as a full disk does. */
+	/* With SIGXFSZ blocked, RLIMIT_FSIZE fails a write instead of killing kprof. */
 	blocked = watch->signals;
 	sigaddset(&blocked, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &blocked, &watch->old_mask);
 }
 
-static _Noreturn void run_child(struct watch *watch, int gate, char **command)
+static _Noreturn void run_child(struct watch *watch, int channel, char **command)
 {
 	char byte = 0;
 	int error;
 
 	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
-	if (write(gate, &byte, 1) != 1 || read(gate, &byte, 1) != 1)
+	if (write(channel, &byte, 1) != 1 || read(channel, &byte, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(command[0], command);
 	error = errno;
-	_exit(write(gate, &error, sizeof(error)) < 0 ? 126 : 127);
+	_exit(write(channel, &error, sizeof(error)) < 0 ? 126 : 127);
 }
 
 int watch_fork(struct watch *watch, char **command, bool stdout_to_stderr)
@@ -61,13 +61,13 @@ int watch_fork(struct watch *watch, char **command, bool stdout_to_stderr)
 		run_child(watch, ends[1], command);
 	}
 	close(ends[1]);
-	watch->gate = ends[0];
+	watch->channel = ends[0];
 	if (watch->child < 0) {
 		watch->child = 0;
 		return fail("cannot start the command: %s", strerror(error));
 	}
 	/* Wait until it is ready, so that little of its preparation is recorded. */
-	return read(watch->gate, &byte, 1) == 1 ? 0 : fail("the command's process died");
+	return read(watch->channel, &byte, 1) == 1 ? 0 : fail("the command's process died");
 }
 
 int watch_release(struct watch *watch)
@@ -76,15 +76,18 @@ int watch_release(struct watch *watch)
 
 	if (!watch->child)
 		return 0;
-	if (send(watch->gate, "", 1, MSG_NOSIGNAL) != 1)
+	if (send(watch->channel, "", 1, MSG_NOSIGNAL) != 1)
 		return fail("the command's process died");
-	/* A successful exec closes the gate with no word. */
-	if (read(watch->gate, &error, sizeof(error)) != sizeof(error))
+	/*
+	 * A successful exec closes the socket, which is SOCK_CLOEXEC. A failed
+	 * one sends errno.
+	 */
+	if (read(watch->channel, &error, sizeof(error)) != sizeof(error))
 		return 0;
 	return fail("cannot run %s: %s", watch->name, strerror(error));
 }
 
-/* A process that has ended but was not yet reaped has ended. */
+/* A zombie counts as ended, unless other threads of its process still run. */
 static bool is_alive(pid_t pid)
 {
 	char *path = xasprintf("/proc/%d/status", pid);
@@ -155,8 +158,8 @@ void watch_end(struct watch *watch)
 
 	if (!watch->begun)
 		return;
-	if (watch->gate >= 0)
-		close(watch->gate);
+	if (watch->channel >= 0)
+		close(watch->channel);
 	if (watch->child) {
 		kill(watch->child, SIGTERM);
 		watch->finished = false;
@@ -167,7 +170,10 @@ void watch_end(struct watch *watch)
 		note("%s, pid %d, was asked to stop and is still running", watch->name,
 		     watch->child);
 
-	/* What these asked for is done, so they need not kill kprof now. */
+	/*
+	 * Discard pending signals: kprof is stopping anyway, and unblocking
+	 * them would kill it.
+	 */
 	sigaddset(&pending, SIGXFSZ);
 	while (sigtimedwait(&pending, NULL, &(struct timespec){}) > 0)
 		continue;

@@ -13,7 +13,8 @@
  * @status: how it ended, as waitpid() tells it
  * @pids: processes whose end, all together, ends the wait
  * @interrupted: a signal has asked kprof to stop
- * @finished: that, or the command or the processes have ended
+ * @finished: @interrupted, or the command or all of @pids have ended
+ * @channel: a socket to the forked child, which waits on it before exec
  */
 struct watch {
 	pid_t child;
@@ -23,7 +24,7 @@ struct watch {
 
 	const char *name;
 	sigset_t signals, old_mask;
-	int gate;
+	int channel;
 	bool begun;
 };
 

@@ -130,7 +130,7 @@ static const char *claim_label(struct profile *profile, struct map *taken,
 {
 	void **slot = map_slot_text(taken, 0, wanted, "");
 
-	/* Only a scope or a name made to look like a label can collide. */
+	/* Only a client's region, or a name that looks like a label, can collide. */
 	while (*slot && *slot != function) {
 		wanted = arena_printf(&profile->arena, "%s~%u", wanted, function->index);
 		slot = map_slot_text(taken, 0, wanted, "");
@@ -150,7 +150,10 @@ static void label_functions(struct profile *profile)
 			*map_slot_text(&taken, 0, node->name, "") = node;
 	}
 
-	/* A name leads to its function, or to the profile if modules share it. */
+	/*
+	 * @owners maps a name to its function, or to @profile if several
+	 * modules have the name.
+	 */
 	vec_for_each(function, &profile->functions) {
 		void **slot = map_slot_text(&owners, 0, function->name, "");
 		struct function *owner = *slot;
@@ -185,7 +188,7 @@ static int compare_cpus(const void *a, const void *b)
 	return compare_u64(((const struct cpu_share *)a)->cpu, ((const struct cpu_share *)b)->cpu);
 }
 
-/* Sorts the shares, and combines those of one CPU. */
+/* Sorts @metric->cpus, and combines the entries of one CPU that a merge leaves. */
 static void fold_cpus(struct metric *metric)
 {
 	struct cpu_share share;

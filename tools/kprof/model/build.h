@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Putting a profile together: what the reader and the arithmetic share. */
+/* Building a profile, for read.c and merge.c. */
 #ifndef KPROF_BUILD_H
 #define KPROF_BUILD_H
 
@@ -13,13 +13,13 @@ struct metric *profile_add_metric(struct profile *profile, const struct metric *
 struct function *profile_add_function(struct profile *profile, const struct function *function);
 struct node *profile_add_node(struct profile *profile, const struct node *node);
 struct counter *profile_add_counter(struct profile *profile, const struct counter *counter);
-/* This one adds to an equal site, if @sites knows of one. */
+/* Adds @site to the one in @sites with the same site_slot(), or else appends a copy. */
 void profile_add_site(struct profile *profile, struct map *sites, const struct site *site);
 
 /* Links the tree, labels the functions and sorts the CPUs' shares. */
 void profile_finish(struct profile *profile);
 
-/* Adds a signed number to another. */
+/* Adds @other to *@value. Each is a magnitude with a separate sign. */
 void signed_add(u64 *value, bool *negative, u64 other, bool other_negative);
 
 #endif

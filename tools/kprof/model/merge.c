@@ -106,7 +106,7 @@ static void merge_settings(struct merger *merger, bool first)
 	}
 }
 
-/* Whether the sum of @metric over runs means nothing, so that the most is kept. */
+/* Whether a merge keeps the greatest value of @metric, since a sum would mean nothing. */
 static bool keeps_greatest(const struct metric *metric)
 {
 	if (streq(metric->kind, "max"))
@@ -150,7 +150,10 @@ static int merge_function(struct merger *merger, const struct function *function
 		sum = profile_add_function(merger->sum, function);
 		*slot = sum;
 	} else {
-		/* With no calls there is no minimum, though the dump says 0. */
+		/*
+		 * A function with no calls has minima of 0, which must not win in
+		 * record_add().
+		 */
 		struct function *idle = part.times.calls ? sum : &part;
 		const struct function *busy = part.times.calls ? &part : sum;
 
@@ -200,7 +203,10 @@ static int merge_counter(struct merger *merger, const struct counter *counter)
 	return 0;
 }
 
-/* A pid means nothing in another run, so tasks fold by name as exited ones do. */
+/*
+ * Pids of different runs are unrelated, so merge tasks by name, as the module
+ * does exited ones.
+ */
 static void merge_task(struct merger *merger, struct task task)
 {
 	void **slot = map_slot_text(&merger->tasks, 0, task.name, "");
@@ -228,7 +234,7 @@ static void merge_calls(struct merger *merger)
 	vec_for_each(slow, &merger->part->slow_calls) {
 		slow = record_copy(merger->sum, RECORD_SLOW, slow);
 		translate(merger, &slow->function, &slow->node);
-		/* The sum's time runs through the parts, one after the other. */
+		/* Move time_ns to the sum's clock, on which the parts follow one another. */
 		slow->time_ns = sat_sub(merger->sum->system.time_ns,
 					sat_sub(merger->part->system.time_ns, slow->time_ns));
 		vec_push(&merger->sum->slow_calls, slow);
@@ -309,7 +315,7 @@ struct profile *profile_copy(const struct profile *profile)
 	struct slow_call *slow;
 	struct task *task;
 
-	/* Undo what merging does because runs differ. */
+	/* profile_merge() rebases times and drops pids, so restore those from @profile. */
 	copy->source = arena_strdup(&copy->arena, profile->source);
 	copy->system = *(struct system *)record_copy(copy, RECORD_SYSTEM, &profile->system);
 	copy->tasks.count = 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Questions to a profile. */
+/* Look-ups and derived figures. Nothing here changes a profile. */
 #include "model/profile.h"
 
 struct metric *profile_metric(const struct profile *profile, const char *flat_name)
@@ -66,7 +66,7 @@ u64 histogram_samples(const struct histogram *histogram)
 	return samples;
 }
 
-/* The harmonic mean of its limits is least wrong, in proportion, for both. */
+/* The harmonic mean of @lo and @hi, which has the same relative error towards both. */
 static u64 bucket_middle(const struct bucket *bucket)
 {
 	double lo = bucket->lo, hi = bucket->hi;

@@ -69,10 +69,12 @@ struct times {
 };
 
 /*
- * struct function - a function or a named scope, perhaps with no calls
+ * struct function - a function or a client's named region, perhaps with no calls
  * @label: the shortest name that is unique in the profile: "name", then
  *	"name [module]", with "#2" after the name for instance 1, and so on
  * @full_label: as unique, but always with the module, if it has one
+ * @scope: 1 for a region; the name is the dump's
+ * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
  */
 struct function {
 	const char *name, *module, *exit;
@@ -179,7 +181,7 @@ struct profile *profile_read(int fd, const char *source);
 void profile_write(const struct profile *profile, FILE *out);
 void profile_free(struct profile *profile);
 
-/* A copy, to subtract from while the original serves as the next "before". */
+/* A deep copy, for a caller that subtracts from a snapshot but still needs the original. */
 struct profile *profile_copy(const struct profile *profile);
 /* Returns the sum of @count profiles, matched by name, or NULL. */
 struct profile *profile_merge(struct profile *const *profiles, size_t count);
@@ -188,11 +190,11 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count);
  * extremes, live resources) stays. Fails if the module was reset or reloaded.
  */
 int profile_subtract(struct profile *profile, const struct profile *before);
-/* The same for the metrics that outlive a reset, and for nothing else. */
+/* Subtracts only the metrics for which metric_outlives_reset() holds. */
 void profile_subtract_clients(struct profile *profile,
 			      const struct profile *before);
 
-/* These give NULL, 0 and "" for what the profile lacks. They take O(n). */
+/* These search in O(n), and return NULL, 0 and "" for a name that the profile lacks. */
 struct metric *profile_metric(const struct profile *profile, const char *flat_name);
 u64 profile_number(const struct profile *profile, const char *flat_name);
 const char *profile_setting(const struct profile *profile, const char *name);
@@ -202,9 +204,9 @@ u64 profile_elapsed_ns(const struct profile *profile);
 
 /* Whether a user who types @name means @function: its name or a label. */
 bool function_is_named(const struct function *function, const char *name);
-/* Whether it has calls or time, and so deserves a row. */
+/* Whether @function has any calls or time. Reports leave out those that have none. */
 bool function_has_figures(const struct function *function);
-/* Whether its self time means little, given the metric noise_floor_ns. */
+/* Whether self_ns is below @noise_floor_ns times the calls that it received and made. */
 bool function_is_noise(const struct function *function, u64 noise_floor_ns);
 /* A wall time that no call was shorter than, even in a dump without min_ns. */
 u64 function_min_ns(const struct function *function);
@@ -230,9 +232,9 @@ static inline u64 times_wall_ns(const struct times *times)
 
 void times_add(struct times *sum, const struct times *times);
 
-/* Whether it only grows, so that two snapshots of it can be subtracted. */
+/* Whether @metric only grows, so that two snapshots of it can be subtracted. */
 bool metric_is_sum(const struct metric *metric);
-/* Whether it is another module's or a collector's, which no reset clears. */
+/* Whether @metric belongs to a client module or a collector. A reset clears neither. */
 bool metric_outlives_reset(const struct metric *metric);
 
 static inline double metric_value(const struct metric *metric)

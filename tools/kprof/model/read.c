@@ -9,7 +9,7 @@
 #include "model/match.h"
 #include "model/schema.h"
 
-/* Ids mostly count up, so they are kept in runs that stay in the cache. */
+/* Ids are mostly consecutive, so each map entry holds this many, which saves cache misses. */
 #define IDS_PER_RUN 32
 
 #define ID_SEEN (1U << 31)
@@ -44,7 +44,10 @@ union record {
 	struct end_record end;
 };
 
-/* A fault in a last line with no end is most likely where the file was cut. */
+/*
+ * lines_fail(), with a hint if the line has no newline: the file was probably
+ * truncated there.
+ */
 #define refuse(reader, pattern, ...)					\
 	lines_fail(&(reader)->lines, pattern "%s", ##__VA_ARGS__,	\
 		   (reader)->lines.cut ? "; the dump seems cut short" : "")
@@ -175,7 +178,7 @@ static int parse_value(struct reader *reader, const struct field *field, char *v
 	return 0;
 }
 
-/* The index of @key in @schema, or its count. Fields tend to come in order. */
+/* The index of @key, or @schema->count. Fields tend to come in order, so start at @guess. */
 static size_t find_field(const struct schema *schema, size_t guess, const char *key, size_t length)
 {
 	for (size_t left = schema->count; left--; guess++) {
@@ -230,7 +233,7 @@ static int parse_fields(struct reader *reader, enum record_type type, char *rest
 	return 0;
 }
 
-/* Gives @object the name's @slot and the @id, neither of which may be taken. */
+/* Registers @object under @id and in @slot, the map entry of its name. Refuses duplicates. */
 static int define(struct reader *reader, enum record_type type, u64 id, void *object,
 		  const char *name, void **slot)
 {
@@ -413,7 +416,11 @@ static int read_header(struct reader *reader)
 	return 0;
 }
 
-/* Returns a sibling of @first that repeats another, or NULL. */
+/*
+ * Returns a sibling of @first with the same function or name as an earlier one,
+ * or NULL. @visitors has, for each function, the first node of the last list
+ * that it was seen in.
+ */
 static struct node *find_twin(struct node *first, struct node **visitors, struct map *names)
 {
 	for (struct node *node = first; node; node = node->sibling) {

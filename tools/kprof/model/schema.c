@@ -111,7 +111,7 @@ static const struct field counter_fields[] = {
 	FIELD(counter, help, TEXT),
 };
 
-/* How a site's value combines depends on its counter's kind. */
+/* value is KEY because it depends on the counter's kind: profile_add_site() combines it. */
 static const struct field site_fields[] = {
 	FIELD(site, counter, COUNTER),
 	FIELD(site, node, NODE),

@@ -8,9 +8,9 @@
 enum field_type {
 	FIELD_TEXT,
 	/* Numbers, by how those of two dumps combine. */
-	FIELD_KEY,		/* they don't */
+	FIELD_KEY,		/* left as it is */
 	FIELD_SUM,		/* added and subtracted */
-	FIELD_LEVEL,		/* added, never subtracted */
+	FIELD_LEVEL,		/* a current amount: added, never subtracted */
 	FIELD_MAX,
 	FIELD_MIN,
 	/* Pointers, which a dump gives as ids. */
@@ -56,7 +56,7 @@ enum record_type {
 	RECORD_TYPES
 };
 
-/* Records that the profile keeps inside their owners, or not at all. */
+/* Lines of a dump that have no struct of their own in profile.h. */
 struct bucket_record {
 	struct function *function;
 	struct metric *metric;

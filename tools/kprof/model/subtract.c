@@ -23,7 +23,7 @@ static void subtract_metric(struct metric *metric, const struct metric *before)
 {
 	size_t j = 0;
 
-	/* A client's count that fell began anew, when its module was reloaded. */
+	/* A client's counter falls only if its module was reloaded, so all of it is new. */
 	if (metric->value < before->value && !streq(metric->group, "profiler"))
 		return;
 	metric->value = sat_sub(metric->value, before->value);
@@ -73,7 +73,11 @@ void profile_subtract_clients(struct profile *profile, const struct profile *bef
 	subtract_metrics(profile, before, false);
 }
 
-/* The extremes may be older than the interval; its histogram bounds them. */
+/*
+ * The min_* and max_* fields cannot be subtracted, and may come from calls
+ * before the interval. No call within it was longer than the last bucket that
+ * still has samples, so cap them there.
+ */
 static void bound_extremes(struct function *function)
 {
 	u64 longest = function->times.calls ? U64_MAX : 0;
@@ -152,7 +156,10 @@ static void subtract_tree(struct profile *profile, const struct profile *before)
 	free(matches);
 }
 
-/* A task keeps its pid when it changes its name. Idle and exited ones have none. */
+/*
+ * Tasks match by pid, since names change. Idle and exited tasks have pid 0, and
+ * match by name.
+ */
 static void **task_slot(struct map *map, u64 pid, const char *name, bool exited)
 {
 	return map_slot_text(map, pid, pid ? "" : name, exited ? "exited" : "");
@@ -169,7 +176,10 @@ static void subtract_tasks(struct profile *profile, const struct profile *before
 	vec_for_each(task, &before->tasks) {
 		struct task *later = *task_slot(&map, task->pid, task->name, task->exited);
 
-		/* One that has exited since has taken its figures to its namesakes. */
+		/*
+		 * If it has exited since, the module added its figures to the exited
+		 * tasks of its name.
+		 */
 		if (!later || later->calls < task->calls)
 			later = *task_slot(&map, 0, task->name, true);
 		if (later)

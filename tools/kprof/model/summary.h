@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What every report must admit: losses, removed overhead and partial counts. */
+/* The caveats that end every report: losses, removed overhead and partial counts. */
 #ifndef KPROF_SUMMARY_H
 #define KPROF_SUMMARY_H
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/value.h"
 
-/* Fields that are sums of several in struct times. */
+/*
+ * Values of struct value's @field, past any real offset, for sums of several in
+ * struct times.
+ */
 enum { FIELD_IRQ = sizeof(struct times), FIELD_OFF_CPU, FIELD_WALL };
 
 #define TIME(name, help) { #name, "ns", help, NULL, true, offsetof(struct times, name) }
@@ -63,7 +66,10 @@ const struct value *value_list(struct profile *profile)
 			continue;
 		}
 		for (size_t i = 0; i < ARRAY_SIZE(resource_values); i++) {
-			/* Counted in "count", both would have one name. */
+			/*
+			 * If the unit is "count", the amount and the count would get
+			 * the same name.
+			 */
 			if (!resource_values[i].is_count || !streq(counter->unit, "count"))
 				*next++ = resource_value(profile, counter, &resource_values[i]);
 		}
@@ -77,7 +83,10 @@ const struct value *value_find(struct profile *profile, const char *name)
 	const char *advice = "";
 	char *names = NULL;
 
-	/* Drawn on a tree, total time is the sum of the self times below. */
+	/*
+	 * A viewer adds up self_ns over a subtree to get total_ns, so use
+	 * self_ns, the first.
+	 */
 	if (streq(name, "total_ns"))
 		return list;
 	for (value = list; value->name; value++) {
@@ -85,7 +94,7 @@ const struct value *value_find(struct profile *profile, const char *name)
 			return value;
 	}
 	for (value = list; value->name; value++) {
-		/* A counter's name stands for its value. */
+		/* A resource's bare name selects its first value, the live amount. */
 		if (value->counter && streq(value->counter->name, name))
 			return value;
 	}

@@ -11,7 +11,7 @@
  * @unit: "ns", "bytes", "count" or a counter's own
  * @counter: NULL for calls and times. If set, the figures are in the sites
  * @additive: false for peaks and maxima, whose sum over paths means little
- * @field: private
+ * @field: for value.c: an offset in struct site if @counter is set, else in struct times
  */
 struct value {
 	const char *name, *unit, *help;

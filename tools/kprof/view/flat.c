@@ -156,7 +156,7 @@ struct table view_functions(const struct profile *profile, enum function_rows ro
 	return table;
 }
 
-/* Times that include callees would count a module's inner calls again. */
+/* No total_ns: it includes callees, so calls within a module would count twice. */
 static const struct column module_columns[] = {
 	{ "module", NULL, CELL_TEXT },
 	{ "functions", "functions", CELL_COUNT },

@@ -40,7 +40,7 @@ static void add_buckets(struct table *table, const char *name, const struct hist
 	}
 }
 
-/* People get each histogram under its own heading, and programs one table. */
+/* Prints @table and empties it: after each histogram for text, and once for CSV and JSON. */
 static void flush(struct page *page, struct table *table)
 {
 	page_sort(page, table, NULL);

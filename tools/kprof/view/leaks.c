@@ -62,7 +62,10 @@ void print_leaks(struct page *page, struct table *leaks)
 	if (page->style != STYLE_TEXT || !leaks->rows.count)
 		return;
 
-	/* Each counter has a total of its own: slab objects lie in pages. */
+	/*
+	 * Total each counter separately: slab objects lie in pages, so one sum
+	 * would count them twice.
+	 */
 	putc('\n', page->out);
 	table_sort(leaks, COUNTER);
 	vec_for_each(row, &leaks->rows) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What surrounds every report's table, and the options that shape it. */
+/* A page is one command's text, CSV or JSON output: a title, tables and the summary. */
 #ifndef KPROF_PAGE_H
 #define KPROF_PAGE_H
 
@@ -52,7 +52,7 @@ void page_begin(struct page *page, const struct profile *profile);
 void page_table(struct page *page, struct table *table);
 /* Prints one line for people, escaped as by note(). With JSON or CSV it goes to stderr. */
 __printf(2, 3) void page_remark(const struct page *page, const char *format, ...);
-/* Admits the losses, and returns the exit status. */
+/* Prints the summary or ends the JSON, and returns the exit status for --strict. */
 int page_end(struct page *page, const struct profile *profile);
 
 /*

@@ -35,7 +35,7 @@ static const struct column total_columns[] = {
 	{ "name", "function", CELL_TEXT },
 };
 
-/* The key that sorts by each column. */
+/* For each of rate_columns[], the keyboard key that sorts by it. */
 static const char sort_keys[] = "cstzwap n";
 
 struct table view_rates(const struct profile *profile, bool totals, const char *sort)
@@ -325,7 +325,7 @@ enum screen_event screen_poll(struct screen *screen, u64 ns)
 
 	timeout((ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
 	key = getch();
-	/* With its terminal gone, getch() would return at once for ever. */
+	/* After a hang-up getch() fails at once, so quit instead of spinning. */
 	if (key == 'q' || (key == ERR && poll(&input, 1, 0) > 0))
 		return SCREEN_QUIT;
 	if (key == ERR)

@@ -11,7 +11,7 @@
  * @sort: the key of the column to sort by
  * @focus: the label of the function whose relatives are shown, or NULL
  * @cursor: the label of the selected row, so that it stays when rows move
- * @cursor_line: where it was last put, for a function that is caller and callee
+ * @cursor_line: the cursor's line, to choose between two rows with that label
  * @first: the first line that is scrolled into view
  * @totals: show sums over the profile, not rates
  * @paused: the user asked to keep @profile

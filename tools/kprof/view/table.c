@@ -12,7 +12,7 @@ void table_add_row(struct table *table, const union cell *cells, size_t count)
 
 	assert(count == table->width && count <= MAX_COLUMNS);
 	memcpy(row, cells, size);
-	/* A hidden cell with the row's place keeps sorting stable. */
+	/* qsort_r() is not stable, so an extra cell holds the row's position to break ties. */
 	row[count].number = table->rows.count;
 	vec_push(&table->rows, row);
 }

@@ -48,7 +48,7 @@ struct column {
 /*
  * struct table - rows of cells
  * @name: its key in JSON
- * @hidden: a bit for each column to keep from people
+ * @hidden: a bit for each column that table_print_text() leaves out
  * @arena: for text that lives as long as the table
  */
 struct table {
@@ -82,12 +82,12 @@ const char *table_keep(struct table *table, const char *text);
 /* Whether @name is @key, or @key without its final "_ns". */
 bool key_matches(const char *key, const char *name);
 
-/* The column with this key, give or take "_ns", or title; or -1. */
+/* The index of the column with this key ("_ns" is optional) or title, or -1. */
 int table_column(const struct table *table, const char *name);
 void table_hide(struct table *table, const char *name);
-/* Numbers fall and text rises; equal rows keep their order. */
+/* Sorts numbers in descending and text in ascending order. Equal rows keep their order. */
 void table_sort(struct table *table, int column);
-/* The same by a name that the user gave, which is wrong usage if unknown. */
+/* table_sort() by a name that the user gave. An unknown name ends in usage_error(). */
 void table_sort_by(struct table *table, const char *name);
 
 /* The number of rows, but at most @limit unless that is 0. */

@@ -6,7 +6,7 @@
 #include "lib/numeral.h"
 #include "view/table.h"
 
-/* A longer text pushes its own row out of line, and not the whole table. */
+/* The widest that a column gets. A longer cell shifts the rest of its own row only. */
 #define MAX_PADDING 48
 #define MAX_INDENT 128
 
@@ -39,7 +39,7 @@ static int cell_width(enum cell_kind kind, union cell cell)
 	return printable_width(kind < CELL_TEXT ? format_figure(kind, cell).text : cell.text);
 }
 
-/* Columns as wide as their widest cell, but times all alike. */
+/* The width of the widest cell. Counts and times need only their greatest value formatted. */
 static int column_width(const struct table *table, size_t index, size_t rows)
 {
 	const struct column *column = &table->columns[index];
@@ -124,7 +124,10 @@ void table_print_text(const struct table *table, FILE *out, u64 limit)
 		} else if (column->kind != CELL_PATH && column->kind != CELL_INDENT) {
 			if (!last || column->kind != CELL_TEXT)
 				widths[i] = column_width(table, i, rows);
-			/* A column of marks, when there are none. */
+			/*
+			 * Leave out a column with no title and no text, such as unused
+			 * marks.
+			 */
 			if (!widths[i] && !last)
 				widths[i] = -1;
 			last = false;

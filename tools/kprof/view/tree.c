@@ -23,7 +23,7 @@ static const struct column tree_columns[] = {
 	{ NULL, "function", CELL_TEXT },
 };
 
-/* @weights has what each node and all below it have of the value to sort by. */
+/* @weights has, by node index, the value to sort by, summed over the subtree. */
 struct layout {
 	struct table table;
 	const struct tree_options *options;
@@ -159,7 +159,10 @@ struct edge {
 	struct times times;
 };
 
-/* Whether an outer node on the same row, or for callers any row, has its time. */
+/*
+ * Whether @node is a recursive call whose inclusive times an ancestor already
+ * adds: to the same row for @callees, or to any row for callers.
+ */
 static bool is_nested(const struct node *node, bool callees)
 {
 	for (const struct node *outer = node->parent; outer; outer = outer->parent) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "export/page_data.h"
+#include "export/html_data.h"
 
 #include "export/names.h"
 #include "export/paths.h"
@@ -88,21 +88,21 @@ static void put_functions(struct json *json, const struct profile *profile)
 /* Most values are 0 on most paths, so they are listed as path, share, path, ... */
 static void put_value(struct json *json, const struct paths *paths, const struct value *value)
 {
-	struct column column = paths_column(paths, value);
+	struct weight weight = paths_weight(paths, value);
 
 	json_object(json, NULL, JSON_INLINE);
 	TEXT(json, value, name);
 	TEXT(json, value, unit);
 	json_array(json, "pairs", JSON_INLINE);
 	for (size_t i = 0; i < paths->list.count; i++) {
-		if (column.own[i]) {
+		if (weight.own[i]) {
 			json_number(json, NULL, i);
-			json_number(json, NULL, column.own[i]);
+			json_number(json, NULL, weight.own[i]);
 		}
 	}
 	json_end(json);
 	json_end(json);
-	free(column.own);
+	free(weight.own);
 }
 
 static void put_tree(struct json *json, struct profile *profile)
@@ -235,7 +235,7 @@ static void put_profile(struct json *json, struct profile *profile)
 	json_end(json);
 }
 
-void page_data_write(FILE *out, const char *title, struct profile *const *profiles,
+void html_data_write(FILE *out, const char *title, struct profile *const *profiles,
 		     size_t count)
 {
 	struct json json = { out, .in_html = true };
