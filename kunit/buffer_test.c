@@ -132,20 +132,6 @@ static void buffer_printf__fails_rather_than_cut(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, buf->length, PM_BUFFER_PIECE_MAX - 1);
 }
 
-static void buffer_append__takes_text_and_failure(struct kunit *test)
-{
-	struct pm_buffer *buf = pm_test_buffer(test), *tail = pm_test_buffer(test);
-	char *bytes = fill(test, tail, LENGTH);
-
-	pm_buffer_printf(buf, "abc");
-	pm_buffer_append(buf, tail);
-	KUNIT_ASSERT_EQ(test, buf->length, 3 + LENGTH);
-	KUNIT_EXPECT_EQ(test, memcmp(pm_test_text(test, buf) + 3, bytes, LENGTH), 0);
-	pm_buffer_fail(tail, -ENOMEM);
-	pm_buffer_append(buf, tail);
-	KUNIT_EXPECT_EQ(test, buf->error, -ENOMEM);
-}
-
 static void buffer_escape__hides_all_but_visible_ascii(struct kunit *test)
 {
 	struct pm_buffer *buf = pm_test_buffer(test);
@@ -163,7 +149,6 @@ static struct kunit_case buffer_cases[] = {
 	KUNIT_CASE(buffer_read__gives_threads_each_byte_once),
 	KUNIT_CASE(buffer_write__shares_a_quota),
 	KUNIT_CASE(buffer_printf__fails_rather_than_cut),
-	KUNIT_CASE(buffer_append__takes_text_and_failure),
 	KUNIT_CASE(buffer_escape__hides_all_but_visible_ascii),
 	{}
 };

@@ -26,9 +26,9 @@ static void dump_profile__puts_each_figure_under_its_key(struct kunit *test)
 		" time_ns=9000 start_ns=500 realtime_ns=",
 		" load=77 generation=1 backend=ftrace clock=tsc\n",
 		"\nfunction id=1 name=a hooked=1 exit=call calls=1 self_ns=100 total_ns=151 " AWAY
-		" calls_made=2 min_total_ns=151 max_total_ns=151 min_self_ns=100 max_self_ns=100 max_ns=5527\n",
+		" calls_made=2 min_total_ns=151 max_total_ns=151 min_self_ns=100 max_self_ns=100 min_ns=5527 max_ns=5527\n",
 		"\nbucket function=1 lo=5120 hi=6143 count=1\nfunction id=2 name=b hooked=1 exit=call\n",
-		"\nfunction id=6 name=f module=mod hooked=1 exit=swap calls=2 self_ns=51 total_ns=51 min_total_ns=21 max_total_ns=30 min_self_ns=21 max_self_ns=30 max_ns=30\n",
+		"\nfunction id=6 name=f module=mod hooked=1 exit=swap calls=2 self_ns=51 total_ns=51 min_total_ns=21 max_total_ns=30 min_self_ns=21 max_self_ns=30 min_ns=21 max_ns=30\n",
 		"\nbucket function=6 lo=20 hi=23 count=1\nbucket function=6 lo=28 hi=31 count=1\n",
 		" function=1 calls=1 self_ns=100 total_ns=151 " AWAY "\n",
 		" function=6 calls=2 self_ns=51 total_ns=51\n",
@@ -56,8 +56,7 @@ static void dump_profile__tells_skipped_from_dropped(struct kunit *test)
 	rig->funcs[FUNC_A]->hooked = false;
 	rig->funcs[FUNC_A]->partial = true;
 	rig->funcs[FUNC_F]->hooked = false;
-	rig->funcs[FUNC_F]->wanted = true;
-	rig->funcs[FUNC_F]->refused = "not safe";
+	rig->funcs[FUNC_F]->skipped = "not safe";
 	text = render(rig);
 	EXPECT_HAS(test, text, "\nfunction id=1 name=a exit=call partial=1 calls=1\n");
 	EXPECT_HAS(test, text, "\nskipped name=f module=mod reason=not\\x20safe\n");

@@ -60,8 +60,8 @@ static void percentile__is_close_at_both_ends_of_each_bucket(struct kunit *test)
 
 	for (i = 0; i < PM_BUCKETS - 1; i++) {
 		buckets[i] = 1;
-		expect_close(test, pm_percentile(buckets, 500, U64_MAX), pm_bucket_low(i));
-		expect_close(test, pm_percentile(buckets, 500, U64_MAX), pm_bucket_high(i));
+		expect_close(test, pm_percentile(buckets, 500, 0, U64_MAX), pm_bucket_low(i));
+		expect_close(test, pm_percentile(buckets, 500, 0, U64_MAX), pm_bucket_high(i));
 		buckets[i] = 0;
 	}
 }
@@ -89,7 +89,7 @@ static void percentile__agrees_with_sorting(struct kunit *test)
 		}
 		sort(samples, count, sizeof(*samples), rising, NULL);
 		for (i = 0; i < ARRAY_SIZE(ranks); i++)
-			expect_close(test, pm_percentile(buckets, ranks[i], samples[count - 1]),
+			expect_close(test, pm_percentile(buckets, ranks[i], 0, samples[count - 1]),
 				     samples[DIV_ROUND_UP(count * ranks[i], 1000) - 1]);
 	}
 }
@@ -98,12 +98,13 @@ static void percentile__takes_the_extremes(struct kunit *test)
 {
 	u64 *buckets = pm_test_alloc(test, PM_BUCKETS * sizeof(*buckets));
 
-	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 990, 1234), 0);
+	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 990, 0, 1234), 0);
 	buckets[pm_bucket(1024)] = 99ULL << 55;
-	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 990, 1030), 1030);
+	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 990, 0, 1030), 1030);
+	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 990, 1250, 1270), 1250);
 	buckets[PM_BUCKETS - 1] = 1ULL << 55;
-	expect_close(test, pm_percentile(buckets, 990, U64_MAX), 1024);
-	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 999, BIT_ULL(50)), BIT_ULL(50));
+	expect_close(test, pm_percentile(buckets, 990, 0, U64_MAX), 1024);
+	KUNIT_EXPECT_EQ(test, pm_percentile(buckets, 999, 0, BIT_ULL(50)), BIT_ULL(50));
 }
 
 static struct kunit_case histogram_cases[] = {

@@ -242,6 +242,7 @@ static void add_extremes(struct pm_func_view *view, const struct pm_figures *cal
 	bool first = !view->sums.calls;
 
 	view->min_total = first ? call->total : min(view->min_total, call->total);
+	view->min_wall = first ? wall : min(view->min_wall, wall);
 	view->min_self = first ? call->self : min(view->min_self, call->self);
 	view->max_total = max(view->max_total, call->total);
 	view->max_self = max(view->max_self, call->self);

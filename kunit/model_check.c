@@ -43,6 +43,7 @@ static void check_func(struct model *model, const struct pm_func *func, u64 *buc
 	same(model, func->name, "max_total", got->max_total, wanted->max_total);
 	same(model, func->name, "min_self", got->min_self, wanted->min_self);
 	same(model, func->name, "max_self", got->max_self, wanted->max_self);
+	same(model, func->name, "min_wall", got->min_wall, wanted->min_wall);
 	same(model, func->name, "max_wall", got->max_wall, wanted->max_wall);
 	pm_snapshot_histogram(model->rig->snap, func, buckets);
 	for (i = 0; i < PM_BUCKETS; i++)

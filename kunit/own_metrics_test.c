@@ -44,8 +44,8 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 	int why;
 
 	for (why = 0; why < PM_LOSSES; why++) {
-		rig->rec->cpus[why % RIG_CPUS].counts.lost[why] = BIT(why);
-		rig->rec->cpus[1].nmi->counts.lost[why] = 2 * BIT(why);
+		rig->rec->cpus[why % RIG_CPUS]->counts.lost[why] = BIT(why);
+		rig->rec->cpus[1]->nmi->counts.lost[why] = 2 * BIT(why);
 	}
 	text = render(rig, false);
 	for (why = 0; why < PM_LOSSES; why++)
@@ -65,11 +65,10 @@ static void render_metrics__prints_each_figure_under_its_name(struct kunit *test
 	for (i = 0; i < 3; i++)
 		rig_begin(rig, FUNC_B);
 	rig->funcs[FUNC_E]->hooked = false;
-	rig->funcs[FUNC_E]->wanted = true;
-	rig->funcs[FUNC_E]->refused = "unsafe";
+	rig->funcs[FUNC_E]->skipped = "unsafe";
 	rig->rec->generation = 11;
-	rig->rec->cpus[1].counts.skipped = 12;
-	rig->rec->cpus[2].counts.replaced = 13;
+	rig->rec->cpus[1]->counts.skipped = 12;
+	rig->rec->cpus[2]->counts.replaced = 13;
 	pm_recording_set_costs(rig->rec, &(struct pm_costs){
 		.call[PM_EXIT_SWAP] = { .inner = 14, .outer = 15, .timed = 100 },
 		.skipped = 16, .noise = 17,
@@ -101,9 +100,9 @@ static void render_metrics__gives_the_dump_each_cpus_share(struct kunit *test)
 	struct rig *rig = RIG(test);
 	const char *text;
 
-	rig->rec->cpus[0].counts.lost[PM_LOST_DEPTH] = 5;
-	rig->rec->cpus[2].counts.lost[PM_LOST_DEPTH] = 30;
-	rig->rec->cpus[2].nmi->counts.lost[PM_LOST_DEPTH] = 100;
+	rig->rec->cpus[0]->counts.lost[PM_LOST_DEPTH] = 5;
+	rig->rec->cpus[2]->counts.lost[PM_LOST_DEPTH] = 30;
+	rig->rec->cpus[2]->nmi->counts.lost[PM_LOST_DEPTH] = 100;
 	text = strstr(render(rig, true), " name=lost_depth kind=counter group=profiler value=135 ");
 	KUNIT_ASSERT_NOT_NULL(test, text);
 	*strstr(text, "\nmetric") = '\0';

@@ -9,31 +9,16 @@
 struct object {
 	struct pm_pooled pooled;
 	atomic_t holders;
-	int setups;
-	char padding[1000];
+	char padding[1012];
 };
-
-static int count_setup(struct pm_pool *pool, void *object)
-{
-	((struct object *)object)->setups++;
-	return 0;
-}
-
-static int fail_third_setup(struct pm_pool *pool, void *ptr)
-{
-	struct object *object = ptr;
-
-	return object->pooled.index == 2 && !object->setups++ ? -ENOMEM : 0;
-}
 
 KUNIT_DEFINE_ACTION_WRAPPER(empty_pool, pm_pool_empty, struct pm_pool *);
 
-static struct pm_pool *make_pool(struct kunit *test, size_t size, u32 limit,
-				 int (*setup)(struct pm_pool *pool, void *object))
+static struct pm_pool *make_pool(struct kunit *test, size_t size, u32 limit)
 {
 	struct pm_pool *pool = pm_test_alloc(test, sizeof(*pool));
 
-	pm_pool_init(pool, size, limit, setup);
+	pm_pool_init(pool, size, limit);
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, empty_pool, pool), 0);
 	return pool;
 }
@@ -45,14 +30,13 @@ static void pool_get__hands_out_each_object_once(struct kunit *test)
 	u32 i, taken;
 
 	for (i = 0; i < ARRAY_SIZE(limits); i++) {
-		struct pm_pool *pool = make_pool(test, sizeof(*object), limits[i], count_setup);
+		struct pm_pool *pool = make_pool(test, sizeof(*object), limits[i]);
 
 		KUNIT_EXPECT_NULL(test, pm_pool_get(pool));
 		KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 1000), limits[i]);
 		for (taken = 0; (object = pm_pool_get(pool)); taken++) {
 			KUNIT_ASSERT_EQ(test, atomic_inc_return(&object->holders), 1);
-			KUNIT_EXPECT_EQ(test, object->setups, 1);
-			KUNIT_EXPECT_PTR_EQ(test, pm_pool_at(pool, object->pooled.index), object);
+			KUNIT_EXPECT_PTR_EQ(test, pm_pool_next(pool, &object->pooled.index), object);
 		}
 		KUNIT_EXPECT_EQ(test, taken, limits[i]);
 		KUNIT_EXPECT_EQ(test, pm_pool_used(pool), limits[i]);
@@ -62,7 +46,7 @@ static void pool_get__hands_out_each_object_once(struct kunit *test)
 
 static void pool_fill__adds_only_what_is_missing(struct kunit *test)
 {
-	struct pm_pool *pool = make_pool(test, sizeof(struct object), 100, NULL);
+	struct pm_pool *pool = make_pool(test, sizeof(struct object), 100);
 	void *object;
 
 	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 10), 10);
@@ -77,18 +61,41 @@ static void pool_fill__adds_only_what_is_missing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 3), 3);
 }
 
-static void pool_fill__goes_on_after_a_failure(struct kunit *test)
+static bool is_not_in_first_chunk(const void *object)
 {
-	struct pm_pool *pool = make_pool(test, sizeof(struct object), 100, fail_third_setup);
+	return ((const struct object *)object)->pooled.index >= 64;
+}
 
-	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 5), -ENOMEM);
-	KUNIT_EXPECT_EQ(test, pm_pool_count(pool), 2);
-	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 5), 3);
+/* Of five chunks and a bit, the third is in use and the first may not go. */
+static void pool_trim__frees_only_unused_chunks(struct kunit *test)
+{
+	struct pm_pool *pool = make_pool(test, sizeof(struct object), 330);
+	struct object *object, *held;
+	u32 i, seen = 0;
+
+	KUNIT_ASSERT_EQ(test, pm_pool_fill(pool, 330), 330);
+	while (pm_pool_get(pool))
+		;
+	pm_pool_for_each(object, i, pool)
+		if (i == 130)
+			held = object;
+		else
+			pm_pool_put(pool, object);
+	pm_pool_trim(pool, is_not_in_first_chunk);
+	pm_pool_for_each(object, i, pool)
+		KUNIT_EXPECT_TRUE(test, ++seen && (i / 64 == 0 || i / 64 == 2));
+	KUNIT_EXPECT_EQ(test, seen, 128);
+	KUNIT_EXPECT_EQ(test, pm_pool_used(pool), 1);
+
+	KUNIT_EXPECT_EQ(test, pm_pool_fill(pool, 1000), 330 - 128);
+	for (seen = 0; (object = pm_pool_get(pool)); seen++)
+		KUNIT_ASSERT_TRUE(test, object != held && atomic_inc_return(&object->holders) == 1);
+	KUNIT_EXPECT_EQ(test, seen, 329);
 }
 
 static void pool_fill__takes_objects_larger_than_a_chunk(struct kunit *test)
 {
-	struct pm_pool *pool = make_pool(test, 100000, 3, NULL);
+	struct pm_pool *pool = make_pool(test, 100000, 3);
 	char *object;
 	u32 i;
 
@@ -132,7 +139,7 @@ static void get_and_put(void *arg, int thread)
 
 static void pool_get__is_safe_between_threads(struct kunit *test)
 {
-	struct race race = { make_pool(test, sizeof(struct object), 2 * THREADS - 1, NULL) };
+	struct race race = { make_pool(test, sizeof(struct object), 2 * THREADS - 1) };
 	u32 left = 0;
 
 	KUNIT_ASSERT_EQ(test, pm_pool_fill(race.pool, 2), 2);
@@ -148,7 +155,7 @@ static void pool_get__is_safe_between_threads(struct kunit *test)
 static struct kunit_case pool_cases[] = {
 	KUNIT_CASE(pool_get__hands_out_each_object_once),
 	KUNIT_CASE(pool_fill__adds_only_what_is_missing),
-	KUNIT_CASE(pool_fill__goes_on_after_a_failure),
+	KUNIT_CASE(pool_trim__frees_only_unused_chunks),
 	KUNIT_CASE(pool_fill__takes_objects_larger_than_a_chunk),
 	KUNIT_CASE(pool_get__is_safe_between_threads),
 	{}

@@ -8,7 +8,8 @@ static void recording_create__is_small_until_used(struct kunit *test)
 {
 	struct pm_limits limits = { 128, 32768, 262144, 65536, 1000000 };
 	size_t before = pm_memory_bytes();
-	struct pm_recording *rec = pm_recording_create(&limits, 64, USEC_PER_SEC);
+	static const unsigned long online = ~0UL;
+	struct pm_recording *rec = pm_recording_create(&limits, 64, &online, USEC_PER_SEC);
 	u32 id;
 
 	KUNIT_ASSERT_NOT_NULL(test, rec);
@@ -16,7 +17,7 @@ static void recording_create__is_small_until_used(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, pm_recording_top_up(rec), 0);
 	KUNIT_EXPECT_LT(test, pm_memory_bytes() - before, SZ_256K);
 	for (id = 0; id < 64; id++) {
-		const struct pm_cpu *cpu = &rec->cpus[id];
+		const struct pm_cpu *cpu = rec->cpus[id];
 
 		KUNIT_EXPECT_TRUE(test, cpu->id == id && !cpu->in_nmi);
 		KUNIT_EXPECT_TRUE(test, cpu->nmi->id == id && cpu->nmi->in_nmi);
@@ -87,14 +88,50 @@ static void recording_clear__keeps_no_time_from_before(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, rig->funcs[FUNC_A]->partial);
 }
 
-static void stop_and_shrink(struct rig *rig)
+static void stop(struct rig *rig)
 {
 	pm_snapshot_free(rig->snap);
 	rig->snap = NULL;
 	pm_recording_abandon(rig->rec);
 	KUNIT_ASSERT_EQ(rig->test, pm_recording_expect(rig->rec, &(struct pm_demand){}), 0);
+	pm_recording_retire_shards(rig->rec);
+	pm_recording_tidy(rig->rec);
+}
+
+static void stop_and_shrink(struct rig *rig)
+{
+	stop(rig);
 	rig_reset(rig);
 	pm_recording_shrink(rig->rec);
+}
+
+static void recording_tidy__keeps_the_figures_and_little_else(struct kunit *test)
+{
+	size_t before = pm_memory_bytes();
+	struct rig *rig = RIG(test, .limits.nodes = 100000, .limits.tasks = 100000,
+			      .limits.resources = 100000, .fast = true);
+
+	rig_counter(rig, "held", PM_COUNTER_RESOURCE);
+	rig_call(rig, FUNC_A, 10);
+	rig_call(rig, FUNC_A, 20);
+	KUNIT_EXPECT_GT(test, pm_memory_bytes() - before, SZ_8M);
+	pm_recording_put_counter(rig->rec, true);
+	stop(rig);
+	KUNIT_EXPECT_LT(test, pm_memory_bytes() - before, SZ_2M);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 30);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->min_wall, 10);
+}
+
+static void recording_missing_bytes__foresees_the_fill(struct kunit *test)
+{
+	struct rig *rig = RIG(test, .limits.nodes = 100000, .limits.tasks = 100000);
+	struct pm_demand demand = { .functions = 20000, .threads = 3000 };
+	size_t foreseen = pm_recording_missing_bytes(rig->rec, &demand, 0);
+	size_t before = pm_memory_bytes();
+
+	KUNIT_ASSERT_EQ(test, pm_recording_expect(rig->rec, &demand), 0);
+	KUNIT_EXPECT_GT(test, foreseen, SZ_4M);
+	KUNIT_EXPECT_LT(test, abs_diff(pm_memory_bytes() - before, foreseen), foreseen / 10);
 }
 
 static void recording_shrink__gives_memory_back(struct kunit *test)
@@ -154,6 +191,8 @@ static struct kunit_case recording_cases[] = {
 	KUNIT_CASE(recording_top_up__refills_up_to_the_limit),
 	KUNIT_CASE(recording_abandon__counts_open_calls_as_stopped),
 	KUNIT_CASE(recording_clear__keeps_no_time_from_before),
+	KUNIT_CASE(recording_tidy__keeps_the_figures_and_little_else),
+	KUNIT_CASE(recording_missing_bytes__foresees_the_fill),
 	KUNIT_CASE(recording_shrink__gives_memory_back),
 	KUNIT_CASE(recording_shrink__keeps_the_paths_of_live_resources),
 	KUNIT_CASE(recording_fault__keeps_the_first_cause),

@@ -204,7 +204,7 @@ struct race {
 static void fight_over_keys(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct pm_cpu *cpu = &race->rec->cpus[thread];
+	struct pm_cpu *cpu = race->rec->cpus[thread];
 	unsigned long flags, own = race->keys[8 + thread];
 	int i;
 

@@ -66,7 +66,7 @@ static void boot(struct rig *rig)
 		snprintf(id->name, PM_NAME_SIZE, idle ? "idle%d" : "task%d", idle ? i : i - RIG_CPUS);
 	}
 	for (i = 0; i < RIG_CPUS; i++) {
-		rig->cpus[i].view = &rig->rec->cpus[i];
+		rig->cpus[i].view = rig->rec->cpus[i];
 		rig->cpus[i].running = i ? &rig->tasks[i] : rig_task(rig, 0);
 	}
 	rig->cpu = rig->cpus;
@@ -88,7 +88,8 @@ struct rig *rig_create(struct kunit *test, const struct rig_options *options)
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, release, rig), 0);
 	rig->test = test;
 	rig->options = *options;
-	rig->rec = pm_recording_create(&limits, RIG_CPUS, options->khz ?: USEC_PER_SEC);
+	rig->online = ~options->offline;
+	rig->rec = pm_recording_create(&limits, RIG_CPUS, &rig->online, options->khz ?: USEC_PER_SEC);
 	KUNIT_ASSERT_NOT_NULL(test, rig->rec);
 	hook_funcs(rig);
 	if (options->costly)
@@ -341,11 +342,20 @@ void rig_reset(struct rig *rig)
 
 	freeze(rig);
 	mutex_lock(&rig->rec->grow_lock);
-	pm_recording_clear(rig->rec, rig->now);
 	for (i = 0; i < RIG_CPUS; i++)
-		pm_tree_clear(&rig->rec->tree, i);
+		pm_recording_clear_part(rig->rec, i, rig->now);
+	pm_recording_clear(rig->rec);
 	mutex_unlock(&rig->rec->grow_lock);
-	pm_counters_sweep(&rig->rec->counters);
+	pm_recording_finish_clear(rig->rec);
+}
+
+/* The CPUs start again with empty shards. */
+void rig_rehash(struct rig *rig)
+{
+	freeze(rig);
+	pm_recording_rehash(rig->rec);
+	pm_recording_top_up(rig->rec);
+	pm_recording_tidy(rig->rec);
 }
 
 /* @funcs has a bit for each "under" function. */
@@ -361,17 +371,20 @@ void rig_set_under(struct rig *rig, unsigned long funcs)
 
 void rig_set_slow(struct rig *rig, u64 ns)
 {
-	KUNIT_ASSERT_EQ(rig->test, pm_recording_reserve_slow(rig->rec), 0);
+	struct pm_error err;
+
+	KUNIT_ASSERT_EQ(rig->test, pm_recording_keep_slow_calls(rig->rec, ns, &err), 0);
 	freeze(rig);
 	pm_recording_set_slow(rig->rec, ns);
 }
 
 struct pm_counter *rig_counter(struct rig *rig, const char *name, enum pm_counter_kind kind)
 {
+	struct pm_counter wanted = { .name = name, .unit = "bytes", .help = "Some help", .kind = kind };
 	struct pm_counter *counter;
 	struct pm_error err;
 
-	counter = pm_recording_add_counter(rig->rec, name, "bytes", "Some help", kind, &err);
+	counter = pm_recording_get_counter(rig->rec, &wanted, true, &err);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(rig->test, counter);
 	return counter;
 }

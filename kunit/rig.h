@@ -25,12 +25,14 @@ enum { FUNC_A, FUNC_B, FUNC_C, FUNC_D, FUNC_E, FUNC_F, RIG_FUNCS };
  * struct rig_options - What a test may choose. 0 gives a roomy default.
  * @limits: The recording's.
  * @khz: The clock's rate; by default a tick is a nanosecond.
+ * @offline: A bit for each CPU that is offline at first.
  * @fast: Try core/fast.h first.
  * @costly: Hooks take time, and are calibrated exactly.
  */
 struct rig_options {
 	struct pm_limits limits;
 	u32 khz;
+	unsigned long offline;
 	bool fast;
 	bool costly;
 };
@@ -73,6 +75,7 @@ struct rig_cpu {
  * @test: Its test.
  * @options: See &struct rig_options.
  * @rec: Its recording.
+ * @online: A bit for each CPU that is online.
  * @snap: The latest snapshot.
  * @now: The clock.
  * @read: What the latest event read from it on arrival.
@@ -86,6 +89,7 @@ struct rig {
 	struct kunit *test;
 	struct rig_options options;
 	struct pm_recording *rec;
+	unsigned long online;
 	struct pm_snapshot *snap;
 	u64 now;
 	u64 read;
@@ -114,6 +118,7 @@ void rig_wake(struct rig *rig, struct rig_task *task);
 void rig_switch(struct rig *rig, struct rig_task *next, bool runnable);
 
 void rig_reset(struct rig *rig);
+void rig_rehash(struct rig *rig);
 void rig_set_under(struct rig *rig, unsigned long funcs);
 void rig_set_slow(struct rig *rig, u64 ns);
 

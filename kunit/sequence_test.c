@@ -20,7 +20,8 @@ enum {
 	UNDER		= BIT(7),
 	LOW_CEILING	= BIT(8),
 	SMALL_POOLS	= BIT(9),
-	EVERYTHING	= BIT(10) - 1,
+	REFILLS		= BIT(10),
+	EVERYTHING	= BIT(11) - 1,
 };
 
 struct scenario {
@@ -38,6 +39,7 @@ static const struct scenario scenarios[] = {
 	{ "halts", HALTS | INTERRUPTS },
 	{ "resets", RESETS | SWITCHES | INTERRUPTS },
 	{ "under", UNDER | INTERRUPTS | SWITCHES },
+	{ "shards that grow and go", REFILLS | SWITCHES | INTERRUPTS },
 	{ "full pools", SMALL_POOLS | SWITCHES | DEATHS | INTERRUPTS | RESETS },
 	{ "all with room", EVERYTHING & ~(LOW_CEILING | SMALL_POOLS) },
 	{ "all", EVERYTHING },
@@ -199,10 +201,29 @@ static void die_in_calls(struct player *player)
 	model_switch(&player->model, next, false);
 }
 
+/* Takes away the deep stacks that a refill has added, as the model knows of none. */
+static void drain_stacks(struct player *player)
+{
+	struct pm_pool *stacks = &player->rig->rec->tasks.stacks;
+
+	while (atomic_read(&stacks->spare) > player->model.free_deep_stacks)
+		pm_pool_get(stacks);
+}
+
 static void reset(struct player *player)
 {
 	model_check(&player->model, false);
 	model_reset(&player->model);
+	drain_stacks(player);
+}
+
+static void refill(struct player *player)
+{
+	if (below(player, 16))
+		pm_recording_top_up(player->rig->rec);
+	else
+		rig_rehash(player->rig);
+	drain_stacks(player);
 }
 
 static void change_under(struct player *player)
@@ -227,6 +248,7 @@ static void step(struct player *player)
 		{ toggle_halt, HALTS, 50 },
 		{ die_in_calls, DEATHS, 10 },
 		{ reset, RESETS, 2 },
+		{ refill, REFILLS, 8 },
 		{ change_under, UNDER, 8 },
 	};
 	u32 i, draw = below(player, 1000);

@@ -9,9 +9,15 @@ static struct pm_node *child(struct rig *rig, struct pm_node *parent, int func)
 	return pm_tree_child(&rig->rec->tree, parent ?: rig->rec->tree.roots, rig->funcs[func]);
 }
 
-static struct pm_node *find(struct rig *rig, struct pm_node *parent, unsigned long ip)
+/* Looks a node up without adding it, by leaving none free. */
+static struct pm_node *find(struct rig *rig, struct pm_node *parent, int func)
 {
-	return pm_tree_find(rig->rec->tree.buckets, parent ?: rig->rec->tree.roots, ip);
+	atomic64_t *free_list = &rig->rec->tree.nodes.head;
+	s64 head = atomic64_xchg(free_list, 0);
+	struct pm_node *node = child(rig, parent, func);
+
+	atomic64_set(free_list, head);
+	return node;
 }
 
 /* Entry 0 is the root. */
@@ -37,7 +43,7 @@ static void tree_child__agrees_with_model(struct kunit *test)
 								 NULL;
 		struct pm_node *node;
 
-		KUNIT_ASSERT_PTR_EQ(test, find(rig, parent->node, rig->funcs[func]->ip), known);
+		KUNIT_ASSERT_PTR_EQ(test, find(rig, parent->node, func), known);
 		node = child(rig, parent->node, func);
 		if (known || count > NODES) {
 			KUNIT_ASSERT_PTR_EQ(test, node, known);
@@ -98,9 +104,9 @@ static void tree_prune__keeps_marked_paths_once(struct kunit *test)
 	pm_tree_keep(b);
 	pm_tree_prune(tree);
 	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 2);
-	KUNIT_EXPECT_PTR_EQ(test, find(rig, NULL, a->ip), a);
-	KUNIT_EXPECT_PTR_EQ(test, find(rig, a, b->ip), b);
-	KUNIT_EXPECT_NULL(test, find(rig, b, rig->funcs[FUNC_C]->ip));
+	KUNIT_EXPECT_PTR_EQ(test, find(rig, NULL, FUNC_A), a);
+	KUNIT_EXPECT_PTR_EQ(test, find(rig, a, FUNC_B), b);
+	KUNIT_EXPECT_NULL(test, find(rig, b, FUNC_C));
 	pm_tree_prune(tree);
 	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 0);
 }
@@ -115,11 +121,11 @@ static void tree_rehash__follows_a_function(struct kunit *test)
 	rig_call(rig, FUNC_A, 100);
 	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_A], 0);
 	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_B], ip);
-	pm_tree_rehash(&rec->tree);
+	rig_rehash(rig);
 	rig_call(rig, FUNC_B, 20);
 	rig->funcs[FUNC_A]->exit = PM_EXIT_SWAP;
 	KUNIT_ASSERT_EQ(test, pm_recording_add_func(rec, rig->funcs[FUNC_A], ip + 4096), 0);
-	pm_tree_rehash(&rec->tree);
+	rig_rehash(rig);
 	rig_call(rig, FUNC_A, 3);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.self, 103);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_B)->sums.self, 20);

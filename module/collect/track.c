@@ -86,6 +86,8 @@ static int start_collector(const struct pm_collector *collector, struct pm_error
 	int ret;
 
 	if (collector->memory) {
+		if (pm_memory_check(collector->memory_size, name, err))
+			return -ENOMEM;
 		*collector->memory = pm_alloc(collector->memory_size);
 		if (!*collector->memory)
 			return pm_fail(err, -ENOMEM, "no memory for the collector %s", name);
@@ -108,8 +110,10 @@ static void stop_collectors(unsigned long mask)
 {
 	unsigned int i;
 
-	for_each_collector(i, mask)
+	for_each_collector(i, mask) {
 		stop_collector(collectors[i]);
+		pm_metrics_pause(collectors[i]->group);
+	}
 }
 
 /* Starts all of them or none. */
@@ -120,15 +124,18 @@ static int start_collectors(unsigned long mask, struct pm_error *err)
 	int ret;
 
 	for_each_collector(i, mask) {
-		if (!test_bit(i, &registered)) {
-			ret = pm_metrics_register(collectors[i]->group, err);
-			if (ret)
-				goto undo;
-			__set_bit(i, &fresh);
-		}
-		ret = start_collector(collectors[i], err);
+		struct prof_group *group = collectors[i]->group;
+
+		ret = test_bit(i, &registered) ? pm_metrics_resume(group, err) :
+						 pm_metrics_register(group, err);
 		if (ret)
 			goto undo;
+		__assign_bit(i, &fresh, !test_bit(i, &registered));
+		ret = start_collector(collectors[i], err);
+		if (ret) {
+			pm_metrics_pause(group);
+			goto undo;
+		}
 		__set_bit(i, &started);
 	}
 	registered |= fresh;

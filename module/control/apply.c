@@ -9,6 +9,8 @@
 #include "topup.h"
 
 #define HOOKING_LISTS (BIT(PM_LIST_FILTER) | BIT(PM_LIST_UNDER))
+/* For each function: its place in our lists, and in two copies of ftrace's filter. */
+#define BACKEND_BYTES 96
 
 /*
  * What is to be hooked.
@@ -33,8 +35,8 @@ static int plan_entry(struct plan *plan, struct pm_entry *entry)
 	enum pm_exit exit = pm_entry_exit(entry, pm_session.backend->exit);
 	struct pm_func *func;
 
-	func = entry->func ?: pm_funcs_get(&rec->funcs, entry->name, entry->unit->name,
-					   entry->instance);
+	func = entry->func ?: pm_recording_get_func(rec, entry->name, entry->unit->name,
+						    entry->instance);
 	if (!func || pm_array_reserve(&plan->funcs, 1))
 		return -ENOMEM;
 	entry->func = func;
@@ -58,6 +60,42 @@ static int plan_entry(struct plan *plan, struct pm_entry *entry)
 	return 0;
 }
 
+static u32 count_threads(void)
+{
+	struct task_struct *process;
+	u32 threads = 0;
+
+	rcu_read_lock();
+	for_each_process(process)
+		threads += get_nr_threads(process);
+	rcu_read_unlock();
+	return threads;
+}
+
+/* Before the function table grows, so that a refusal leaves nothing behind. */
+static int check_memory(const struct plan *plan, struct pm_error *err)
+{
+	struct pm_demand demand = { plan->scopes, count_threads() };
+	size_t i, bytes, new_funcs = 0, newly_hooked = 0;
+	const struct pm_entry *entry;
+	char what[32];
+
+	pm_catalog_for_each(entry, i, pm_session.catalog) {
+		if (!(entry->lists & HOOKING_LISTS))
+			continue;
+		demand.functions++;
+		new_funcs += !entry->func || !entry->func->spill;
+		newly_hooked += !entry->func || !(entry->func->hooked || entry->func->refused);
+	}
+	/* Unhooking must work however short memory is. */
+	if (!newly_hooked)
+		return 0;
+	bytes = pm_recording_missing_bytes(pm_session.rec, &demand, new_funcs);
+	snprintf(what, sizeof(what), "%u function%s", demand.functions,
+		 demand.functions == 1 ? "" : "s");
+	return pm_memory_check(bytes + demand.functions * BACKEND_BYTES, what, err);
+}
+
 static int plan_functions(struct plan *plan, struct pm_error *err)
 {
 	const struct pm_rules *rules = pm_session.rules;
@@ -74,6 +112,9 @@ static int plan_functions(struct plan *plan, struct pm_error *err)
 	catalog = pm_session.catalog;
 	pm_select(catalog, &rules[PM_LIST_FILTER], PM_LIST_FILTER);
 	pm_select(catalog, &rules[PM_LIST_UNDER], PM_LIST_UNDER);
+	ret = check_memory(plan, err);
+	if (ret)
+		return ret;
 	if (pm_session.backend->exit == PM_EXIT_SWAP)
 		ret = pm_select_exits(catalog, HOOKING_LISTS);
 	pm_catalog_for_each(entry, i, catalog)
@@ -105,18 +146,6 @@ static int make_plan(struct plan *plan, struct pm_error *err)
 			       "%zu functions are too many for the %s back end, which takes %u: narrow the filter, or choose another back end",
 			       nr_planned(plan), backend->name, backend->max_functions);
 	return ret;
-}
-
-static u32 count_threads(void)
-{
-	struct task_struct *process;
-	u32 threads = 0;
-
-	rcu_read_lock();
-	for_each_process(process)
-		threads += get_nr_threads(process);
-	rcu_read_unlock();
-	return threads;
 }
 
 static bool is_under(const struct pm_entry *entry)
@@ -161,11 +190,6 @@ static void frozen_set_under(void *unused)
 	pm_recording_set_under(rec, under);
 }
 
-static void frozen_rehash(void *tree)
-{
-	pm_tree_rehash(tree);
-}
-
 /* The scope is in force, and the pools are full, before a new hook can fire. */
 static int carry_out(struct plan *plan, struct pm_error *err)
 {
@@ -174,7 +198,8 @@ static int carry_out(struct plan *plan, struct pm_error *err)
 	bool starting = !pm_run.backend;
 	int ret;
 
-	if (pm_recording_expect(rec, &demand))
+	/* Hooks that are running already count what the pools cannot hold. */
+	if (pm_recording_expect(rec, &demand) && starting)
 		return pm_fail(err, -ENOMEM, "out of memory for frame stacks and tree nodes");
 	pm_topup_wake();
 	if (starting) {
@@ -197,19 +222,26 @@ static void note_what_is_hooked(void)
 	pm_funcs_for_each(func, i, &pm_session.rec->funcs) {
 		func->partial |= func->hooked && !func->wanted && !pm_func_is_scope(func);
 		WRITE_ONCE(func->hooked, func->wanted && !func->refused);
+		WRITE_ONCE(func->skipped, func->wanted ? func->refused : NULL);
 	}
 }
 
 /* Unhooks everything, and keeps the figures. */
 void pm_session_stop(void)
 {
+	struct pm_recording *rec = pm_session.rec;
 	struct pm_func *func;
 	size_t i;
 
 	pm_run_stop();
-	pm_recording_expect(pm_session.rec, &(struct pm_demand){});
-	pm_funcs_for_each(func, i, &pm_session.rec->funcs)
+	pm_recording_expect(rec, &(struct pm_demand){});
+	pm_funcs_for_each(func, i, &rec->funcs)
 		WRITE_ONCE(func->hooked, false);
+	/* With no hook left to run, that is as good as frozen. */
+	mutex_lock(&rec->grow_lock);
+	pm_recording_retire_shards(rec);
+	mutex_unlock(&rec->grow_lock);
+	pm_session_tidy_soon();
 }
 
 int pm_session_apply(struct pm_error *err)
@@ -226,7 +258,7 @@ int pm_session_apply(struct pm_error *err)
 	ret = make_plan(&plan, err);
 	/* Even if the plan failed: the next one would not notice the move. */
 	if (plan.moved && pm_run.backend)
-		pm_freeze(frozen_rehash, NULL, &pm_session.rec->tree);
+		pm_session_rehash(NULL, NULL);
 	if (!ret && (nr_planned(&plan) || plan.scopes))
 		ret = carry_out(&plan, err);
 	if (!ret) {

@@ -7,16 +7,25 @@
 /* A scope and a function of the same name and module are different rows. */
 #define SCOPE_INSTANCE U16_MAX
 
-struct pm_counter *pm_client_counter_get(const char *name, const char *unit, const char *help,
-					 enum pm_counter_kind kind, struct pm_error *err)
+struct pm_counter *pm_client_counter_get(const struct pm_counter *wanted, unsigned int flags,
+					 struct pm_error *err)
 {
 	struct pm_counter *counter;
 
 	pm_session_lock();
-	counter = pm_recording_add_counter(pm_session.rec, name, unit, help, kind, err);
+	counter = pm_recording_get_counter(pm_session.rec, wanted, !(flags & PM_CLIENT_HOOKED_ONLY),
+					   err);
 	pm_topup_wake();
+	if (IS_ERR(counter))
+		pm_session_tidy_soon();
 	pm_session_unlock();
 	return counter;
+}
+
+void pm_client_counter_put(unsigned int flags)
+{
+	pm_recording_put_counter(pm_session.rec, !(flags & PM_CLIENT_HOOKED_ONLY));
+	pm_session_tidy_soon();
 }
 
 struct pm_func *pm_client_scope_get(const char *name, const char *module, struct pm_error *err)
@@ -25,7 +34,7 @@ struct pm_func *pm_client_scope_get(const char *name, const char *module, struct
 	int ret;
 
 	pm_session_lock();
-	scope = pm_funcs_get(&pm_session.rec->funcs, name, module, SCOPE_INSTANCE);
+	scope = pm_recording_get_func(pm_session.rec, name, module, SCOPE_INSTANCE);
 	if (scope) {
 		scope->exit = PM_EXIT_SCOPE;
 		ret = scope->users++ ? 0 : pm_session_apply(err);
@@ -55,6 +64,7 @@ void pm_client_forget(struct pm_counter *counter)
 	u32 i;
 
 	pm_session_lock();
+	mutex_lock(&pm_session.rec->grow_lock);
 	pm_pool_for_each(entry, i, &pm_session.rec->resources.entries) {
 		/* Pairs with pm_resource_acquire(). */
 		site = smp_load_acquire(&entry->site);
@@ -62,6 +72,7 @@ void pm_client_forget(struct pm_counter *counter)
 			pm_client_release(counter, READ_ONCE(entry->key));
 		cond_resched();
 	}
+	mutex_unlock(&pm_session.rec->grow_lock);
 	pm_session_unlock();
 }
 

@@ -13,9 +13,12 @@
 struct pm_func;
 
 /* These two return an ERR_PTR() and fill @err on failure. */
-struct pm_counter *pm_client_counter_get(const char *name, const char *unit, const char *help,
-					 enum pm_counter_kind kind, struct pm_error *err);
+struct pm_counter *pm_client_counter_get(const struct pm_counter *wanted, unsigned int flags,
+					 struct pm_error *err);
 struct pm_func *pm_client_scope_get(const char *name, const char *module, struct pm_error *err);
+
+/* @flags are the PM_CLIENT_* that the counter was got with. */
+void pm_client_counter_put(unsigned int flags);
 void pm_client_scope_put(struct pm_func *scope);
 
 /* Releases every live resource of @counter, for when releases go unseen. */

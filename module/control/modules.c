@@ -94,7 +94,6 @@ static void frozen_displace(void *departure)
 	pm_funcs_for_each(func, i, &rec->funcs)
 		if (func->ip && departs(func->ip, departure))
 			pm_funcs_place(&rec->funcs, func, 0);
-	pm_tree_rehash(&rec->tree);
 }
 
 /* Unhooks the code that is about to be freed. Its figures keep their names. */
@@ -123,8 +122,10 @@ static void depart(struct module *mod, bool init_only)
 	if (hooked)
 		pm_session_revert();
 	if (placed)
-		pm_freeze(frozen_displace, NULL, &departure);
+		pm_session_rehash(frozen_displace, &departure);
+	mutex_lock(&rec->grow_lock);
 	pm_counters_label(&rec->counters, departs, &departure);
+	mutex_unlock(&rec->grow_lock);
 }
 
 static int on_module(struct notifier_block *block, unsigned long state, void *mod)

@@ -9,8 +9,6 @@
 #include "views.h"
 
 static struct pm_quota quota;
-/* One snapshot is taken at a time, which bounds the memory that taking them needs. */
-static DEFINE_MUTEX(render_lock);
 
 static struct file_kind {
 	const char *name;
@@ -30,15 +28,12 @@ static int proc_open(struct inode *inode, struct file *file)
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
-	if (mutex_lock_killable(&render_lock))
-		return -EINTR;
-	own = pm_own_begin();
+	own = pm_own_try_begin();
 	buf = pm_buffer_create(&quota);
 	if (buf)
 		kind->render(buf);
 	ret = buf ? buf->error : -ENOMEM;
 	pm_own_end(own);
-	mutex_unlock(&render_lock);
 
 	if (ret == -ENOBUFS) {
 		pr_notice_ratelimited("open snapshots would pass max_snapshot_mb: close some, or raise it\n");

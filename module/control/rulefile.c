@@ -114,7 +114,7 @@ static void report_skipped(void)
 	size_t i, skipped = 0;
 
 	pm_funcs_for_each(func, i, &pm_session.rec->funcs) {
-		if (pm_func_is_skipped(func) && !skipped++)
+		if (func->skipped && !skipped++)
 			first = func;
 	}
 	if (!first || !pm_session.enabled)
@@ -150,6 +150,18 @@ void pm_rulefile_flush(void)
 {
 	if (edit.open && edit.pending)
 		apply();
+}
+
+/* Like pm_rulefile_flush(), but takes the locks, and only if there is something to do. */
+int pm_rulefile_settle(void)
+{
+	if (!READ_ONCE(edit.pending))
+		return 0;
+	if (pm_settings_lock_killable())
+		return -EINTR;
+	pm_rulefile_flush();
+	pm_settings_unlock();
+	return 0;
 }
 
 /* Takes in a piece of text. Unless it is the @last for now, a rule may go on in the next. */
@@ -240,7 +252,7 @@ int pm_rulefile_write(enum pm_list list, struct file *file, const char *text, lo
 		      size_t length)
 {
 	bool full_page = length == PAGE_SIZE;
-	int ret = pm_session_lock_killable();
+	int ret = pm_settings_lock_killable();
 
 	if (ret)
 		return ret;
@@ -252,7 +264,7 @@ int pm_rulefile_write(enum pm_list list, struct file *file, const char *text, lo
 			ret = apply();
 	}
 	tag_of(file) = ret ? TAG_REFUSED : edit.tag | (full_page ? TAG_CARRY : 0);
-	pm_session_unlock();
+	pm_settings_unlock();
 	return ret;
 }
 
@@ -260,25 +272,25 @@ int pm_rulefile_set(enum pm_list list, const char *text)
 {
 	int ret;
 
-	pm_session_lock();
+	pm_settings_lock();
 	ret = begin(list, false) ?: take(text, strlen(text), true) ?: finish();
-	pm_session_unlock();
+	pm_settings_unlock();
 	return ret;
 }
 
 static void on_pause(struct work_struct *work)
 {
-	pm_session_lock();
+	pm_settings_lock();
 	pm_rulefile_flush();
-	pm_session_unlock();
+	pm_settings_unlock();
 }
 
 static void on_close(const void *key)
 {
-	pm_session_lock();
+	pm_settings_lock();
 	if (edit.open && edit.key == key)
 		finish();
-	pm_session_unlock();
+	pm_settings_unlock();
 }
 
 void pm_rulefile_init(void)
@@ -289,9 +301,9 @@ void pm_rulefile_init(void)
 /* After the sysfs files have gone. */
 void pm_rulefile_exit(void)
 {
-	pm_session_lock();
+	pm_settings_lock();
 	end_edit();
-	pm_session_unlock();
+	pm_settings_unlock();
 	cancel_delayed_work_sync(&pause_work);
 	pm_close_exit();
 }

@@ -12,6 +12,7 @@ void pm_rulefile_exit(void);
 int pm_rulefile_write(enum pm_list list, struct file *file, const char *text, loff_t offset,
 		      size_t length);
 int pm_rulefile_set(enum pm_list list, const char *text);
+int pm_rulefile_settle(void);
 
 /* With the lock held. */
 void pm_rulefile_flush(void);

@@ -13,7 +13,14 @@
 
 #define STOPPED "profiling stopped: "
 
-struct pm_session pm_session = { .lock = __MUTEX_INITIALIZER(pm_session.lock) };
+/* Listing the functions and reading BTF take about this much for a moment. */
+#define CATALOG_BYTES (12 * SZ_1M)
+
+struct pm_session pm_session = {
+	.snapshot_lock = __MUTEX_INITIALIZER(pm_session.snapshot_lock),
+	.settings_lock = __MUTEX_INITIALIZER(pm_session.settings_lock),
+	.lock = __MUTEX_INITIALIZER(pm_session.lock),
+};
 
 static void begin_own_work(void)
 {
@@ -27,14 +34,6 @@ void pm_session_lock(void)
 	begin_own_work();
 }
 
-int pm_session_lock_killable(void)
-{
-	if (mutex_lock_killable(&pm_session.lock))
-		return -EINTR;
-	begin_own_work();
-	return 0;
-}
-
 void pm_session_unlock(void)
 {
 	if (!pm_run.backend && !pm_rulefile_is_open())
@@ -44,10 +43,45 @@ void pm_session_unlock(void)
 	mutex_unlock(&pm_session.lock);
 }
 
+/* Takes @outer and then the session's lock, or neither if the task is killed meanwhile. */
+static int lock_inside(struct mutex *outer)
+{
+	if (mutex_lock_killable(outer))
+		return -EINTR;
+	if (mutex_lock_killable(&pm_session.lock)) {
+		mutex_unlock(outer);
+		return -EINTR;
+	}
+	begin_own_work();
+	return 0;
+}
+
+void pm_settings_lock(void)
+{
+	mutex_lock(&pm_session.settings_lock);
+	pm_session_lock();
+}
+
+int pm_settings_lock_killable(void)
+{
+	return lock_inside(&pm_session.settings_lock);
+}
+
+void pm_settings_unlock(void)
+{
+	pm_session_unlock();
+	mutex_unlock(&pm_session.settings_lock);
+}
+
 int pm_session_need_catalog(struct pm_error *err)
 {
-	struct pm_catalog *catalog = pm_session.catalog ?: pm_catalog_create(err);
+	struct pm_catalog *catalog;
 
+	if (pm_session.catalog)
+		return 0;
+	if (pm_memory_check(CATALOG_BYTES, "the list of functions", err))
+		return -ENOMEM;
+	catalog = pm_catalog_create(err);
 	if (!IS_ERR(catalog))
 		pm_session.catalog = catalog;
 	return PTR_ERR_OR_ZERO(catalog);
@@ -79,41 +113,87 @@ void pm_session_halt(const char *why)
 	pr_err("%s\n", err.text);
 }
 
-static void frozen_clear(void *rec)
+struct rehash {
+	void (*move)(void *arg);
+	void *arg;
+};
+
+static void frozen_rehash(void *data)
 {
-	/* First, or a call that is open could outlast the recording. */
-	pm_session.start_ns = ktime_get_mono_fast_ns();
-	pm_recording_clear(rec, pm_clock_now());
+	const struct rehash *rehash = data;
+
+	if (rehash->move)
+		rehash->move(rehash->arg);
+	pm_recording_rehash(pm_session.rec);
 }
 
-static void frozen_clear_shard(void *rec, u32 shard)
-{
-	pm_tree_clear(&((struct pm_recording *)rec)->tree, shard);
-}
-
-void pm_session_reset(void)
+/* Makes the paths follow functions that have moved, or that @move moves while frozen. */
+void pm_session_rehash(void (*move)(void *arg), void *arg)
 {
 	struct pm_recording *rec = pm_session.rec;
 
 	mutex_lock(&rec->grow_lock);
-	pm_freeze(frozen_clear, frozen_clear_shard, rec);
+	pm_freeze(frozen_rehash, NULL, &(struct rehash){ move, arg });
+	mutex_unlock(&rec->grow_lock);
+	pm_recording_top_up(rec);
+	pm_session_tidy_soon();
+}
+
+static void tidy(struct work_struct *work)
+{
+	mutex_lock(&pm_session.snapshot_lock);
+	pm_recording_tidy(pm_session.rec);
+	mutex_unlock(&pm_session.snapshot_lock);
+}
+
+static void frozen_clear_part(void *rec, u32 id)
+{
+	/* First, or a call that is open could outlast the recording. */
+	if (!id)
+		pm_session.start_ns = ktime_get_mono_fast_ns();
+	pm_recording_clear_part(rec, id, pm_clock_now());
+}
+
+static void frozen_clear(void *rec)
+{
+	pm_recording_clear(rec);
+}
+
+int pm_session_reset(void)
+{
+	struct pm_recording *rec = pm_session.rec;
+
+	if (lock_inside(&pm_session.snapshot_lock))
+		return -EINTR;
+	mutex_lock(&rec->grow_lock);
+	pm_freeze(frozen_clear, frozen_clear_part, rec);
 	mutex_unlock(&rec->grow_lock);
 	pm_session.missed_before = pm_run_missed();
-	pm_counters_sweep(&rec->counters);
+	pm_session.missed = pm_session.missed_before;
+	pm_recording_finish_clear(rec);
 	if (!pm_run.backend) {
 		/* Its entries point into the function table. */
 		pm_session_drop_catalog();
 		pm_recording_shrink(rec);
+		pm_recording_tidy(rec);
 	}
+	pm_session_unlock();
+	mutex_unlock(&pm_session.snapshot_lock);
+	return 0;
 }
 
 void pm_session_status(struct pm_status *status)
 {
+	/* A back end that is changing cannot be asked. The next snapshot catches up. */
+	if (mutex_trylock(&pm_session.lock)) {
+		pm_session.missed = pm_run_missed();
+		mutex_unlock(&pm_session.lock);
+	}
 	*status = (struct pm_status){
 		.time_ns = ktime_get_ns(),
 		.start_ns = pm_session.start_ns,
 		.memory_bytes = pm_memory_bytes(),
-		.missed = pm_run_missed() - pm_session.missed_before,
+		.missed = pm_session.missed - pm_session.missed_before,
 		.load = pm_session.load,
 		.backend = pm_session.backend->name,
 		.clock = pm_clock.tsc ? "tsc" : "monotonic",
@@ -162,9 +242,11 @@ int pm_session_init(const struct pm_limits *limits, struct pm_error *err)
 	/* Tools read numbers as signed, or as doubles. */
 	session->load = (get_random_u64() >> 12) + 1;
 	INIT_WORK(&session->watch, watch);
+	INIT_WORK(&session->tidy, tidy);
 
 	session->scope = pm_alloc(sizeof(*session->scope));
-	session->rec = pm_recording_create(limits, nr_cpu_ids, pm_clock.khz);
+	session->rec = pm_recording_create(limits, nr_cpu_ids, cpumask_bits(cpu_online_mask),
+					   pm_clock.khz);
 	ret = session->scope && session->rec ? pm_run_init(session->rec) : -ENOMEM;
 	if (ret)
 		goto free;
@@ -190,6 +272,7 @@ void pm_session_exit(void)
 	unregister_pm_notifier(&power_notifier);
 	pm_topup_stop();
 	cancel_work_sync(&pm_session.watch);
+	cancel_work_sync(&pm_session.tidy);
 	pm_run_exit();
 	pm_session_drop_catalog();
 	for (list = 0; list < PM_LISTS; list++)

@@ -50,8 +50,7 @@ static int set_reset(char *text, struct pm_error *err)
 {
 	if (strcmp(text, "1"))
 		return pm_fail(err, -EINVAL, "reset takes 1, not \"%.40s\"", text);
-	pm_session_reset();
-	return 0;
+	return pm_rulefile_settle() ?: pm_session_reset();
 }
 
 static int set_backend(char *text, struct pm_error *err)
@@ -90,8 +89,8 @@ static int set_slow_ns(char *text, struct pm_error *err)
 		return pm_fail(err, -EINVAL,
 			       "slow_ns takes whole nanoseconds from 0 to %llu, not \"%.40s\"",
 			       MAX_SLOW_NS, text);
-	if (ns && pm_recording_reserve_slow(pm_session.rec))
-		return pm_fail(err, -ENOMEM, "out of memory for the list of slow calls");
+	if (pm_recording_keep_slow_calls(pm_session.rec, ns, err))
+		return -ENOMEM;
 	pm_session.slow_ns = ns;
 	pm_freeze(frozen_set_slow, NULL, NULL);
 	return 0;
@@ -251,7 +250,7 @@ const struct pm_setting pm_settings[PM_SETTINGS] = {
 	[PM_SET_CGROUP] = { "cgroup", set_cgroup, show_cgroup },
 	[PM_SET_SLOW_NS] = { "slow_ns", set_slow_ns, show_slow_ns },
 	[PM_SET_TRACK] = { "track", set_track, pm_track_show, .unlocked = true },
-	[PM_SET_RESET] = { "reset", set_reset },
+	[PM_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };
 
 int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
@@ -274,7 +273,7 @@ int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
 		ret = setting->set(value, &err);
 
 	/* The holder may be changing every hook, which takes long. */
-	if (pm_session_lock_killable()) {
+	if (ret == -EINTR || pm_settings_lock_killable()) {
 		pm_free(copy, length + 1);
 		return -EINTR;
 	}
@@ -284,7 +283,7 @@ int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
 		ret = setting->set(value, &err);
 	if (ret)
 		pm_session_refuse(&err);
-	pm_session_unlock();
+	pm_settings_unlock();
 	pm_free(copy, length + 1);
 	return ret;
 }
@@ -294,11 +293,11 @@ void pm_settings_exit(void)
 	struct pm_error err;
 
 	pm_track_set("", &err);
-	pm_session_lock();
+	pm_settings_lock();
 	pm_session.enabled = false;
 	pm_session_stop();
 	put_pids(pm_session.scope);
 	put_cgroup(pm_session.scope->cgroup);
 	pm_strfree(pm_session.cgroup_path);
-	pm_session_unlock();
+	pm_settings_unlock();
 }

@@ -21,8 +21,8 @@ enum pm_setting_id {
  * struct pm_setting - One setting.
  * @name: Its name.
  * @set: Changes it, or changes nothing. @text has no space around it.
- * @show: Writes its value, with the session's lock held; NULL if it has none.
- * @unlocked: @set is called without that lock.
+ * @show: Writes its value, with &pm_session.settings_lock held; NULL if it has none.
+ * @unlocked: @set takes the locks that it needs itself.
  */
 struct pm_setting {
 	const char *name;

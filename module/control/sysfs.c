@@ -36,7 +36,7 @@ static ssize_t show(struct kobject *kobj, struct attribute *attribute, char *buf
 
 	if (id != ERROR_ID && !pm_settings[id].show)
 		return -EIO;
-	if (pm_session_lock_killable())
+	if (pm_settings_lock_killable())
 		return -EINTR;
 	pm_rulefile_flush();
 	buf[0] = '\0';
@@ -46,7 +46,7 @@ static ssize_t show(struct kobject *kobj, struct attribute *attribute, char *buf
 		show_backends(buf, PAGE_SIZE - 1);
 	else
 		pm_settings[id].show(buf, PAGE_SIZE - 1);
-	pm_session_unlock();
+	pm_settings_unlock();
 
 	length = strlen(buf);
 	if (length)
@@ -68,11 +68,11 @@ static ssize_t read_list(struct file *file, struct kobject *kobj, pm_bin_attribu
 	const struct pm_rules *rules = &pm_session.rules[attribute - lists];
 	ssize_t ret;
 
-	if (pm_session_lock_killable())
+	if (pm_settings_lock_killable())
 		return -EINTR;
 	pm_rulefile_flush();
 	ret = memory_read_from_buffer(buf, size, &offset, rules->text, rules->length);
-	pm_session_unlock();
+	pm_settings_unlock();
 	return ret;
 }
 

@@ -14,7 +14,7 @@ static struct work_struct *watcher;
 
 static bool is_needed(const struct pm_recording *rec)
 {
-	return READ_ONCE(rec->demand.functions) || READ_ONCE(rec->counters.count);
+	return READ_ONCE(rec->demand.functions) || READ_ONCE(rec->counters.eager_feeders);
 }
 
 static int top_up(void *data)

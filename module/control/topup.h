@@ -10,7 +10,7 @@ struct work_struct;
 int pm_topup_start(struct pm_recording *rec, struct work_struct *watch);
 void pm_topup_stop(void);
 
-/* It rests while nothing is hooked and there are no counters. */
+/* It rests while nothing is hooked and no client counts outside hooked calls. */
 void pm_topup_wake(void);
 
 #endif

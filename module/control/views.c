@@ -7,29 +7,37 @@
 #include "settings.h"
 #include "views.h"
 
+/*
+ * Takes the two locks that pm_session_status() needs, but not the session's: a module
+ * that loads meanwhile neither holds a snapshot up nor waits for it.
+ */
 static bool lock(struct pm_buffer *buf, struct pm_status *status)
 {
-	if (pm_session_lock_killable()) {
-		pm_buffer_fail(buf, -EINTR);
-		return false;
+	pm_buffer_fail(buf, pm_rulefile_settle());
+	/* So that memory_bytes shows what is left. */
+	flush_work(&pm_session.tidy);
+	if (buf->error || mutex_lock_killable(&pm_session.snapshot_lock))
+		goto killed;
+	if (mutex_lock_killable(&pm_session.settings_lock)) {
+		mutex_unlock(&pm_session.snapshot_lock);
+		goto killed;
 	}
-	pm_rulefile_flush();
 	pm_session_status(status);
 	return true;
+killed:
+	pm_buffer_fail(buf, -EINTR);
+	return false;
 }
 
-/* Returns with the lock held, unless it fails. */
-static struct pm_snapshot *take_snapshot(struct pm_buffer *buf, struct pm_status *status)
+/* Lets go of the settings, which the slow part does not need. */
+static struct pm_snapshot *take_snapshot(struct pm_buffer *buf)
 {
 	struct pm_snapshot *snap;
 
-	if (!lock(buf, status))
-		return NULL;
+	mutex_unlock(&pm_session.settings_lock);
 	snap = pm_snapshot_take(pm_session.rec, pm_clock_now());
-	if (!snap) {
+	if (!snap)
 		pm_buffer_fail(buf, -ENOMEM);
-		pm_session_unlock();
-	}
 	return snap;
 }
 
@@ -45,30 +53,24 @@ static void put_advice(struct pm_buffer *buf)
 				 "echo 1 > /sys/kernel/prof_metrics/enable");
 }
 
-/* Clients' metrics go before the tables, but cannot be printed under the lock. */
 void pm_view_metrics(struct pm_buffer *buf)
 {
-	struct pm_buffer *tables = pm_buffer_create(buf->quota);
 	struct pm_metric_sink sink = { .buf = buf };
 	struct pm_snapshot *snap;
 	struct pm_status status;
 
-	if (!tables) {
-		pm_buffer_fail(buf, -ENOMEM);
+	if (!lock(buf, &status))
 		return;
-	}
-	snap = take_snapshot(buf, &status);
+	pm_buffer_printf(buf, "# prof_metrics 1\n");
+	put_advice(buf);
+	snap = take_snapshot(buf);
 	if (snap) {
-		pm_buffer_printf(buf, "# prof_metrics 1\n");
-		put_advice(buf);
 		pm_render_metrics(&sink, snap, &status);
-		pm_render_tables(tables, snap);
-		pm_snapshot_free(snap);
-		pm_session_unlock();
 		pm_metrics_print(&sink);
-		pm_buffer_append(buf, tables);
+		pm_render_tables(buf, snap);
 	}
-	pm_buffer_destroy(tables);
+	pm_snapshot_free(snap);
+	mutex_unlock(&pm_session.snapshot_lock);
 }
 
 static void dump_setting(struct pm_buffer *buf, const char *name, const char *value)
@@ -135,18 +137,21 @@ static void dump_settings(struct pm_buffer *buf)
 void pm_view_dump(struct pm_buffer *buf)
 {
 	struct pm_metric_sink sink = { .buf = buf, .dump = true };
+	struct pm_snapshot *snap;
 	struct pm_status status;
-	struct pm_snapshot *snap = take_snapshot(buf, &status);
 
-	if (!snap)
+	if (!lock(buf, &status))
 		return;
 	pm_dump_begin(buf, pm_session.rec, &status);
 	dump_settings(buf);
-	pm_render_metrics(&sink, snap, &status);
-	pm_dump_profile(buf, snap, &status);
+	snap = take_snapshot(buf);
+	if (snap) {
+		pm_render_metrics(&sink, snap, &status);
+		pm_dump_profile(buf, snap, &status);
+		pm_metrics_print(&sink);
+	}
 	pm_snapshot_free(snap);
-	pm_session_unlock();
-	pm_metrics_print(&sink);
+	mutex_unlock(&pm_session.snapshot_lock);
 	pm_dump_end(buf);
 }
 
@@ -198,6 +203,8 @@ void pm_view_preview(struct pm_buffer *buf)
 	if (!lock(buf, &status))
 		return;
 	pm_dump_begin(buf, pm_session.rec, &status);
+	mutex_unlock(&pm_session.snapshot_lock);
+	pm_session_lock();
 	if (pm_session.rules[PM_LIST_PREVIEW].count) {
 		pm_buffer_fail(buf, pm_session_need_catalog(&err));
 		if (!buf->error) {
@@ -205,6 +212,6 @@ void pm_view_preview(struct pm_buffer *buf)
 			preview_unmatched(buf, pm_session.catalog);
 		}
 	}
-	pm_session_unlock();
+	pm_settings_unlock();
 	pm_dump_end(buf);
 }

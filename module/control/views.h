@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What each proc file holds. These take the session's lock, and leave failures in @buf. */
+/* What each proc file holds. These take the locks that they need, and leave failures in @buf. */
 #ifndef PM_CONTROL_VIEWS_H
 #define PM_CONTROL_VIEWS_H
 

@@ -16,7 +16,7 @@ void pm_counters_init(struct pm_counters *counters, u32 max_sites)
 {
 	*counters = (struct pm_counters){};
 	INIT_LIST_HEAD(&counters->all);
-	pm_pool_init(&counters->sites, sizeof(struct pm_site), max_sites, NULL);
+	pm_pool_init(&counters->sites, sizeof(struct pm_site), max_sites);
 }
 
 static void free_counter(struct pm_counter *counter)
@@ -142,7 +142,8 @@ void pm_counters_label(struct pm_counters *counters,
 			continue;
 		if (name)
 			sprint_symbol(name, site->ip);
-		WRITE_ONCE(site->label, (name ? pm_strdup(name) : NULL) ?: unnamed);
+		/* A snapshot may be reading it. */
+		smp_store_release(&site->label, (name ? pm_strdup(name) : NULL) ?: unnamed);
 	}
 	pm_free(name, KSYM_SYMBOL_LEN);
 }

@@ -80,12 +80,16 @@ struct pm_site {
  * struct pm_counters - The counters of one recording.
  * @all: Each &struct pm_counter.
  * @count: How many there are.
+ * @feeders: Clients' handles that may update one of them now.
+ * @eager_feeders: Those of them that do so outside hooked calls too.
  * @buckets: Sites by counter, node and address.
  * @sites: Pool of &struct pm_site.
  */
 struct pm_counters {
 	struct list_head all;
 	u32 count;
+	u32 feeders;
+	u32 eager_feeders;
 	struct pm_site **buckets;
 	struct pm_pool sites;
 };

@@ -77,8 +77,8 @@ struct pm_cpu_counts {
  * struct pm_cpu - One CPU's view of a recording. Only that CPU writes here,
  * with interrupts off. NMIs cannot be held off, so they have a twin of their own.
  * @task: The record of @owner, or NULL if it has none.
- * @shard: Offset of this CPU's copies in the arenas.
- * @buckets: A copy of the tree's.
+ * @shard: Its own sums, or NULL. The refill thread sets it, and it is cleared only
+ *	while the hooks are frozen. A twin never has one.
  * @fast_limit: A call this long, in ticks, leaves by the slow path.
  * @to_ns: A copy of the timebase's.
  * @counts: Its counters.
@@ -93,14 +93,14 @@ struct pm_cpu_counts {
  * @in_nmi: This is a twin.
  * @id: The CPU's number.
  * @nmi: Its twin.
+ * @next: For pm_for_each_cpu().
  * @slow: Its slowest calls, or NULL.
  * @spare_resources: Free entries, so that tracking rarely touches the pool.
  * @nr_spare_resources: How many there are.
  */
 struct pm_cpu {
 	struct pm_task *task;
-	unsigned long shard;
-	struct pm_node **buckets;
+	struct pm_shard *shard;
 	s64 fast_limit;
 	u64 to_ns;
 	struct pm_cpu_counts counts;
@@ -113,6 +113,7 @@ struct pm_cpu {
 	bool in_nmi;
 	u32 id;
 	struct pm_cpu *nmi;
+	struct pm_cpu *next;
 	struct pm_slow_list *slow;
 	struct pm_resource *spare_resources;
 	u32 nr_spare_resources;

@@ -30,18 +30,19 @@ static __always_inline enum pm_exit pm_fast_enter(struct pm_cpu *cpu, unsigned l
 {
 	struct pm_task *task = cpu->task;
 	struct pm_frame *top = task->top, *frame = top + 1;
-	struct pm_node *node;
+	struct pm_tally *tally;
 
 	if (unlikely(top->context != context || slot >= top->slot || top >= task->deepest))
 		return PM_EXIT_NONE;
-	node = pm_tree_find(cpu->buckets, top->node, ip);
-	if (unlikely(!node))
+	tally = pm_table_find(&cpu->shard->table, top->node, ip);
+	if (unlikely(!tally))
 		return PM_EXIT_NONE;
 
-	task->overhead += cpu->costs.call[node->exit].outer;
+	task->overhead += cpu->costs.call[tally->exit].outer;
 	frame->slot = slot;
 	frame->ret = ret;
-	frame->node = node;
+	frame->node = tally->node;
+	frame->tally = tally;
 	frame->start = pm_task_clock(task, now);
 	frame->entered = now;
 	frame->children = 0;
@@ -51,7 +52,7 @@ static __always_inline enum pm_exit pm_fast_enter(struct pm_cpu *cpu, unsigned l
 	cpu->counts.entered++;
 	/* Pairs with pm_task_frames(). */
 	smp_store_release(&task->top, frame);
-	return node->exit;
+	return tally->exit;
 }
 
 /* Returns the frame that it popped, or NULL if it did nothing. */
@@ -63,7 +64,7 @@ static __always_inline const struct pm_frame *pm_fast_exit(struct pm_cpu *cpu, u
 	u64 overhead = task->overhead + cpu->costs.call[exit].inner;
 	s64 total = now - overhead - frame->start;
 	struct pm_stat *stat;
-	u64 *buckets, ns;
+	u64 ns;
 
 	if (unlikely(frame->slot != slot || frame->flags || total >= cpu->fast_limit))
 		return NULL;
@@ -73,14 +74,16 @@ static __always_inline const struct pm_frame *pm_fast_exit(struct pm_cpu *cpu, u
 	WRITE_ONCE(task->top, frame - 1);
 	frame[-1].children += total;
 
-	stat = pm_shard_copy(frame->node->stat, cpu->shard);
+	stat = &frame->tally->stat;
 	stat->total += total;
 	stat->span += now - frame->entered;
+	if (unlikely(total < stat->min_fast))
+		stat->min_fast = total;
 	pm_stat_add_call(stat, total, total - frame->children);
 
-	buckets = pm_shard_copy(frame->node->histogram, cpu->shard);
+	/* Below cpu->fast_limit, the bin is in the first block. */
 	ns = (max_t(s64, total, 0) * cpu->to_ns) >> PM_TIMEBASE_SHIFT;
-	buckets[pm_bucket_unchecked(ns)]++;
+	frame->tally->bins[pm_bucket_unchecked(ns)]++;
 	return frame;
 }
 

@@ -4,7 +4,7 @@
 
 #include <linux/bits.h>
 
-#include "tree.h"
+#include "shard.h"
 
 /* A frame with any flag leaves by the slow path. */
 #define PM_FRAME_SLOW		BIT(0)	/* for no other reason */
@@ -14,6 +14,7 @@
 #define PM_FRAME_SPILLED	BIT(4)	/* has no node; @func and @level are valid */
 #define PM_FRAME_NESTED		BIT(5)	/* spilled, and inside a call of the same function */
 #define PM_FRAME_OUTSIDE	BIT(6)	/* not inside any "under" function */
+#define PM_FRAME_SHARED		BIT(7)	/* must not touch its CPU's shard */
 
 /**
  * struct pm_frame - One open call.
@@ -21,6 +22,8 @@
  *	exit finds it. ULONG_MAX for a marker and for the base of a stack.
  * @ret: Its real return address.
  * @node: Its path.
+ * @tally: The sums of @node on the CPU where it began. Only the fast exit uses
+ *	this: a frame whose task has left that CPU since has PM_FRAME_AWAY.
  * @start: When it began, on its task's clock, which stands still in hooks.
  * @entered: When it began, on the real clock.
  * @children: CPU time of the hooked calls that it made.
@@ -38,6 +41,7 @@ struct pm_frame {
 	unsigned long slot;
 	unsigned long ret;
 	struct pm_node *node;
+	struct pm_tally *tally;
 	u64 start;
 	u64 entered;
 	s64 children;

@@ -5,7 +5,8 @@
 
 #include <linux/types.h>
 
-struct pm_stat;
+struct pm_shared_histogram;
+struct pm_spill;
 
 /* How a call's return is seen. Each kind has its own calibrated cost. */
 enum pm_exit {
@@ -34,7 +35,8 @@ enum pm_level {
  *	address here. Leaves or changes only while the hooks are frozen.
  * @next_by_ip: Its chain in &pm_funcs.by_ip.
  * @spill: Sums, reserved before it is hooked, for calls that get no node.
- * @histogram: Buckets. With many functions hooked, NULL until the first call.
+ * @histogram: The bins that all CPUs share. With many functions hooked, NULL
+ *	until the first call.
  * @exit: Its &enum pm_exit.
  * @level: The &enum pm_level that it begins, if it is one of those that run
  *	before the kernel's own count says that an interrupt has begun.
@@ -48,6 +50,7 @@ enum pm_level {
  * @users: Clients that have registered this scope.
  * @entry: Its first instruction.
  * @refused: Why it cannot be hooked, or NULL.
+ * @skipped: @refused if it is @wanted, as of the last change of the hooks. For snapshots.
  * @backend_data: The back end's own.
  * @shown_self: The highest self time shown so far, so that noise in a signed
  *	sum never makes a published counter fall.
@@ -62,8 +65,8 @@ enum pm_level {
 struct pm_func {
 	unsigned long ip;
 	struct pm_func *next_by_ip;
-	struct pm_stat *spill;
-	u64 *histogram;
+	struct pm_spill *spill;
+	struct pm_shared_histogram *histogram;
 	u8 exit;
 	u8 level;
 	bool under;
@@ -76,6 +79,7 @@ struct pm_func {
 	u32 users;
 	unsigned long entry;
 	const char *refused;
+	const char *skipped;
 	void *backend_data;
 	u64 shown_self;
 	u64 shown_total;

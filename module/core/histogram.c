@@ -16,10 +16,13 @@ u64 pm_bucket_high(unsigned int bucket)
 	return bucket == PM_BUCKETS - 1 ? U64_MAX : pm_bucket_low(bucket + 1) - 1;
 }
 
-/* The harmonic mean of a bucket's ends is within 11.2% of all that it holds. */
-u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 max_ns)
+/*
+ * The harmonic mean of a bucket's ends is within 11.2% of all that it holds.
+ * The result lies between the shortest call, @min_ns, and the longest, @max_ns.
+ */
+u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 min_ns, u64 max_ns)
 {
-	u64 samples = 0, rank, low, high;
+	u64 samples = 0, rank, low, high, middle;
 	unsigned int i;
 
 	for (i = 0; i < PM_BUCKETS; i++)
@@ -34,5 +37,6 @@ u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 max
 	low = pm_bucket_low(i);
 	high = pm_bucket_high(i);
 	/* To the nearest: rounding down would put 79 ns at 70. */
-	return low ? min((mul_u64_u64_div_u64(4 * low, high, low + high) + 1) / 2, max_ns) : 0;
+	middle = low ? (mul_u64_u64_div_u64(4 * low, high, low + high) + 1) / 2 : 0;
+	return min(max(middle, min_ns), max_ns);
 }

@@ -25,6 +25,6 @@ static inline unsigned int pm_bucket(u64 ns)
 
 u64 pm_bucket_low(unsigned int bucket);
 u64 pm_bucket_high(unsigned int bucket);
-u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 max_ns);
+u64 pm_percentile(const u64 buckets[PM_BUCKETS], unsigned int per_mille, u64 min_ns, u64 max_ns);
 
 #endif

@@ -10,12 +10,16 @@
 
 #include "memory.h"
 
-#define NOT_TAKEN (-1)
-
 static atomic_long_t held_bytes;
 
-/* The tasks that are allocating for the module; rarely more than two. */
-static struct task_struct *owners[8];
+#define OWNERS		64
+/* Only pm_own_begin() takes the last places, so that it never waits for ever. */
+#define TRYING_OWNERS	(OWNERS - 8)
+
+/* The tasks that are working for the module; rarely more than two. */
+static struct task_struct *owners[OWNERS];
+/* The places that have ever been taken are below this. */
+static int owners_end;
 atomic_t pm_nr_owners;
 static DECLARE_WAIT_QUEUE_HEAD(owners_wait);
 
@@ -29,46 +33,57 @@ size_t pm_memory_bytes(void)
 	return atomic_long_read(&held_bytes);
 }
 
-bool pm_own_allocation(void)
+bool pm_own_task(void)
 {
 	int i;
 
-	if (!atomic_read(&pm_nr_owners) || !in_task())
-		return false;
-	for (i = 0; i < ARRAY_SIZE(owners); i++)
+	for (i = 0; i < READ_ONCE(owners_end); i++)
 		if (READ_ONCE(owners[i]) == current)
 			return true;
 	return false;
 }
 
-static int claim_owner(void)
+bool pm_own_allocation(void)
 {
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(owners); i++)
-		if (!cmpxchg(&owners[i], NULL, current))
-			return i;
-	return NOT_TAKEN;
+	return atomic_read(&pm_nr_owners) && in_task() && pm_own_task();
 }
 
-/*
- * A task that holds a place must not wait for one that wants a place, or it
- * could wait for ever: take a lock first, and call this inside it.
- */
+static int claim_owner(int places)
+{
+	int i, end;
+
+	for (i = 0; i < places; i++) {
+		if (cmpxchg(&owners[i], NULL, current))
+			continue;
+		do {
+			end = READ_ONCE(owners_end);
+		} while (end <= i && cmpxchg(&owners_end, end, i + 1) != end);
+		atomic_inc(&pm_nr_owners);
+		return i;
+	}
+	return PM_OWN_NOT_TAKEN;
+}
+
+/* May wait for a place, so the task must not wait for a lock until pm_own_end(). */
 int pm_own_begin(void)
 {
 	int token;
 
 	if (pm_own_allocation())
-		return NOT_TAKEN;
-	wait_event(owners_wait, (token = claim_owner()) != NOT_TAKEN);
-	atomic_inc(&pm_nr_owners);
+		return PM_OWN_NOT_TAKEN;
+	wait_event(owners_wait, (token = claim_owner(OWNERS)) != PM_OWN_NOT_TAKEN);
 	return token;
+}
+
+/* For a task that may wait for locks. If dozens do, the later ones go unmarked. */
+int pm_own_try_begin(void)
+{
+	return pm_own_allocation() ? PM_OWN_NOT_TAKEN : claim_owner(TRYING_OWNERS);
 }
 
 void pm_own_end(int token)
 {
-	if (token == NOT_TAKEN)
+	if (token == PM_OWN_NOT_TAKEN)
 		return;
 	atomic_dec(&pm_nr_owners);
 	WRITE_ONCE(owners[token], NULL);
@@ -82,20 +97,55 @@ static size_t footprint(size_t size)
 	return size > SZ_2M ? PAGE_ALIGN(size) : kmalloc_size_roundup(size);
 }
 
-void *pm_alloc(size_t size)
+static size_t reserve_bytes(void)
+{
+	return clamp_t(size_t, totalram_pages() * (PAGE_SIZE / 64), SZ_16M, SZ_256M);
+}
+
+/* MemAvailable of /proc/meminfo. */
+static size_t available_bytes(void)
+{
+	return si_mem_available() * PAGE_SIZE;
+}
+
+int pm_memory_check(size_t bytes, const char *what, struct pm_error *err)
+{
+	size_t available = available_bytes();
+
+	if (!bytes || bytes + reserve_bytes() <= available)
+		return 0;
+	return pm_fail(err, -ENOMEM,
+		       "not enough memory for %s: that needs %zu MiB, and %zu MiB are available, of which %zu are left to the rest of the machine",
+		       what, DIV_ROUND_UP(bytes, SZ_1M), available / SZ_1M,
+		       min(available, reserve_bytes()) / SZ_1M);
+}
+
+void *pm_alloc_node(size_t size, int nid)
 {
 	void *ptr;
 	int token;
 
 	if (!size || size > INT_MAX)
 		return NULL;
-	/* A profiler fails rather than make the kernel kill something. */
+	if (size >= PAGE_SIZE && size + reserve_bytes() / 2 > available_bytes())
+		return NULL;
+	/* __GFP_RETRY_MAYFAIL fails rather than make the kernel kill something. */
 	token = pm_own_begin();
-	ptr = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
+	ptr = kvzalloc_node(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL, nid);
 	pm_own_end(token);
 	if (ptr)
 		pm_memory_account(footprint(size));
 	return ptr;
+}
+
+void *pm_alloc(size_t size)
+{
+	return pm_alloc_node(size, NUMA_NO_NODE);
+}
+
+void *pm_alloc_spare(size_t size, int nid)
+{
+	return size + reserve_bytes() > available_bytes() ? NULL : pm_alloc_node(size, nid);
 }
 
 void pm_free(const void *ptr, size_t size)

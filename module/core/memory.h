@@ -5,12 +5,27 @@
 
 #include <linux/types.h>
 
+#include "error.h"
+
 /* These may sleep. Memory comes zeroed, and is freed with its size. */
 void *pm_alloc(size_t size);
+void *pm_alloc_node(size_t size, int nid);
 void pm_free(const void *ptr, size_t size);
 char *pm_strdup(const char *text);
 void pm_strfree(const char *text);
 int pm_grow(void *array_ptr, size_t *capacity, size_t needed, size_t item_size);
+
+/*
+ * The module leaves a reserve of the available memory to the rest of the machine,
+ * so that it never brings on the OOM killer. Memory for figures that may never
+ * come, from pm_alloc_spare(), stops at that reserve. Other allocations of a page
+ * or more may take half of it, so that a profile which has stopped growing can
+ * still be read. Smaller ones, which stopping needs, are not held back.
+ */
+void *pm_alloc_spare(size_t size, int nid);
+
+/* Refuses @what, with both figures in @err, unless @bytes fit above the reserve. */
+int pm_memory_check(size_t bytes, const char *what, struct pm_error *err);
 
 /* For memory that has to come from elsewhere, such as alloc_percpu(). */
 void pm_memory_account(long bytes);
@@ -21,8 +36,15 @@ size_t pm_memory_bytes(void);
  * is never tracked as a resource. They nest. pm_alloc() needs neither.
  */
 int pm_own_begin(void);
+int pm_own_try_begin(void);
 void pm_own_end(int token);
 bool pm_own_allocation(void);
+
+/* The token of a nested call, or of one that found no place. */
+#define PM_OWN_NOT_TAKEN (-1)
+
+/* Whether the current task is between those two, even if an interrupt is running on it. */
+bool pm_own_task(void);
 
 /* While this is 0, as it mostly is, no allocation is the module's own. */
 extern atomic_t pm_nr_owners;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/err.h>
+#include <linux/log2.h>
 #include <linux/string.h>
 
 #include "memory.h"
@@ -7,68 +7,113 @@
 #include "slow.h"
 #include "stack.h"
 
-static size_t cpus_bytes(u32 nr_cpus)
+/* A view and its twin. A power of two, so that the allocator aligns it. */
+#define VIEW_BYTES roundup_pow_of_two(2 * sizeof(struct pm_cpu))
+
+static int add_cpu(struct pm_recording *rec, u32 id)
 {
-	/* A power of two, so that the allocator aligns it. */
-	return roundup_pow_of_two(2 * nr_cpus * sizeof(struct pm_cpu));
+	struct pm_cpu *cpu, *pair = pm_alloc_node(VIEW_BYTES, pm_cpu_nid(id));
+
+	if (!pair)
+		return -ENOMEM;
+	for (cpu = pair; cpu < pair + 2; cpu++) {
+		cpu->rec = rec;
+		cpu->id = id;
+		cpu->in_nmi = cpu != pair;
+		cpu->nmi = pair + 1;
+		cpu->to_ns = rec->timebase.to_ns;
+	}
+	pair->next = pair->nmi;
+	if (id)
+		rec->cpus[id - 1]->nmi->next = pair;
+	rec->cpus[id] = pair;
+	return 0;
 }
 
-struct pm_recording *pm_recording_create(const struct pm_limits *limits, u32 nr_cpus, u32 khz)
+/* @online must outlast the recording. NULL if memory is short. */
+struct pm_recording *pm_recording_create(const struct pm_limits *limits, u32 nr_cpus,
+					 const unsigned long *online, u32 khz)
 {
 	struct pm_recording *rec = pm_alloc(sizeof(*rec));
-	struct pm_cpu *cpu;
+	u32 id;
 
 	if (!rec)
 		return NULL;
-	rec->cpus = pm_alloc(cpus_bytes(nr_cpus));
+	rec->cpus = pm_alloc(nr_cpus * sizeof(*rec->cpus));
 	if (!rec->cpus) {
 		pm_free(rec, sizeof(*rec));
 		return NULL;
 	}
 	rec->nr_cpus = nr_cpus;
+	rec->online = online;
 	rec->limits = *limits;
 	rec->timebase = pm_timebase(khz);
 	rec->generation = 1;
 	mutex_init(&rec->grow_lock);
-	pm_tree_init(&rec->tree, nr_cpus, limits->nodes);
+	pm_tree_init(&rec->tree, limits->nodes);
 	/* What CPUs hold for themselves does not count against the limits. */
 	pm_tasks_init(&rec->tasks, &rec->tree.roots[PM_LEVEL_TASK], limits->tasks + nr_cpus,
 		      limits->depth);
 	pm_counters_init(&rec->counters, limits->sites);
 	pm_resources_init(&rec->resources, limits->resources + nr_cpus * PM_RESOURCE_CACHE);
-	pm_for_each_cpu(cpu, rec) {
-		cpu->rec = rec;
-		cpu->id = (cpu - rec->cpus) % nr_cpus;
-		cpu->in_nmi = cpu - rec->cpus >= nr_cpus;
-		cpu->nmi = &rec->cpus[nr_cpus + cpu->id];
-		cpu->shard = pm_shard_offset(cpu->id);
-		cpu->to_ns = rec->timebase.to_ns;
+	for (id = 0; id < nr_cpus; id++) {
+		if (add_cpu(rec, id)) {
+			pm_recording_destroy(rec);
+			return NULL;
+		}
 	}
 	pm_recording_set_slow(rec, 0);
 	return rec;
 }
 
-void pm_recording_destroy(struct pm_recording *rec)
+static void free_slow_lists(struct pm_recording *rec)
 {
 	struct pm_cpu *cpu;
 
+	pm_for_each_cpu(cpu, rec) {
+		pm_free(cpu->slow, sizeof(*cpu->slow));
+		cpu->slow = NULL;
+	}
+}
+
+void pm_recording_destroy(struct pm_recording *rec)
+{
+	struct pm_shard *shard;
+	u32 id;
+
 	if (!rec)
 		return;
-	pm_for_each_cpu(cpu, rec)
-		pm_free(cpu->slow, sizeof(*cpu->slow));
-	pm_resources_destroy(&rec->resources);
+	for (shard = rec->shards; shard; shard = shard->next)
+		shard->retired = true;
+	pm_recording_free_shards(rec, false);
+	free_slow_lists(rec);
+	pm_resources_empty(&rec->resources);
 	pm_counters_destroy(&rec->counters);
 	pm_tasks_empty(&rec->tasks);
 	pm_tree_empty(&rec->tree);
 	pm_funcs_purge(&rec->funcs, false);
 	mutex_destroy(&rec->grow_lock);
-	pm_free(rec->cpus, cpus_bytes(rec->nr_cpus));
+	for (id = 0; id < rec->nr_cpus; id++)
+		pm_free(rec->cpus[id], VIEW_BYTES);
+	pm_free(rec->cpus, rec->nr_cpus * sizeof(*rec->cpus));
 	pm_free(rec, sizeof(*rec));
+}
+
+/* pm_funcs_get(), but safe while a snapshot copies the table. */
+struct pm_func *pm_recording_get_func(struct pm_recording *rec, const char *name,
+				      const char *module, unsigned int instance)
+{
+	struct pm_func *func;
+
+	mutex_lock(&rec->grow_lock);
+	func = pm_funcs_get(&rec->funcs, name, module, instance);
+	mutex_unlock(&rec->grow_lock);
+	return func;
 }
 
 /*
  * Makes @func ready to be hooked at @ip. If it had nodes under another address
- * or exit, pm_tree_rehash() must follow.
+ * or exit, pm_recording_rehash() must follow.
  */
 int pm_recording_add_func(struct pm_recording *rec, struct pm_func *func, unsigned long ip)
 {
@@ -82,127 +127,46 @@ int pm_recording_add_func(struct pm_recording *rec, struct pm_func *func, unsign
 	return ret;
 }
 
-/*
- * Each pool is filled far enough ahead for a burst between two top-ups, and
- * further as it is used. A figure that every CPU has a copy of is divided by
- * their number, which keeps the memory for each CPU within its bound.
- */
-static int fill_pools(struct pm_recording *rec)
+static void retire_shard(struct pm_cpu *cpu)
 {
-	u32 funcs = rec->demand.functions, cpus = rec->nr_cpus;
-	u32 histograms = pm_pool_used(&rec->tree.histograms);
-	u32 tasks = pm_pool_used(&rec->tasks.records);
-	u32 threads = rec->demand.threads;
-	const struct {
-		struct pm_pool *pool;
-		bool needed;
-		u32 spare;
-	} pools[] = {
-		{ &rec->tasks.records, funcs, 1024 + 2 * cpus + threads - min(tasks, threads) },
-		{ &rec->tasks.stacks, funcs, 2 * cpus + clamp(funcs / 32, 128U, 1024U) },
-		{ &rec->tree.histograms, funcs && rec->funcs.count > histograms,
-		  min_t(u32, rec->funcs.count - histograms, 512 + 4096 / cpus) },
-		{ &rec->tree.nodes, funcs, clamp(funcs * 2, 2048U, 16384U) + 8192 / cpus },
-		{ &rec->counters.sites, rec->counters.count, funcs ? 4096 : 256 },
-		{ &rec->resources.entries, rec->resources.buckets, 65536 },
-	};
-	int i, ret, added = 0, failure = 0;
-
-	for (i = 0; i < ARRAY_SIZE(pools); i++) {
-		struct pm_pool *pool = pools[i].pool;
-		u32 more = pool == &rec->tree.histograms ? 0 : pm_pool_used(pool) / 4;
-
-		ret = pools[i].needed ? pm_pool_fill(pool, pools[i].spare + more) : 0;
-		if (ret < 0)
-			failure = ret;
-		else
-			added += ret;
-	}
-	return failure ?: added;
-}
-
-/* Returns how many objects it added, or -ENOMEM. */
-int pm_recording_top_up(struct pm_recording *rec)
-{
-	int ret;
-
-	mutex_lock(&rec->grow_lock);
-	ret = fill_pools(rec);
-	mutex_unlock(&rec->grow_lock);
-	return ret;
-}
-
-/*
- * CPUs that race to a function's first call each take a blank histogram for a
- * moment, which would drain a pool that has just one for each function.
- */
-static void hand_out_histograms(struct pm_recording *rec)
-{
-	struct pm_func *func;
-	size_t i;
-
-	if (pm_pool_count(&rec->tree.histograms) < rec->funcs.count)
+	if (!cpu->shard)
 		return;
-	pm_funcs_for_each(func, i, &rec->funcs)
-		pm_tree_histogram(&rec->tree, func);
+	cpu->shard->retired = true;
+	cpu->shard = NULL;
+	/*
+	 * No frame may use its tally again. Being away sends the top frame, and in turn
+	 * all below it, to the slow path. Tasks off the CPUs are marked when they come back.
+	 */
+	if (cpu->task)
+		pm_frame_charge(cpu->task->top, PM_AWAY_WAIT, 0);
 }
 
-/* Readies the pools and CPUs. Hooks may start once this has succeeded. */
-int pm_recording_expect(struct pm_recording *rec, const struct pm_demand *demand)
+/* Their figures still count, until pm_recording_tidy() moves them to the tree. */
+void pm_recording_retire_shards(struct pm_recording *rec)
 {
-	struct pm_cpu *cpu;
-	int ret;
+	u32 id;
 
-	mutex_lock(&rec->grow_lock);
-	ret = demand->functions ? pm_tasks_reserve(&rec->tasks) : 0;
-	if (!ret) {
-		rec->demand = *demand;
-		ret = demand->functions ? fill_pools(rec) : 0;
-		hand_out_histograms(rec);
-	}
-	mutex_unlock(&rec->grow_lock);
-	pm_for_each_cpu(cpu, rec)
-		cpu->buckets = rec->tree.buckets;
-	return min(ret, 0);
+	for (id = 0; id < rec->nr_cpus; id++)
+		retire_shard(rec->cpus[id]);
 }
 
-struct pm_counter *pm_recording_add_counter(struct pm_recording *rec, const char *name,
-					    const char *unit, const char *help,
-					    enum pm_counter_kind kind, struct pm_error *err)
+/* After a function has changed its address or exit, by which nodes and tallies are found. */
+void pm_recording_rehash(struct pm_recording *rec)
 {
-	struct pm_counter *counter;
-
-	mutex_lock(&rec->grow_lock);
-	counter = pm_counters_get(&rec->counters, name, unit, help, kind, err);
-	if (!IS_ERR(counter) &&
-	    ((kind == PM_COUNTER_RESOURCE && pm_resources_reserve(&rec->resources)) ||
-	     fill_pools(rec) < 0))
-		counter = ERR_PTR(pm_fail(err, -ENOMEM, "out of memory for the counter %s", name));
-	mutex_unlock(&rec->grow_lock);
-	return counter;
+	pm_tree_rehash(&rec->tree);
+	pm_recording_retire_shards(rec);
 }
 
-int pm_recording_reserve_slow(struct pm_recording *rec)
-{
-	struct pm_cpu *cpu;
-
-	pm_for_each_cpu(cpu, rec) {
-		cpu->slow = cpu->slow ?: pm_alloc(sizeof(*cpu->slow));
-		if (!cpu->slow)
-			return -ENOMEM;
-	}
-	return 0;
-}
-
-/* A threshold of 0 keeps none. Any other needs pm_recording_reserve_slow(). */
+/* A threshold of 0 keeps none. Any other needs pm_recording_keep_slow_calls(). */
 void pm_recording_set_slow(struct pm_recording *rec, u64 ns)
 {
+	u64 first_block_ns = pm_bucket_low(PM_BLOCK_BINS);
 	struct pm_cpu *cpu;
 
 	rec->slow_ticks = ns ? pm_ns_to_ticks(&rec->timebase, ns) + 1 : S64_MAX;
-	/* The fast path's conversion to nanoseconds must not overflow. */
 	pm_for_each_cpu(cpu, rec)
-		cpu->fast_limit = min_t(s64, rec->slow_ticks, div64_u64(S64_MAX, cpu->to_ns));
+		cpu->fast_limit = min_t(s64, rec->slow_ticks,
+					div64_u64(first_block_ns << PM_TIMEBASE_SHIFT, cpu->to_ns));
 }
 
 void pm_recording_set_costs(struct pm_recording *rec, const struct pm_costs *costs)
@@ -234,7 +198,7 @@ void pm_recording_abandon(struct pm_recording *rec)
 
 	pm_tasks_for_each(task, i, &rec->tasks)
 		if (task->id.key)
-			pm_stack_abandon(rec->cpus, task, PM_LOST_STOPPED);
+			pm_stack_abandon(rec->cpus[0], task, PM_LOST_STOPPED);
 	pm_for_each_cpu(cpu, rec) {
 		if (cpu->in_nmi)
 			continue;
@@ -245,34 +209,50 @@ void pm_recording_abandon(struct pm_recording *rec)
 	}
 }
 
-void pm_recording_clear(struct pm_recording *rec, u64 now)
+static void clear_cpu(struct pm_cpu *cpu, u64 now)
+{
+	cpu->counts = (struct pm_cpu_counts){};
+	cpu->switched = now;
+	if (cpu->slow)
+		cpu->slow->count = 0;
+}
+
+/* All that grows with the number of CPUs is done here, where they share the work. */
+void pm_recording_clear_part(struct pm_recording *rec, u32 id, u64 now)
+{
+	struct pm_cpu *cpu = rec->cpus[id];
+
+	clear_cpu(cpu, now);
+	clear_cpu(cpu->nmi, now);
+	retire_shard(cpu);
+	atomic64_add(pm_tasks_clear(&rec->tasks, id, rec->nr_cpus, now), &rec->reopened);
+}
+
+void pm_recording_clear(struct pm_recording *rec)
 {
 	struct pm_func *func;
-	struct pm_task *task;
-	struct pm_cpu *cpu;
 	size_t i;
 
-	pm_tasks_clear(&rec->tasks, now);
 	pm_counters_clear(&rec->counters);
 	pm_resources_clear(&rec->resources);
 	pm_tree_prune(&rec->tree);
 	pm_funcs_for_each(func, i, &rec->funcs) {
-		func->spilled = false;
+		pm_tree_clear_func(func);
 		func->partial = false;
 		func->shown_self = 0;
 		func->shown_total = 0;
 	}
-	pm_for_each_cpu(cpu, rec) {
-		cpu->counts = (struct pm_cpu_counts){};
-		cpu->switched = now;
-		if (cpu->slow)
-			memset(cpu->slow, 0, sizeof(*cpu->slow));
-	}
-	pm_tasks_for_each(task, i, &rec->tasks)
-		if (task->id.key)
-			rec->cpus->counts.entered += pm_task_depth(task);
+	rec->cpus[0]->counts.entered = atomic64_xchg(&rec->reopened, 0);
 	rec->shown_overhead = 0;
 	rec->generation++;
+}
+
+void pm_recording_finish_clear(struct pm_recording *rec)
+{
+	pm_recording_free_shards(rec, false);
+	pm_counters_sweep(&rec->counters);
+	/* If this fails, the CPUs use the shared sums until a later one does not. */
+	pm_recording_top_up(rec);
 }
 
 /*
@@ -286,6 +266,7 @@ void pm_recording_shrink(struct pm_recording *rec)
 	mutex_lock(&rec->grow_lock);
 	pm_for_each_cpu(cpu, rec)
 		cpu->task = NULL;
+	free_slow_lists(rec);
 	pm_tasks_empty(&rec->tasks);
 	if (!pm_pool_used(&rec->tree.nodes)) {
 		pm_tree_empty(&rec->tree);

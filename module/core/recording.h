@@ -7,6 +7,7 @@
 #define PM_CORE_RECORDING_H
 
 #include <linux/mutex.h>
+#include <linux/topology.h>
 
 #include "cpu.h"
 #include "resource.h"
@@ -49,13 +50,17 @@ struct pm_demand {
  * @tasks: The frame stacks.
  * @counters: The counters on the tree.
  * @resources: The live resources.
- * @cpus: Each CPU's view, and after them their NMI twins.
- * @nr_cpus: How many CPUs there are.
+ * @cpus: Each possible CPU's view, on its own NUMA node.
+ * @nr_cpus: How many those are.
+ * @online: A bit for each CPU that may run hooks now. Only those get a shard.
+ * @shards: The CPUs' shards and the retired ones. Snapshots walk it with no lock.
+ * @keeps_slow_calls: Online CPUs need a &struct pm_slow_list.
  * @limits: See &struct pm_limits.
- * @grow_lock: Guards the growth of pools and arenas, and @demand. It is all
+ * @grow_lock: Guards the growth of the pools and tables, @shards and @demand. It is all
  *	that topping up takes, so that nothing slow can starve the pools.
  * @demand: See &struct pm_demand.
  * @generation: Counts resets, from 1.
+ * @reopened: During a reset, the open calls that have begun anew.
  * @shown_overhead: The highest overhead shown so far, in nanoseconds.
  */
 struct pm_recording {
@@ -68,29 +73,49 @@ struct pm_recording {
 	struct pm_tasks tasks;
 	struct pm_counters counters;
 	struct pm_resources resources;
-	struct pm_cpu *cpus;
+	struct pm_cpu **cpus;
 	u32 nr_cpus;
+	const unsigned long *online;
+	struct pm_shard *shards;
+	bool keeps_slow_calls;
 	struct pm_limits limits;
 	struct mutex grow_lock;
 	struct pm_demand demand;
 	u64 generation;
+	atomic64_t reopened;
 	u64 shown_overhead;
 };
 
 /* Visits the twins too. */
-#define pm_for_each_cpu(cpu, rec) \
-	for ((cpu) = (rec)->cpus; (cpu) < (rec)->cpus + 2 * (rec)->nr_cpus; (cpu)++)
+#define pm_for_each_cpu(cpu, rec) for ((cpu) = (rec)->cpus[0]; (cpu); (cpu) = (cpu)->next)
+
+static inline int pm_cpu_nid(u32 id)
+{
+	return id < nr_cpu_ids && cpu_possible(id) ? cpu_to_node(id) : NUMA_NO_NODE;
+}
 
 /* These sleep. */
-struct pm_recording *pm_recording_create(const struct pm_limits *limits, u32 nr_cpus, u32 khz);
+struct pm_recording *pm_recording_create(const struct pm_limits *limits, u32 nr_cpus,
+					 const unsigned long *online, u32 khz);
 void pm_recording_destroy(struct pm_recording *rec);
+struct pm_func *pm_recording_get_func(struct pm_recording *rec, const char *name,
+				      const char *module, unsigned int instance);
 int pm_recording_add_func(struct pm_recording *rec, struct pm_func *func, unsigned long ip);
-struct pm_counter *pm_recording_add_counter(struct pm_recording *rec, const char *name,
-					    const char *unit, const char *help,
-					    enum pm_counter_kind kind, struct pm_error *err);
+
+/* These sleep too, and are in refill.c. */
+size_t pm_recording_missing_bytes(struct pm_recording *rec, const struct pm_demand *demand,
+				  size_t new_funcs);
 int pm_recording_expect(struct pm_recording *rec, const struct pm_demand *demand);
 int pm_recording_top_up(struct pm_recording *rec);
-int pm_recording_reserve_slow(struct pm_recording *rec);
+int pm_recording_keep_slow_calls(struct pm_recording *rec, bool keep, struct pm_error *err);
+struct pm_counter *pm_recording_get_counter(struct pm_recording *rec,
+					    const struct pm_counter *wanted, bool eager,
+					    struct pm_error *err);
+void pm_recording_put_counter(struct pm_recording *rec, bool eager);
+
+/* These sleep, and free what a snapshot points to: keep snapshots out. */
+void pm_recording_free_shards(struct pm_recording *rec, bool fold);
+void pm_recording_tidy(struct pm_recording *rec);
 void pm_recording_shrink(struct pm_recording *rec);
 
 /* Only while frozen. */
@@ -99,8 +124,18 @@ void pm_recording_set_slow(struct pm_recording *rec, u64 ns);
 void pm_recording_set_under(struct pm_recording *rec, bool under);
 void pm_recording_abandon(struct pm_recording *rec);
 
-/* A reset: frozen, with grow_lock held, and pm_tree_clear() on every shard. */
-void pm_recording_clear(struct pm_recording *rec, u64 now);
+/* Only while frozen, with grow_lock held. */
+void pm_recording_rehash(struct pm_recording *rec);
+void pm_recording_retire_shards(struct pm_recording *rec);
+
+/*
+ * A reset. Frozen and with grow_lock held, call the first for each CPU's number,
+ * on any CPUs at once, and then the second. Afterwards call the third, which sleeps,
+ * before any snapshot.
+ */
+void pm_recording_clear_part(struct pm_recording *rec, u32 id, u64 now);
+void pm_recording_clear(struct pm_recording *rec);
+void pm_recording_finish_clear(struct pm_recording *rec);
 
 /* Safe in any context. The owner is expected to notice, and to stop. */
 static inline void pm_recording_fault(struct pm_recording *rec, const char *why)

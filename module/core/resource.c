@@ -12,7 +12,7 @@
 void pm_resources_init(struct pm_resources *resources, u32 max_entries)
 {
 	*resources = (struct pm_resources){};
-	pm_pool_init(&resources->entries, sizeof(struct pm_resource), max_entries, NULL);
+	pm_pool_init(&resources->entries, sizeof(struct pm_resource), max_entries);
 }
 
 int pm_resources_reserve(struct pm_resources *resources)
@@ -24,11 +24,13 @@ int pm_resources_reserve(struct pm_resources *resources)
 	return resources->buckets ? 0 : -ENOMEM;
 }
 
-void pm_resources_destroy(struct pm_resources *resources)
+void pm_resources_empty(struct pm_resources *resources)
 {
 	pm_pool_empty(&resources->entries);
 	pm_free(resources->buckets, BUCKET_BYTES);
 	pm_free(resources->stripes, LOCK_BYTES);
+	resources->buckets = NULL;
+	resources->stripes = NULL;
 }
 
 /* An NMI may have interrupted the lock's holder, so it gives up. */

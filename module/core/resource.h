@@ -3,6 +3,8 @@
 #ifndef PM_CORE_RESOURCE_H
 #define PM_CORE_RESOURCE_H
 
+#include <linux/sizes.h>
+
 #include "counter.h"
 #include "cpu.h"
 
@@ -10,6 +12,8 @@
 #define PM_RESOURCE_LOCK_BITS	14
 /* The most free entries that one struct pm_cpu holds. */
 #define PM_RESOURCE_CACHE	64
+/* About what the table and the first entries take. */
+#define PM_RESOURCES_FIRST_BYTES SZ_8M
 
 /**
  * struct pm_resource - One live resource, under its bucket's lock.
@@ -54,7 +58,7 @@ struct pm_resources {
 /* These sleep, and the caller keeps them apart. */
 void pm_resources_init(struct pm_resources *resources, u32 max_entries);
 int pm_resources_reserve(struct pm_resources *resources);
-void pm_resources_destroy(struct pm_resources *resources);
+void pm_resources_empty(struct pm_resources *resources);
 
 /* The rules of stack.h apply. With no @site, only an old entry is released. */
 void pm_resource_acquire(struct pm_cpu *cpu, const struct pm_counter *counter,

@@ -16,10 +16,17 @@ static void find_shortest(struct pm_slow_list *list)
 
 void pm_slow_add(struct pm_cpu *cpu, const struct pm_frame *frame, s64 wall, s64 total, u64 now)
 {
-	struct pm_slow_list *list = cpu->slow;
-	u32 index = list->count, why;
+	/* Pairs with give_slow_list(). */
+	struct pm_slow_list *list = smp_load_acquire(&cpu->slow);
 	struct pm_slow_call *call;
+	u32 index, why;
 
+	/* A CPU that has just come online has none until the next refill. */
+	if (!list) {
+		pm_lose(cpu, PM_LOST_SLOW_CALLS);
+		return;
+	}
+	index = list->count;
 	if (index == PM_SLOW_CALLS) {
 		pm_lose(cpu, PM_LOST_SLOW_CALLS);
 		index = list->shortest;

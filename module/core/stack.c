@@ -12,7 +12,7 @@ static bool on_task_stack(const struct pm_task *task, unsigned long slot)
 	return slot - task->id.stack < THREAD_SIZE;
 }
 
-/* The top frame has had @cost of a hook. */
+/* Excludes @cost ticks from all open calls. */
 static void add_overhead(struct pm_cpu *cpu, s64 cost, u64 now)
 {
 	cpu->task->overhead += cost;
@@ -157,6 +157,19 @@ static void spill(struct pm_task *task, struct pm_frame *frame, struct pm_func *
 			frame->flags |= PM_FRAME_NESTED;
 }
 
+static void attach_tally(struct pm_cpu *cpu, struct pm_frame *frame)
+{
+	/* Pairs with give_shard(). */
+	struct pm_shard *shard = smp_load_acquire(&cpu->shard);
+	struct pm_tally *tally = shard ? pm_shard_take_tally(shard, frame->node) : NULL;
+
+	/* A task on its way out could return on another CPU without being flagged as away. */
+	if (tally && cpu->owner != cpu->leaving)
+		frame->tally = tally;
+	else
+		frame->flags |= PM_FRAME_SLOW;
+}
+
 /* Returns the call's frame, or NULL if it is out of scope or counted as lost. */
 struct pm_frame *pm_stack_enter(struct pm_cpu *cpu, const struct pm_call *call, u64 now)
 {
@@ -201,7 +214,9 @@ struct pm_frame *pm_stack_enter(struct pm_cpu *cpu, const struct pm_call *call, 
 	frame->slot = call->slot;
 	frame->ret = call->ret;
 	frame->exit = exit;
-	if (!node)
+	if (node)
+		attach_tally(cpu, frame);
+	else
 		spill(task, frame, func, level);
 	pm_note_stack_use(task, call->slot);
 	cpu->counts.entered++;
@@ -226,47 +241,84 @@ struct pm_frame *pm_stack_find(const struct pm_task *task, unsigned long slot, b
 	return NULL;
 }
 
-static struct pm_stat *stat_of(const struct pm_cpu *cpu, const struct pm_frame *frame)
+static void add_call(struct pm_stat *stat, const struct pm_frame *frame, s64 wall, s64 total,
+		     u64 now)
 {
-	struct pm_func *func = pm_frame_func(frame);
+	int why;
 
-	if (!(frame->flags & PM_FRAME_SPILLED))
-		return pm_shard_copy(frame->node->stat, cpu->shard);
+	stat->min_slow = min(stat->min_slow, total);
+	stat->min_wall = min(stat->min_wall, wall);
+	stat->max_wall = max(stat->max_wall, wall);
+	pm_stat_add_call(stat, total, total - frame->children);
+	if (frame->flags & PM_FRAME_NESTED)
+		return;
+	stat->total += total;
+	stat->span += now - frame->entered;
+	if (frame->flags & PM_FRAME_AWAY)
+		for (why = 0; why < PM_AWAYS; why++)
+			stat->away[why] += frame->away[why];
+}
+
+static struct pm_spill *spill_of(struct pm_func *func)
+{
 	if (!READ_ONCE(func->spilled))
 		WRITE_ONCE(func->spilled, true);
-	return pm_shard_copy(func->spill, cpu->shard);
+	return func->spill;
+}
+
+/* For a call that has no tally on this CPU. Not inlined, for the sake of the stack. */
+static noinline void add_shared_call(struct pm_cpu *cpu, const struct pm_frame *frame, s64 wall,
+				     s64 total, u64 now)
+{
+	const struct pm_frame *caller = frame - 1;
+	struct pm_stat one = PM_STAT_BLANK;
+
+	add_call(&one, frame, wall, total, now);
+	if (!(frame->flags & PM_FRAME_SPILLED)) {
+		pm_stat_share(&frame->node->shared, &one);
+		return;
+	}
+	pm_lose(cpu, PM_LOST_PATHS);
+	pm_stat_share(&spill_of(frame->func)->shared, &one);
+	if (!(frame->flags & PM_FRAME_BOUNDARY) && pm_frame_is_call(caller))
+		atomic64_inc(caller->flags & PM_FRAME_SPILLED ?
+			     &spill_of(caller->func)->spilled_children :
+			     &caller->node->spilled_children);
+}
+
+static void add_shared_bin(struct pm_cpu *cpu, struct pm_func *func, unsigned int bin)
+{
+	struct pm_shared_histogram *histogram = pm_tree_histogram(&cpu->rec->tree, func);
+
+	if (histogram)
+		atomic64_inc(&histogram->bins[bin]);
+	else
+		pm_lose(cpu, PM_LOST_HISTOGRAM);
 }
 
 static void record(struct pm_cpu *cpu, const struct pm_frame *frame, s64 wall, s64 total, u64 now)
 {
-	struct pm_recording *rec = cpu->rec;
-	struct pm_stat *stat = stat_of(cpu, frame);
-	u64 *buckets = frame->node->histogram;
-	int why;
+	unsigned int bin = pm_bucket(pm_ticks_to_shown_ns(&cpu->rec->timebase, wall));
+	/* Pairs with give_shard(). */
+	struct pm_shard *shard = smp_load_acquire(&cpu->shard);
+	struct pm_tally *tally = NULL;
+	u64 *count = NULL;
 
 	cpu->task->calls++;
-	pm_stat_add_call(stat, total, total - frame->children);
-	stat->max_wall = max(stat->max_wall, wall);
-	if (!(frame->flags & PM_FRAME_NESTED)) {
-		stat->total += total;
-		stat->span += now - frame->entered;
-		if (frame->flags & PM_FRAME_AWAY)
-			for (why = 0; why < PM_AWAYS; why++)
-				stat->away[why] += frame->away[why];
-	}
-	if (frame->flags & PM_FRAME_SPILLED) {
-		pm_lose(cpu, PM_LOST_PATHS);
-		if (!(frame->flags & PM_FRAME_BOUNDARY) && pm_frame_is_call(frame - 1))
-			stat_of(cpu, frame - 1)->spilled_children++;
-		buckets = pm_tree_histogram(&rec->tree, frame->func);
-	}
-	if (buckets) {
-		buckets = pm_shard_copy(buckets, cpu->shard);
-		buckets[pm_bucket(pm_ticks_to_shown_ns(&rec->timebase, wall))]++;
+	if (shard && !(frame->flags & (PM_FRAME_SPILLED | PM_FRAME_SHARED)))
+		tally = pm_shard_find_tally(shard, frame->node);
+	if (likely(tally)) {
+		add_call(&tally->stat, frame, wall, total, now);
+		count = bin < PM_BLOCK_BINS ? &tally->bins[bin] :
+					      pm_shard_bin(shard, frame->node->func, bin);
 	} else {
-		pm_lose(cpu, PM_LOST_HISTOGRAM);
+		add_shared_call(cpu, frame, wall, total, now);
 	}
-	if (wall >= rec->slow_ticks)
+	if (likely(count))
+		++*count;
+	else
+		add_shared_bin(cpu, pm_frame_func(frame), bin);
+	if (wall >= cpu->rec->slow_ticks)
 		pm_slow_add(cpu, frame, wall, total, now);
 }
 
@@ -352,7 +404,10 @@ bool pm_stack_may_be_fast(const struct pm_cpu *cpu)
 {
 	if (!cpu->task || cpu->owner == cpu->leaving || pm_stack_outside(cpu))
 		return false;
-	/* What a frame with no node calls has none either. */
+	/* Pairs with give_shard(). */
+	if (!smp_load_acquire(&cpu->shard))
+		return false;
+	/* Callees of a spilled frame must spill too, which needs the slow path. */
 	if (cpu->task->top->flags & PM_FRAME_SPILLED)
 		return false;
 	return !cpu->halted || pm_frame_level(cpu->task->top) != PM_LEVEL_TASK;

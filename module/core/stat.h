@@ -2,6 +2,7 @@
 #ifndef PM_CORE_STAT_H
 #define PM_CORE_STAT_H
 
+#include <linux/limits.h>
 #include <linux/types.h>
 
 /* Why a call was not running. */
@@ -15,44 +16,47 @@ enum pm_away {
 };
 
 /**
- * struct pm_stat - One CPU's sums for one call path, in ticks.
- * @calls: Calls that returned.
+ * struct pm_stat - Sums of calls on one path, in ticks.
+ * @calls: Calls that ended.
  * @total: Their CPU time. Times are signed: with the hooks' average cost taken
  *	out, a short call can read below 0, and clamping it here would bias the sum.
  * @self: @total less that of the hooked calls that they made.
  * @span: What the clock read: @total, @away and the hooks' cost.
- * @min_total: The least @total of one call.
- * @max_total: The greatest.
+ * @min_fast: The least @total of a call that left by the fast path. Such a call
+ *	was never away, so that is its wall time too.
+ * @max_total: The greatest @total of any call.
  * @min_self: The least @self of one call.
  * @max_self: The greatest.
  * @away: Time not running, by &enum pm_away.
- * @max_wall: The longest call among those that took the slow path. The others
- *	were never away, so @max_total covers them.
- * @spilled_children: Calls made from here that got no node.
+ * @min_slow: The least @total of a call that left by the slow path.
+ * @min_wall: The least wall time of such a call.
+ * @max_wall: The greatest.
  *
- * Only the owning CPU writes, with interrupts off. The fast path touches the
- * first cache line alone.
+ * The fast path touches the first 64 bytes alone.
  */
 struct pm_stat {
-	u64 calls;
+	s64 calls;
 	s64 total;
 	s64 self;
 	s64 span;
-	s64 min_total;
+	s64 min_fast;
 	s64 max_total;
 	s64 min_self;
 	s64 max_self;
 	s64 away[PM_AWAYS];
+	s64 min_slow;
+	s64 min_wall;
 	s64 max_wall;
-	u64 spilled_children;
-} __aligned(64);
+};
 
+#define PM_STAT_BLANK ((struct pm_stat){ \
+	.min_fast = S64_MAX, .min_self = S64_MAX, .min_slow = S64_MAX, .min_wall = S64_MAX })
+
+/* What the fast and the slow path both add. Only one CPU may write @stat. */
 static __always_inline void pm_stat_add_call(struct pm_stat *stat, s64 total, s64 self)
 {
 	stat->calls++;
 	stat->self += self;
-	if (unlikely(total < stat->min_total))
-		stat->min_total = total;
 	if (unlikely(total > stat->max_total))
 		stat->max_total = total;
 	if (unlikely(self < stat->min_self))
@@ -60,5 +64,8 @@ static __always_inline void pm_stat_add_call(struct pm_stat *stat, s64 total, s6
 	if (unlikely(self > stat->max_self))
 		stat->max_self = self;
 }
+
+/* Adds @from to sums that any CPU may be adding to. Safe in any context. */
+void pm_stat_share(struct pm_stat *shared, const struct pm_stat *from);
 
 #endif

@@ -15,9 +15,9 @@ void pm_tasks_init(struct pm_tasks *tasks, struct pm_node *root, u32 max_tasks, 
 	struct pm_deep_stack *stack;
 
 	*tasks = (struct pm_tasks){ .root = root, .max_depth = max_depth };
-	pm_pool_init(&tasks->records, ALIGN(sizeof(struct pm_task), 64), max_tasks, NULL);
+	pm_pool_init(&tasks->records, ALIGN(sizeof(struct pm_task), 64), max_tasks);
 	pm_pool_init(&tasks->stacks, struct_size(stack, frames, max_depth + PM_FRAMES_EXTRA),
-		     max_tasks, NULL);
+		     max_tasks);
 }
 
 int pm_tasks_reserve(struct pm_tasks *tasks)
@@ -236,15 +236,25 @@ static void clear_task(struct pm_task *task, u64 now)
 	task->unwinds = 0;
 }
 
-/* Clears the figures. Open calls begin anew at @now, and their paths are kept. */
-void pm_tasks_clear(struct pm_tasks *tasks, u64 now)
+/*
+ * Clears the figures of the records in part @slice of @slices, so that CPUs
+ * can share the work. Open calls begin anew at @now, and their paths are kept.
+ * Returns how many those calls are.
+ */
+u64 pm_tasks_clear(struct pm_tasks *tasks, u32 slice, u32 slices, u64 now)
 {
+	u32 each = DIV_ROUND_UP(pm_pool_count(&tasks->records), slices);
 	struct pm_task *task;
-	u32 i;
+	u32 i = slice * each;
+	u64 open = 0;
 
-	pm_tasks_for_each(task, i, tasks)
-		if (task->id.key)
-			clear_task(task, now);
-	if (tasks->folded)
+	for (; (task = pm_pool_next(&tasks->records, &i)) && i < (slice + 1) * each; i++) {
+		if (!task->id.key)
+			continue;
+		clear_task(task, now);
+		open += pm_task_depth(task);
+	}
+	if (!slice && tasks->folded)
 		memset(tasks->folded, 0, FOLDED_BYTES);
+	return open;
 }

@@ -204,7 +204,7 @@ struct pm_task *pm_tasks_add(struct pm_tasks *tasks, const struct pm_identity *i
 void pm_tasks_fold(struct pm_tasks *tasks, struct pm_task *task);
 
 /* Only while no hook runs. */
-void pm_tasks_clear(struct pm_tasks *tasks, u64 now);
+u64 pm_tasks_clear(struct pm_tasks *tasks, u32 slice, u32 slices, u64 now);
 
 /* Visits free records too: their id.key is NULL. */
 #define pm_tasks_for_each(task, i, tasks) pm_pool_for_each(task, i, &(tasks)->records)

@@ -1,52 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/container_of.h>
 #include <linux/errno.h>
-#include <linux/limits.h>
+#include <linux/hash.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
-#include "histogram.h"
 #include "memory.h"
 #include "tree.h"
 
 #define BUCKET_BYTES	(sizeof(struct pm_node *) << PM_TREE_BITS)
-/* One for each function; no kernel has nearly so many. */
-#define MAX_HISTOGRAMS	SZ_1M
+/* No kernel has nearly so many. */
+#define MAX_FUNCTIONS	SZ_1M
 
-struct blank_histogram {
-	struct pm_pooled pooled;
-	u64 *buckets;
-};
-
-static const struct pm_stat blank_stat = { .min_total = S64_MAX, .min_self = S64_MAX };
-
-static int setup_node(struct pm_pool *pool, void *object)
+static struct pm_node **chain_of(struct pm_tree *tree, const struct pm_node *parent,
+				 unsigned long ip)
 {
-	struct pm_node *node = object;
-
-	node->stat = pm_arena_take(&container_of(pool, struct pm_tree, nodes)->stats);
-	return node->stat ? 0 : -ENOMEM;
+	return &tree->buckets[hash_32(ip + (unsigned long)parent * 8, PM_TREE_BITS)];
 }
 
-static int setup_histogram(struct pm_pool *pool, void *object)
-{
-	struct blank_histogram *blank = object;
-
-	blank->buckets = pm_arena_take(&container_of(pool, struct pm_tree, histograms)->counts);
-	return blank->buckets ? 0 : -ENOMEM;
-}
-
-void pm_tree_init(struct pm_tree *tree, u32 shards, u32 max_nodes)
+void pm_tree_init(struct pm_tree *tree, u32 max_nodes)
 {
 	int level;
 
 	memset(tree, 0, sizeof(*tree));
 	for (level = 0; level < PM_LEVELS; level++)
 		tree->roots[level].level = level;
-	pm_pool_init(&tree->nodes, sizeof(struct pm_node), max_nodes, setup_node);
-	pm_pool_init(&tree->histograms, sizeof(struct blank_histogram), MAX_HISTOGRAMS,
-		     setup_histogram);
-	pm_arena_init(&tree->stats, sizeof(struct pm_stat), shards, &blank_stat);
-	pm_arena_init(&tree->counts, PM_BUCKETS * sizeof(u64), shards, NULL);
+	pm_pool_init(&tree->nodes, sizeof(struct pm_node), max_nodes);
+	pm_pool_init(&tree->histograms, sizeof(struct pm_shared_histogram), MAX_FUNCTIONS);
+	pm_pool_init(&tree->spills, sizeof(struct pm_spill), MAX_FUNCTIONS);
+}
+
+static void clear_spill(struct pm_spill *spill)
+{
+	atomic64_set(&spill->spilled_children, 0);
+	spill->shared = PM_STAT_BLANK;
 }
 
 /* Sets aside all that counting @func's calls exactly needs. */
@@ -54,8 +40,11 @@ int pm_tree_reserve(struct pm_tree *tree, struct pm_func *func)
 {
 	if (!tree->buckets)
 		tree->buckets = pm_alloc(BUCKET_BYTES);
-	if (!func->spill)
-		func->spill = pm_arena_take(&tree->stats);
+	if (!func->spill && pm_pool_fill(&tree->spills, 1) >= 0) {
+		func->spill = pm_pool_get(&tree->spills);
+		if (func->spill)
+			clear_spill(func->spill);
+	}
 	return tree->buckets && func->spill ? 0 : -ENOMEM;
 }
 
@@ -63,35 +52,38 @@ void pm_tree_empty(struct pm_tree *tree)
 {
 	pm_pool_empty(&tree->nodes);
 	pm_pool_empty(&tree->histograms);
-	pm_arena_empty(&tree->stats);
-	pm_arena_empty(&tree->counts);
+	pm_pool_empty(&tree->spills);
 	pm_free(tree->buckets, BUCKET_BYTES);
 	tree->buckets = NULL;
 }
 
 /* Returns @func's histogram, giving it one if need be; NULL if none is free. */
-u64 *pm_tree_histogram(struct pm_tree *tree, struct pm_func *func)
+struct pm_shared_histogram *pm_tree_histogram(struct pm_tree *tree, struct pm_func *func)
 {
-	u64 *buckets = READ_ONCE(func->histogram);
-	struct blank_histogram *blank;
+	struct pm_shared_histogram *blank, *histogram = READ_ONCE(func->histogram);
 
-	if (buckets)
-		return buckets;
+	if (histogram)
+		return histogram;
 	blank = pm_pool_get(&tree->histograms);
 	if (!blank)
 		return NULL;
-	buckets = cmpxchg(&func->histogram, NULL, blank->buckets);
-	if (!buckets)
-		return blank->buckets;
+	histogram = cmpxchg(&func->histogram, NULL, blank);
+	if (!histogram)
+		return blank;
 	pm_pool_put(&tree->histograms, blank);
-	return buckets;
+	return histogram;
+}
+
+static void clear_node(struct pm_node *node)
+{
+	atomic64_set(&node->spilled_children, 0);
+	node->shared = PM_STAT_BLANK;
 }
 
 static struct pm_node *make_node(struct pm_tree *tree, struct pm_node *parent,
 				 struct pm_func *func)
 {
-	u64 *histogram = pm_tree_histogram(tree, func);
-	struct pm_node *node = histogram ? pm_pool_get(&tree->nodes) : NULL;
+	struct pm_node *node = pm_tree_histogram(tree, func) ? pm_pool_get(&tree->nodes) : NULL;
 	const struct pm_node *ancestor = parent;
 
 	if (!node)
@@ -101,11 +93,11 @@ static struct pm_node *make_node(struct pm_tree *tree, struct pm_node *parent,
 	node->next = NULL;
 	node->ip = func->ip;
 	node->parent = parent;
-	node->histogram = histogram;
 	node->func = func;
 	node->exit = func->exit;
 	node->level = parent->level;
 	node->recursive = ancestor;
+	clear_node(node);
 	return node;
 }
 
@@ -115,7 +107,7 @@ static struct pm_node *make_node(struct pm_tree *tree, struct pm_node *parent,
  */
 struct pm_node *pm_tree_child(struct pm_tree *tree, struct pm_node *parent, struct pm_func *func)
 {
-	struct pm_node **link = pm_tree_chain(tree->buckets, parent, func->ip);
+	struct pm_node **link = chain_of(tree, parent, func->ip);
 	struct pm_node *node, *fresh = NULL;
 
 	for (;; link = &node->next) {
@@ -138,20 +130,23 @@ struct pm_node *pm_tree_child(struct pm_tree *tree, struct pm_node *parent, stru
 	return node;
 }
 
+/* Several CPUs may mark at once: whoever marks a node goes on to its parent. */
 void pm_tree_keep(struct pm_node *node)
 {
-	for (; node->func && !node->keep; node = node->parent)
-		node->keep = true;
+	for (; node->func && !READ_ONCE(node->keep); node = node->parent)
+		WRITE_ONCE(node->keep, true);
 }
 
-/* Frees the nodes that pm_tree_keep() has not marked. Clear the sums too. */
+/* Frees the nodes that pm_tree_keep() has not marked, and clears the sums of the others. */
 void pm_tree_prune(struct pm_tree *tree)
 {
 	struct pm_node *node;
 	u32 i;
 
 	pm_pool_for_each(node, i, &tree->nodes) {
-		if (node->linked && !node->keep) {
+		if (node->keep) {
+			clear_node(node);
+		} else if (node->linked) {
 			node->linked = false;
 			pm_pool_put(&tree->nodes, node);
 		}
@@ -174,14 +169,17 @@ void pm_tree_rehash(struct pm_tree *tree)
 			continue;
 		node->ip = node->func->ip;
 		node->exit = node->func->exit;
-		chain = pm_tree_chain(tree->buckets, node->parent, node->ip);
+		chain = chain_of(tree, node->parent, node->ip);
 		node->next = *chain;
 		*chain = node;
 	}
 }
 
-void pm_tree_clear(struct pm_tree *tree, u32 shard)
+void pm_tree_clear_func(struct pm_func *func)
 {
-	pm_arena_clear(&tree->stats, shard);
-	pm_arena_clear(&tree->counts, shard);
+	if (func->spilled)
+		clear_spill(func->spill);
+	func->spilled = false;
+	if (func->histogram)
+		memset(func->histogram->bins, 0, sizeof(func->histogram->bins));
 }

@@ -101,16 +101,6 @@ void pm_buffer_printf(struct pm_buffer *buf, const char *fmt, ...)
 	pm_buffer_write(buf, buf->scratch, len);
 }
 
-void pm_buffer_append(struct pm_buffer *buf, const struct pm_buffer *tail)
-{
-	size_t at;
-
-	pm_buffer_fail(buf, tail->error);
-	for (at = 0; at < tail->length; at += CHUNK_BYTES)
-		pm_buffer_write(buf, tail->chunks[at / CHUNK_BYTES],
-				min_t(size_t, tail->length - at, CHUNK_BYTES));
-}
-
 /* Writes a backslash, and every byte that is not visible ASCII, as \xHH. */
 void pm_buffer_escape(struct pm_buffer *buf, const char *text, bool keep_spaces)
 {

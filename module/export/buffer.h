@@ -49,7 +49,6 @@ void pm_buffer_destroy(struct pm_buffer *buf);
 void pm_buffer_fail(struct pm_buffer *buf, int error);
 void pm_buffer_write(struct pm_buffer *buf, const char *text, size_t len);
 __printf(2, 3) void pm_buffer_printf(struct pm_buffer *buf, const char *fmt, ...);
-void pm_buffer_append(struct pm_buffer *buf, const struct pm_buffer *tail);
 void pm_buffer_escape(struct pm_buffer *buf, const char *text, bool keep_spaces);
 
 struct iov_iter;

@@ -102,7 +102,7 @@ static void dump_func(struct pm_buffer *buf, const struct pm_func *func,
 {
 	pm_dump_function(buf, func_id(func), func->name, func->module, func->instance);
 	pm_record_u64(buf, "scope", pm_func_is_scope(func));
-	pm_record_u64(buf, "hooked", func->hooked);
+	pm_record_u64(buf, "hooked", view->hooked);
 	pm_record_text(buf, "exit", pm_exit_name(func->exit));
 	pm_record_u64(buf, "partial", func->partial);
 	put_figures(buf, &view->sums);
@@ -111,21 +111,21 @@ static void dump_func(struct pm_buffer *buf, const struct pm_func *func,
 	pm_record_u64(buf, "max_total_ns", view->max_total);
 	pm_record_u64(buf, "min_self_ns", view->min_self);
 	pm_record_u64(buf, "max_self_ns", view->max_self);
+	pm_record_u64(buf, "min_ns", view->min_wall);
 	pm_record_u64(buf, "max_ns", view->max_wall);
 	pm_record_end(buf);
 }
 
 static void dump_funcs(struct pm_buffer *buf, const struct pm_snapshot *snap, u64 *buckets)
 {
-	const struct pm_func *func;
-	size_t i;
+	const struct pm_func_view *view;
 	u32 b;
 
-	pm_funcs_for_each(func, i, &snap->rec->funcs) {
-		const struct pm_func_view *view = &snap->funcs.at[i];
+	pm_array_for_each(view, &snap->funcs) {
+		const struct pm_func *func = view->func;
 
-		if (pm_func_is_skipped(func))
-			pm_dump_skipped(buf, func->name, func->module, func->refused);
+		if (view->refused)
+			pm_dump_skipped(buf, func->name, func->module, view->refused);
 		if (view->shown)
 			dump_func(buf, func, view);
 		if (!view->sums.calls)
@@ -176,7 +176,7 @@ static void dump_tree(struct pm_buffer *buf, const struct pm_snapshot *snap)
 	const struct pm_recording *rec = snap->rec;
 	unsigned long used = roots_in_use(snap);
 	const struct pm_node_view *view;
-	const struct pm_func *func;
+	const struct pm_func_view *func;
 	size_t i;
 
 	for (i = PM_LEVEL_TASK + 1; i < PM_ROOTS; i++)
@@ -186,10 +186,10 @@ static void dump_tree(struct pm_buffer *buf, const struct pm_snapshot *snap)
 	pm_array_for_each(view, &snap->nodes)
 		dump_node(buf, node_id(rec, view->node), node_id(rec, view->node->parent),
 			  view->node->func, NULL, &view->sums);
-	pm_funcs_for_each(func, i, &rec->funcs)
-		if (snap->funcs.at[i].spilled)
-			dump_node(buf, spilled_id(rec, func), PM_ROOT_TRUNCATED, func, NULL,
-				  snap->funcs.at[i].spilled);
+	pm_array_for_each(func, &snap->funcs)
+		if (func->spilled)
+			dump_node(buf, spilled_id(rec, func->func), PM_ROOT_TRUNCATED, func->func, NULL,
+				  func->spilled);
 }
 
 static void dump_counters(struct pm_buffer *buf, const struct pm_snapshot *snap,
@@ -201,10 +201,12 @@ static void dump_counters(struct pm_buffer *buf, const struct pm_snapshot *snap,
 		[PM_COUNTER_MAX] = "max",
 		[PM_COUNTER_RESOURCE] = "resource",
 	};
-	const struct pm_counter *counter;
+	const struct pm_counter *const *each;
 	const struct pm_site_view *view;
 
-	list_for_each_entry(counter, &snap->rec->counters.all, list) {
+	pm_array_for_each(each, &snap->counters) {
+		const struct pm_counter *counter = *each;
+
 		pm_record_begin(buf, "counter");
 		pm_record_u64(buf, "id", counter->id);
 		pm_record_text(buf, "name", counter->name);

@@ -42,22 +42,21 @@ static void emit_shares(struct pm_metric_sink *sink, const struct pm_recording *
 	u32 id;
 
 	for (id = 0; id < rec->nr_cpus; id++) {
-		const struct pm_cpu *cpu = &rec->cpus[id];
+		const struct pm_cpu *cpu = rec->cpus[id];
 
 		pm_sink_cpu(sink, id, READ_ONCE(*(u64 *)((void *)&cpu->counts + offset)) +
 				      READ_ONCE(*(u64 *)((void *)&cpu->nmi->counts + offset)));
 	}
 }
 
-static void emit_functions(struct pm_metric_sink *sink, const struct pm_recording *rec)
+static void emit_functions(struct pm_metric_sink *sink, const struct pm_snapshot *snap)
 {
+	const struct pm_func_view *view;
 	u64 hooked = 0, skipped = 0;
-	const struct pm_func *func;
-	size_t i;
 
-	pm_funcs_for_each(func, i, &rec->funcs) {
-		hooked += func->hooked && !pm_func_is_scope(func);
-		skipped += pm_func_is_skipped(func);
+	pm_array_for_each(view, &snap->funcs) {
+		hooked += view->hooked && !pm_func_is_scope(view->func);
+		skipped += !!view->refused;
 	}
 	emit(sink, "gauge", "functions_hooked", NULL, hooked, "Functions hooked now");
 	emit(sink, "gauge", "functions_skipped", NULL, skipped,
@@ -106,7 +105,7 @@ static void emit_cost(struct pm_metric_sink *sink, const struct pm_recording *re
 static void emit_costs(struct pm_metric_sink *sink, const struct pm_snapshot *snap)
 {
 	const struct pm_recording *rec = snap->rec;
-	const struct pm_costs *costs = &rec->cpus->costs;
+	const struct pm_costs *costs = &rec->cpus[0]->costs;
 	int exit;
 
 	emit(sink, "counter", "overhead_ns", "ns", snap->overhead,
@@ -167,13 +166,12 @@ static void emit_counter(struct pm_metric_sink *sink, const struct pm_counter *c
 
 static void emit_counters(struct pm_metric_sink *sink, const struct pm_snapshot *snap)
 {
-	const struct pm_counters *counters = &snap->rec->counters;
-	size_t bytes = (counters->count + 1) * sizeof(struct pm_site_view);
-	const struct pm_counter *counter;
+	size_t bytes = (snap->counters.count + 1) * sizeof(struct pm_site_view);
+	const struct pm_counter *const *counter;
 	const struct pm_site_view *view;
 	struct pm_site_view *sums;
 
-	if (!counters->count)
+	if (!snap->counters.count)
 		return;
 	sums = pm_alloc(bytes);
 	if (!sums) {
@@ -190,8 +188,8 @@ static void emit_counters(struct pm_metric_sink *sink, const struct pm_snapshot 
 		sum->live += view->live;
 	}
 	pm_sink_title(sink, "Counters on the call tree, over all paths");
-	list_for_each_entry(counter, &counters->all, list)
-		emit_counter(sink, counter, &sums[counter->id]);
+	pm_array_for_each(counter, &snap->counters)
+		emit_counter(sink, *counter, &sums[(*counter)->id]);
 	pm_free(sums, bytes);
 }
 
@@ -202,7 +200,7 @@ void pm_render_metrics(struct pm_metric_sink *sink, const struct pm_snapshot *sn
 	emit(sink, "gauge", "generation", NULL, snap->rec->generation, "Raised by each reset");
 	emit(sink, "counter", "elapsed_ns", "ns", status->time_ns - status->start_ns,
 	     "Time since the last reset");
-	emit_functions(sink, snap->rec);
+	emit_functions(sink, snap);
 	emit_calls(sink, snap, status);
 	emit_costs(sink, snap);
 	emit(sink, "gauge", "nodes", NULL, snap->nodes.count, "Paths in the call tree");

@@ -23,10 +23,12 @@ void pm_place_of(const struct pm_site *site, struct pm_place *place)
 
 	place->at[0] = '\0';
 	place->module = "";
-	if (site->label)
-		strscpy(place->at, site->label, sizeof(place->at));
-	else if (site->ip)
+	if (site->ip)
 		sprint_symbol(place->at, site->ip);
+	/* A module may be leaving meanwhile. Its sites get their labels before its symbols go. */
+	smp_rmb();
+	if (READ_ONCE(site->label))
+		strscpy(place->at, site->label, sizeof(place->at));
 	/* That is "name+0x1/0x2 [module]", or else an address, which must not be shown. */
 	if (str_has_prefix(place->at, "0x"))
 		strscpy(place->at, "[unknown]", sizeof(place->at));

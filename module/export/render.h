@@ -55,9 +55,4 @@ void pm_dump_end(struct pm_buffer *buf);
 const char *pm_root_name(const struct pm_recording *rec, const struct pm_node *root);
 void pm_place_of(const struct pm_site *site, struct pm_place *place);
 
-static inline bool pm_func_is_skipped(const struct pm_func *func)
-{
-	return func->wanted && func->refused;
-}
-
 #endif

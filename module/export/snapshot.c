@@ -210,15 +210,17 @@ static int copy_sites(struct pm_snapshot *snap)
 {
 	const struct pm_pool *pool = &snap->rec->counters.sites;
 	u32 i, count = pm_pool_count(pool);
+	const struct pm_site *site;
 
 	if (pm_array_reserve(&snap->sites, count))
 		return -ENOMEM;
 	find_oldest(snap, count);
-	for (i = 0; i < count; i++) {
-		const struct pm_site *site = pm_pool_at(pool, i);
+	pm_pool_for_each(site, i, pool) {
 		struct pm_site_view view = { .site = site };
 		u64 releases;
 
+		if (i >= count)
+			break;
 		/* Pairs with the compare-and-swap that linked it. */
 		if (!smp_load_acquire(&site->linked))
 			continue;
@@ -239,6 +241,22 @@ static int copy_sites(struct pm_snapshot *snap)
 	return 0;
 }
 
+/* After the sites, so that each of those has its counter here. */
+static int list_counters(struct pm_snapshot *snap)
+{
+	struct pm_recording *rec = snap->rec;
+	const struct pm_counter *counter;
+	int ret;
+
+	mutex_lock(&rec->grow_lock);
+	ret = pm_array_reserve(&snap->counters, rec->counters.count);
+	if (!ret)
+		list_for_each_entry(counter, &rec->counters.all, list)
+			snap->counters.at[snap->counters.count++] = counter;
+	mutex_unlock(&rec->grow_lock);
+	return ret;
+}
+
 static void sum_counts(struct pm_snapshot *snap)
 {
 	struct pm_cpu_counts *counts = &snap->counts;
@@ -255,7 +273,7 @@ static void sum_counts(struct pm_snapshot *snap)
 		counts->skipped += READ_ONCE(cpu->counts.skipped);
 	}
 	snap->overhead += shown(snap, (counts->skipped - counts->skipped_inside) *
-				      rec->cpus->costs.skipped);
+				      rec->cpus[0]->costs.skipped);
 	rec->shown_overhead = max(rec->shown_overhead, snap->overhead);
 	snap->overhead = rec->shown_overhead;
 }
@@ -268,7 +286,7 @@ struct pm_snapshot *pm_snapshot_take(struct pm_recording *rec, u64 now)
 		return NULL;
 	snap->rec = rec;
 	snap->now = now;
-	if (copy_tasks(snap) || copy_slow_calls(snap) || copy_sites(snap) ||
+	if (copy_tasks(snap) || copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
 	    pm_snapshot_sum_tree(snap)) {
 		pm_snapshot_free(snap);
 		return NULL;
@@ -287,9 +305,11 @@ void pm_snapshot_free(struct pm_snapshot *snap)
 		pm_free(view->spilled, sizeof(*view->spilled));
 	pm_array_free(&snap->funcs);
 	pm_array_free(&snap->nodes);
+	pm_array_free(&snap->blocks);
 	pm_array_free(&snap->tasks);
 	pm_array_free(&snap->open);
 	pm_array_free(&snap->slow);
+	pm_array_free(&snap->counters);
 	pm_array_free(&snap->sites);
 	pm_free(snap, sizeof(*snap));
 }

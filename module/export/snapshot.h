@@ -31,30 +31,46 @@ struct pm_figures {
 
 /**
  * struct pm_func_view - A function's figures.
+ * @func: The function.
  * @sums: Of all its paths.
  * @spilled: Of its calls that got no node, or NULL.
  * @calls_made: Hooked calls that it made.
+ * @min_wall: The shortest call.
  * @min_total: The least CPU time of a call.
  * @max_total: The greatest.
  * @min_self: The least self time of a call.
  * @max_self: The greatest.
  * @max_wall: The longest call.
+ * @refused: Why it is selected but not hooked, or NULL.
+ * @hooked: It is hooked.
  * @shown: Some record refers to it, or it is hooked.
+ * @blocks: One more than the index of its first &struct pm_block_link, or 0.
  * @gained: Scratch: the self time of those of its paths that have any.
  * @seen: Scratch: how much of that has been passed in sharing out @sums.self.
  */
 struct pm_func_view {
+	struct pm_func *func;
 	struct pm_figures sums;
 	struct pm_figures *spilled;
 	u64 calls_made;
+	s64 min_wall;
 	s64 min_total;
 	s64 max_total;
 	s64 min_self;
 	s64 max_self;
 	s64 max_wall;
+	const char *refused;
+	bool hooked;
 	bool shown;
+	u32 blocks;
 	u64 gained;
 	u64 seen;
+};
+
+/* A CPU's block of a function's histogram, and as &pm_func_view.blocks, the next. */
+struct pm_block_link {
+	const struct pm_block *block;
+	u32 next;
 };
 
 struct pm_node_view {
@@ -110,11 +126,13 @@ struct pm_site_view {
  * @now: When it was taken, in ticks.
  * @funcs: By id.
  * @nodes: Each after its parent.
+ * @blocks: The CPUs' parts of the histograms.
  * @roots: The sums of each root's children.
  * @tasks: Exited ones first.
  * @open: By task, outermost first.
  * @slow: Slowest first, in nanoseconds but for their @ended.
- * @sites: Counters on the tree.
+ * @counters: The counters on the tree, by id.
+ * @sites: Their figures.
  * @counts: The CPUs' counters, summed.
  * @returned: Calls that returned.
  * @overhead: The hooks' cost.
@@ -126,10 +144,12 @@ struct pm_snapshot {
 	u64 now;
 	PM_DECLARE_ARRAY(struct pm_func_view, funcs);
 	PM_DECLARE_ARRAY(struct pm_node_view, nodes);
+	PM_DECLARE_ARRAY(struct pm_block_link, blocks);
 	struct pm_figures roots[PM_ROOTS];
 	PM_DECLARE_ARRAY(struct pm_task_view, tasks);
 	PM_DECLARE_ARRAY(struct pm_open_call, open);
 	PM_DECLARE_ARRAY(struct pm_slow_call, slow);
+	PM_DECLARE_ARRAY(const struct pm_counter *, counters);
 	PM_DECLARE_ARRAY(struct pm_site_view, sites);
 	struct pm_cpu_counts counts;
 	u64 returned;

@@ -1,43 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sums the CPUs' shards into paths, and the paths into functions. */
-#include <linux/bitmap.h>
 #include <linux/sched.h>
 
 #include "../core/memory.h"
 #include "snapshot.h"
 
 /**
- * struct walk - Puts the nodes in order.
+ * struct walk - Puts the nodes in order, and finds them again.
  * @snap: Where they go.
- * @listed: Which of the pool's are in it.
+ * @places: By a node's index in the pool, one more than its index in @snap, or 0.
+ * @room: Room in @places.
  */
 struct walk {
 	struct pm_snapshot *snap;
-	unsigned long *listed;
+	u32 *places;
+	size_t room;
 };
+
+static struct pm_node_view *view_of(const struct walk *walk, const struct pm_node *node)
+{
+	u32 index = node->pooled.index;
+
+	return index < walk->room && walk->places[index] ?
+	       &walk->snap->nodes.at[walk->places[index] - 1] : NULL;
+}
 
 /* Lists @node and those of its ancestors that are not listed yet, outermost first. */
 static int list_node(struct walk *walk, const struct pm_node *node)
 {
 	struct pm_snapshot *snap = walk->snap;
-	size_t first = snap->nodes.count, last;
+	const struct pm_node *above;
+	size_t place, missing = 0;
 
-	for (; node->func && !__test_and_set_bit(node->pooled.index, walk->listed);
-	     node = node->parent) {
-		if (pm_array_reserve(&snap->nodes, 1))
+	for (above = node; above->func && !view_of(walk, above); above = above->parent)
+		missing++;
+	if (pm_array_reserve(&snap->nodes, missing))
+		return -ENOMEM;
+	snap->nodes.count += missing;
+	for (place = snap->nodes.count; missing--; node = node->parent, place--) {
+		if (pm_grow(&walk->places, &walk->room, node->pooled.index + 1, sizeof(u32)))
 			return -ENOMEM;
-		snap->nodes.at[snap->nodes.count++].node = node;
+		walk->places[node->pooled.index] = place;
+		snap->nodes.at[place - 1].node = node;
 	}
-	for (last = snap->nodes.count; first + 1 < last; first++, last--)
-		swap(snap->nodes.at[first].node, snap->nodes.at[last - 1].node);
 	return 0;
 }
 
-static int list_nodes(struct pm_snapshot *snap)
+static int list_nodes(struct walk *walk)
 {
+	struct pm_snapshot *snap = walk->snap;
 	const struct pm_pool *pool = &snap->rec->tree.nodes;
-	size_t bytes = BITS_TO_LONGS(pool->limit + 1) * sizeof(long);
-	struct walk walk = { snap, pm_alloc(bytes) };
 	const struct pm_slow_call *slow;
 	const struct pm_open_call *open;
 	const struct pm_site_view *site;
@@ -45,47 +57,116 @@ static int list_nodes(struct pm_snapshot *snap)
 	int ret;
 	u32 i;
 
-	ret = walk.listed ? pm_array_reserve(&snap->nodes, pm_pool_used(pool) + 1024) : -ENOMEM;
+	ret = pm_array_reserve(&snap->nodes, pm_pool_used(pool) + pm_pool_used(pool) / 64);
 	pm_pool_for_each(node, i, pool)
 		/* Pairs with the compare-and-swap that linked it. */
 		if (!ret && smp_load_acquire(&node->linked))
-			ret = list_node(&walk, node);
+			ret = list_node(walk, node);
 	/* Another CPU can use a node before the one that added it has marked it. */
 	pm_array_for_each(open, &snap->open)
-		ret = ret ?: list_node(&walk, open->node);
+		ret = ret ?: list_node(walk, open->node);
 	pm_array_for_each(slow, &snap->slow)
-		ret = ret ?: list_node(&walk, slow->node);
+		ret = ret ?: list_node(walk, slow->node);
 	pm_array_for_each(site, &snap->sites)
-		ret = ret ?: list_node(&walk, site->site->node);
-	pm_free(walk.listed, bytes);
+		ret = ret ?: list_node(walk, site->site->node);
 	return ret;
 }
 
-static void sum_shards(const struct pm_recording *rec, const struct pm_stat *first,
-		       struct pm_stat *sum)
+/* After the nodes, so that each of those has its function here. */
+static int list_funcs(struct pm_snapshot *snap)
 {
-	u32 shard, why;
+	struct pm_funcs *funcs = &snap->rec->funcs;
+	struct pm_func *func;
+	size_t i;
+	int ret;
 
-	*sum = (struct pm_stat){ .min_total = S64_MAX, .min_self = S64_MAX };
-	for (shard = 0; shard < rec->nr_cpus; shard++) {
-		const struct pm_stat *stat = pm_shard_copy(first, pm_shard_offset(shard));
-		u64 calls = READ_ONCE(stat->calls);
-
-		sum->spilled_children += READ_ONCE(stat->spilled_children);
-		if (!calls)
-			continue;
-		sum->calls += calls;
-		sum->total += READ_ONCE(stat->total);
-		sum->self += READ_ONCE(stat->self);
-		sum->span += READ_ONCE(stat->span);
-		sum->min_total = min(sum->min_total, READ_ONCE(stat->min_total));
-		sum->max_total = max(sum->max_total, READ_ONCE(stat->max_total));
-		sum->min_self = min(sum->min_self, READ_ONCE(stat->min_self));
-		sum->max_self = max(sum->max_self, READ_ONCE(stat->max_self));
-		sum->max_wall = max(sum->max_wall, READ_ONCE(stat->max_wall));
-		for (why = 0; why < PM_AWAYS; why++)
-			sum->away[why] += READ_ONCE(stat->away[why]);
+	mutex_lock(&snap->rec->grow_lock);
+	ret = pm_array_reserve(&snap->funcs, funcs->count);
+	if (!ret) {
+		snap->funcs.count = funcs->count;
+		pm_funcs_for_each(func, i, funcs)
+			snap->funcs.at[i] = (struct pm_func_view){
+				.func = func,
+				.refused = READ_ONCE(func->skipped),
+				.hooked = READ_ONCE(func->hooked),
+				.min_wall = S64_MAX,
+				.min_total = S64_MAX,
+				.min_self = S64_MAX,
+			};
 	}
+	mutex_unlock(&snap->rec->grow_lock);
+	return ret;
+}
+
+/* Adds @stat, which its CPU may be writing, to a path in ticks and to its function's extremes. */
+static void add_stat(struct pm_figures *path, struct pm_func_view *func, const struct pm_stat *stat)
+{
+	s64 calls = READ_ONCE(stat->calls), min_fast = READ_ONCE(stat->min_fast);
+	s64 max_total = READ_ONCE(stat->max_total);
+	int why;
+
+	if (!calls)
+		return;
+	path->calls += calls;
+	path->total += READ_ONCE(stat->total);
+	path->self += READ_ONCE(stat->self);
+	/* convert_path() takes the rest out of this. */
+	path->overhead += READ_ONCE(stat->span);
+	for (why = 0; why < PM_AWAYS; why++)
+		path->away[why] += READ_ONCE(stat->away[why]);
+
+	func->min_total = min3(func->min_total, min_fast, READ_ONCE(stat->min_slow));
+	func->min_wall = min3(func->min_wall, min_fast, READ_ONCE(stat->min_wall));
+	func->min_self = min(func->min_self, READ_ONCE(stat->min_self));
+	func->max_total = max(func->max_total, max_total);
+	func->max_wall = max3(func->max_wall, max_total, READ_ONCE(stat->max_wall));
+	func->max_self = max(func->max_self, READ_ONCE(stat->max_self));
+}
+
+/* A tally or a block that is newer than the lists is left to the next snapshot. */
+static int add_shard(const struct walk *walk, const struct pm_shard *shard)
+{
+	struct pm_snapshot *snap = walk->snap;
+	const struct pm_tally *tally;
+	const struct pm_block *block;
+	u32 i;
+
+	pm_pool_for_each(tally, i, &shard->tallies) {
+		/* Pairs with pm_shard_take_tally(). */
+		const struct pm_node *node = smp_load_acquire(&tally->node);
+		struct pm_node_view *view = node ? view_of(walk, node) : NULL;
+
+		if (view)
+			add_stat(&view->sums, &snap->funcs.at[node->func->id], &tally->stat);
+		if (!(i % 1024))
+			cond_resched();
+	}
+	pm_pool_for_each(block, i, &shard->blocks) {
+		/* Pairs with pm_shard_bin(). */
+		const struct pm_func *func = smp_load_acquire(&block->func);
+
+		if (!func || func->id >= snap->funcs.count)
+			continue;
+		if (pm_array_reserve(&snap->blocks, 1))
+			return -ENOMEM;
+		snap->blocks.at[snap->blocks.count++] =
+			(struct pm_block_link){ block, snap->funcs.at[func->id].blocks };
+		snap->funcs.at[func->id].blocks = snap->blocks.count;
+	}
+	return 0;
+}
+
+static int list_all(struct pm_snapshot *snap)
+{
+	struct walk walk = { snap };
+	int ret = list_nodes(&walk) ?: list_funcs(snap);
+	const struct pm_shard *shard;
+
+	/* Pairs with give_shard(). */
+	for (shard = smp_load_acquire(&snap->rec->shards); shard && !ret; shard = shard->next)
+		ret = add_shard(&walk, shard);
+	pm_free(walk.places, walk.room * sizeof(*walk.places));
+	return ret;
 }
 
 static void add_inclusive(struct pm_figures *to, const struct pm_figures *from)
@@ -98,34 +179,25 @@ static void add_inclusive(struct pm_figures *to, const struct pm_figures *from)
 		to->away[why] += from->away[why];
 }
 
-/* Fills in @path, with signed times, and adds it to its function. */
-static void sum_path(const struct pm_snapshot *snap, const struct pm_stat *shards, bool outermost,
-		     struct pm_figures *path, struct pm_func_view *func)
+/* Turns @path from ticks into signed nanoseconds, and adds it to its function. */
+static void convert_path(const struct pm_snapshot *snap, struct pm_figures *path, bool outermost,
+			 struct pm_func_view *func)
 {
 	const struct pm_timebase *base = &snap->rec->timebase;
-	struct pm_stat stat;
 	int why;
 
-	sum_shards(snap->rec, shards, &stat);
 	func->shown = true;
-	func->calls_made += stat.spilled_children;
-	if (!stat.calls)
+	if (!path->calls)
 		return;
-	path->calls = stat.calls;
-	path->self = pm_ticks_to_ns(base, stat.self);
-	path->total = pm_ticks_to_ns(base, stat.total);
-	path->overhead = pm_ticks_to_ns(base, stat.span) - path->total;
+	path->self = pm_ticks_to_ns(base, path->self);
+	path->total = pm_ticks_to_ns(base, path->total);
+	path->overhead = pm_ticks_to_ns(base, path->overhead) - path->total;
 	for (why = 0; why < PM_AWAYS; why++) {
-		path->away[why] = stat.away[why] ? pm_ticks_to_shown_ns(base, stat.away[why]) : 0;
+		path->away[why] = pm_ticks_to_shown_ns(base, path->away[why]);
 		path->overhead -= path->away[why];
 	}
 	path->overhead = max_t(s64, path->overhead, 0);
 
-	func->min_total = func->sums.calls ? min(func->min_total, stat.min_total) : stat.min_total;
-	func->min_self = func->sums.calls ? min(func->min_self, stat.min_self) : stat.min_self;
-	func->max_total = max(func->max_total, stat.max_total);
-	func->max_self = max(func->max_self, stat.max_self);
-	func->max_wall = max3(func->max_wall, stat.max_wall, stat.max_total);
 	func->sums.calls += path->calls;
 	func->sums.self += path->self;
 	func->gained += max_t(s64, path->self, 0);
@@ -134,11 +206,20 @@ static void sum_path(const struct pm_snapshot *snap, const struct pm_stat *shard
 }
 
 /* Clamps a function's sums, and only those: noise in its paths cancels out first. */
-static void finish_func(struct pm_snapshot *snap, struct pm_func *func, struct pm_func_view *view)
+static void finish_func(struct pm_snapshot *snap, struct pm_func_view *view)
 {
 	const struct pm_timebase *base = &snap->rec->timebase;
+	struct pm_func *func = view->func;
 
-	view->shown |= func->hooked;
+	/* A call can be counted a moment before its extremes are. */
+	view->min_wall = pm_ticks_to_shown_ns(base, min(view->min_wall, view->max_wall));
+	view->min_total = pm_ticks_to_shown_ns(base, min(view->min_total, view->max_total));
+	view->min_self = pm_ticks_to_shown_ns(base, min(view->min_self, view->max_self));
+	view->max_total = pm_ticks_to_shown_ns(base, view->max_total);
+	view->max_self = pm_ticks_to_shown_ns(base, view->max_self);
+	view->max_wall = pm_ticks_to_shown_ns(base, view->max_wall);
+
+	view->shown |= view->hooked;
 	if (!view->sums.calls)
 		return;
 	func->shown_self = max_t(s64, func->shown_self, view->sums.self);
@@ -147,13 +228,6 @@ static void finish_func(struct pm_snapshot *snap, struct pm_func *func, struct p
 	snap->returned += view->sums.calls;
 	view->sums.self = func->shown_self;
 	view->sums.total = func->shown_total;
-
-	/* A call can be counted a moment before its extremes are. */
-	view->min_total = pm_ticks_to_shown_ns(base, min(view->min_total, view->max_total));
-	view->min_self = pm_ticks_to_shown_ns(base, min(view->min_self, view->max_self));
-	view->max_total = pm_ticks_to_shown_ns(base, view->max_total);
-	view->max_self = pm_ticks_to_shown_ns(base, view->max_self);
-	view->max_wall = pm_ticks_to_shown_ns(base, view->max_wall);
 }
 
 /*
@@ -181,9 +255,11 @@ static void sum_nodes(struct pm_snapshot *snap)
 
 	pm_array_for_each(view, &snap->nodes) {
 		const struct pm_node *node = view->node;
+		struct pm_func_view *func = &snap->funcs.at[node->func->id];
 
-		sum_path(snap, node->stat, !node->recursive, &view->sums,
-			 &snap->funcs.at[node->func->id]);
+		add_stat(&view->sums, func, &node->shared);
+		convert_path(snap, &view->sums, !node->recursive, func);
+		func->calls_made += atomic64_read(&node->spilled_children);
 		if (node->parent->func)
 			snap->funcs.at[node->parent->func->id].calls_made += view->sums.calls;
 		cond_resched();
@@ -192,19 +268,20 @@ static void sum_nodes(struct pm_snapshot *snap)
 
 static int sum_funcs(struct pm_snapshot *snap)
 {
-	struct pm_func *func;
-	size_t i;
+	struct pm_func_view *view;
 
-	pm_funcs_for_each(func, i, &snap->rec->funcs) {
-		struct pm_func_view *view = &snap->funcs.at[i];
+	pm_array_for_each(view, &snap->funcs) {
+		const struct pm_func *func = view->func;
 
 		if (READ_ONCE(func->spilled)) {
 			view->spilled = pm_alloc(sizeof(*view->spilled));
 			if (!view->spilled)
 				return -ENOMEM;
-			sum_path(snap, func->spill, true, view->spilled, view);
+			add_stat(view->spilled, view, &func->spill->shared);
+			convert_path(snap, view->spilled, true, view);
+			view->calls_made += atomic64_read(&func->spill->spilled_children);
 		}
-		finish_func(snap, func, view);
+		finish_func(snap, view);
 		if (view->spilled) {
 			finish_path(view->spilled, view);
 			add_inclusive(&snap->roots[PM_ROOT_TRUNCATED], view->spilled);
@@ -215,14 +292,12 @@ static int sum_funcs(struct pm_snapshot *snap)
 
 int pm_snapshot_sum_tree(struct pm_snapshot *snap)
 {
-	struct pm_recording *rec = snap->rec;
 	const struct pm_slow_call *slow;
 	const struct pm_open_call *open;
 	struct pm_node_view *view;
 
-	if (list_nodes(snap) || pm_array_reserve(&snap->funcs, rec->funcs.count))
+	if (list_all(snap))
 		return -ENOMEM;
-	snap->funcs.count = rec->funcs.count;
 	sum_nodes(snap);
 	if (sum_funcs(snap))
 		return -ENOMEM;
@@ -245,14 +320,15 @@ int pm_snapshot_sum_tree(struct pm_snapshot *snap)
 void pm_snapshot_histogram(const struct pm_snapshot *snap, const struct pm_func *func,
 			   u64 buckets[PM_BUCKETS])
 {
-	const u64 *first = READ_ONCE(func->histogram);
-	u32 shard, i;
+	const struct pm_shared_histogram *shared = READ_ONCE(func->histogram);
+	u32 i, link = snap->funcs.at[func->id].blocks;
 
-	memset(buckets, 0, PM_BUCKETS * sizeof(*buckets));
-	for (shard = 0; first && shard < snap->rec->nr_cpus; shard++) {
-		const u64 *own = pm_shard_copy(first, pm_shard_offset(shard));
+	for (i = 0; i < PM_BUCKETS; i++)
+		buckets[i] = shared ? atomic64_read(&shared->bins[i]) : 0;
+	for (; link; link = snap->blocks.at[link - 1].next) {
+		const struct pm_block *block = snap->blocks.at[link - 1].block;
 
-		for (i = 0; i < PM_BUCKETS; i++)
-			buckets[i] += READ_ONCE(own[i]);
+		for (i = 0; i < PM_BLOCK_BINS && block->key.ip + i < PM_BUCKETS; i++)
+			buckets[block->key.ip + i] += READ_ONCE(block->bins[i]);
 	}
 }

@@ -104,15 +104,15 @@ static void function_table(struct tables *t)
 	put(t, "\n#%9s %12s %12s %12s %10s %10s %10s %10s function\n", "calls", "self_ns",
 	    "total_ns", "sleep_ns", "wait_ns", "irq_ns", "p99_ns", "max_ns");
 	for (i = 0, count = sorted_rows(t); i < count; i++) {
-		const struct pm_func *func = snap->rec->funcs.all[t->rows.at[i].index];
-		const struct pm_func_view *view = &snap->funcs.at[func->id];
+		const struct pm_func_view *view = &snap->funcs.at[t->rows.at[i].index];
+		const struct pm_func *func = view->func;
 		const struct pm_figures *sums = &view->sums;
 
 		pm_snapshot_histogram(snap, func, t->buckets);
 		put(t, "%10llu %12lld %12lld %12lld %10lld %10lld %10llu %10lld ", sums->calls,
 		    sums->self, sums->total, sums->away[PM_AWAY_SLEEP], sums->away[PM_AWAY_WAIT],
-		    pm_irq_time(sums->away), pm_percentile(t->buckets, 990, view->max_wall),
-		    view->max_wall);
+		    pm_irq_time(sums->away),
+		    pm_percentile(t->buckets, 990, view->min_wall, view->max_wall), view->max_wall);
 		put_name(t, func->name, func->module);
 		put(t, "\n");
 	}
@@ -137,13 +137,13 @@ static struct module_sums *sums_of_module(struct tables *t, const char *name)
 static void module_table(struct tables *t)
 {
 	struct module_sums *module;
-	const struct pm_func *func;
+	const struct pm_func_view *view;
 	size_t i, count;
 
-	pm_funcs_for_each(func, i, &t->snap->rec->funcs) {
-		const struct pm_figures *sums = &t->snap->funcs.at[i].sums;
+	pm_array_for_each(view, &t->snap->funcs) {
+		const struct pm_figures *sums = &view->sums;
 
-		module = sums->calls ? sums_of_module(t, func->module) : NULL;
+		module = sums->calls ? sums_of_module(t, view->func->module) : NULL;
 		if (!module)
 			continue;
 		module->functions++;
@@ -257,7 +257,7 @@ static void resource_table(struct tables *t, const struct pm_counter *counter)
 void pm_render_tables(struct pm_buffer *buf, const struct pm_snapshot *snap)
 {
 	struct tables *t = pm_alloc(sizeof(*t));
-	const struct pm_counter *counter;
+	const struct pm_counter *const *counter;
 
 	if (!t) {
 		pm_buffer_fail(buf, -ENOMEM);
@@ -270,9 +270,9 @@ void pm_render_tables(struct pm_buffer *buf, const struct pm_snapshot *snap)
 	task_table(t);
 	open_call_table(t);
 	slow_call_table(t);
-	list_for_each_entry(counter, &snap->rec->counters.all, list)
-		if (counter->kind == PM_COUNTER_RESOURCE)
-			resource_table(t, counter);
+	pm_array_for_each(counter, &snap->counters)
+		if ((*counter)->kind == PM_COUNTER_RESOURCE)
+			resource_table(t, *counter);
 	pm_array_free(&t->rows);
 	pm_array_free(&t->modules);
 	pm_array_free(&t->path);

@@ -287,7 +287,8 @@ static int prepare(struct bench *bench, struct pm_calibration *calibration, enum
 	struct pm_identity id;
 	int i, ret;
 
-	bench->rec = pm_recording_create(&limits, nr_cpu_ids, pm_clock.khz);
+	bench->rec = pm_recording_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask),
+					 pm_clock.khz);
 	if (!bench->rec)
 		return pm_fail(err, -ENOMEM, "out of memory for calibration");
 	for (i = 0; i < PM_SPECIMENS; i++) {

@@ -212,6 +212,9 @@ static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, boo
 		frame = pm_stack_find(cpu->task, slot, scope);
 	if (frame) {
 		*ret = frame->ret;
+		/* A freeze does not stop an offline CPU, so its shard could go meanwhile. */
+		if (unlikely(!cpu_online(cpu->id)))
+			frame->flags |= PM_FRAME_SHARED;
 		steer = !event->open || frame != cpu->task->top || frame->flags != PM_FRAME_AWAY;
 		untimed = 0;
 		if (!scope && pm_frame_exit(frame) != PM_EXIT_SHARED) {

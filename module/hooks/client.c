@@ -14,7 +14,7 @@ static __always_inline bool begin(struct pm_event *event, enum pm_loss loss)
 	bool taken = pm_gate_take(event);
 
 	if (unlikely(!pm_run.running))
-		event->cpu = &pm_run.rec->cpus[event->cpu - event->cpu->rec->cpus];
+		event->cpu = pm_run.rec->cpus[event->cpu->id] + event->cpu->in_nmi;
 	if (unlikely(!taken)) {
 		if (in_nmi())
 			pm_lose(event->cpu, loss);

@@ -47,10 +47,14 @@ void pm_gate_set_skip(struct pm_gate *gate, bool skip)
 {
 	struct pm_gate_copy *copy = &gate->copy;
 	const struct pm_cpu *cpu = gate->cpu;
+	/* Pairs with give_shard(). */
+	const struct pm_shard *shard = smp_load_acquire(&cpu->shard);
 
+	if (likely(shard)) {
+		copy->chains = shard->table.chains;
+		copy->chain_mask = shard->table.mask * sizeof(*copy->chains);
+	}
 	if (unlikely(!gate->copied)) {
-		copy->buckets = cpu->buckets;
-		copy->shard = cpu->shard;
 		copy->fast_limit = cpu->fast_limit;
 		copy->to_ns = cpu->to_ns;
 		copy->call = cpu->costs.call[PM_EXIT_CALL];
@@ -58,7 +62,7 @@ void pm_gate_set_skip(struct pm_gate *gate, bool skip)
 		gate->copied = true;
 	}
 	gate->skip = skip;
-	gate->quick = !skip && pm_clock.tsc;
+	gate->quick = !skip && shard && pm_clock.tsc;
 }
 
 void pm_event_steer(struct pm_event *event)
@@ -104,7 +108,7 @@ void pm_gates_bind(struct pm_recording *rec)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		WRITE_ONCE(per_cpu(pm_gate, cpu).cpu, &rec->cpus[cpu]);
+		WRITE_ONCE(per_cpu(pm_gate, cpu).cpu, rec->cpus[cpu]);
 }
 
 void pm_gate_set_worker(enum pm_worker role, struct task_struct *task)

@@ -30,9 +30,9 @@
  * struct pm_gate_copy - What the trampoline needs of an open gate's
  * &struct pm_cpu, where it can reach it without a register.
  * @task: See &struct pm_cpu.
- * @buckets: Likewise.
- * @shard: Likewise.
- * @fast_limit: Likewise.
+ * @chains: Those of its shard's table.
+ * @chain_mask: That table's mask, times the size of a pointer.
+ * @fast_limit: See &struct pm_cpu.
  * @to_ns: Likewise.
  * @call: The cost of a call with that exit.
  * @swap: Likewise.
@@ -40,8 +40,8 @@
  */
 struct pm_gate_copy {
 	struct pm_task *task;
-	struct pm_node **buckets;
-	unsigned long shard;
+	struct pm_keyed **chains;
+	unsigned long chain_mask;
 	s64 fast_limit;
 	u64 to_ns;
 	struct pm_cost call;
@@ -57,8 +57,9 @@ struct pm_gate_copy {
  * @skip: Nothing is in scope, except perhaps the functions in pm_under_map[].
  * @nmi_busy: Like PM_GATE_BUSY, for the NMI twin of @cpu.
  * @in_scope: Whether pids and cgroup include @judged.
- * @copied: All of @copy that does not depend on the task is current.
- * @quick: It is, the TSC is in use and @skip is clear: a switch needs no more.
+ * @copied: The limits and costs in @copy are current.
+ * @quick: A context switch may take its fast path: @copy is current, the CPU has a
+ *	shard, the TSC is in use and @skip is clear.
  * @copy: See &struct pm_gate_copy.
  * @epoch: pm_gate_epoch when @in_scope was worked out.
  * @judged: See @in_scope.

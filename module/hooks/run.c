@@ -16,7 +16,7 @@ static enum cpuhp_state hotplug_state;
 static int on_cpu_dead(unsigned int id)
 {
 	struct pm_gate *gate = per_cpu_ptr(&pm_gate, id);
-	struct pm_cpu *cpu = &pm_run.rec->cpus[id];
+	struct pm_cpu *cpu = pm_run.rec->cpus[id];
 	struct pm_task *idle;
 
 	gate->skip = false;

@@ -15,4 +15,11 @@ struct prof_group;
 /* Like prof_register(), but leaves the cause to the caller. */
 int pm_metrics_register(struct prof_group *group, struct pm_error *err);
 
+/*
+ * For a registered group that is not being updated: lets the recording give back
+ * the pools behind its counters on the tree, and takes them again. The figures stay.
+ */
+void pm_metrics_pause(struct prof_group *group);
+int pm_metrics_resume(struct prof_group *group, struct pm_error *err);
+
 #endif

@@ -137,6 +137,30 @@ int pm_metrics_register(struct prof_group *group, struct pm_error *err)
 	return ret;
 }
 
+void pm_metrics_pause(struct prof_group *group)
+{
+	const struct prof_desc *desc;
+	void *handle;
+
+	pm_group_for_each(group, desc, handle)
+		if (pm_desc_on_tree(desc))
+			pm_storage_detach(desc, handle);
+}
+
+int pm_metrics_resume(struct prof_group *group, struct pm_error *err)
+{
+	const struct prof_desc *desc;
+	void *handle;
+	int ret = 0;
+
+	pm_group_for_each(group, desc, handle)
+		if (!ret && pm_desc_on_tree(desc))
+			ret = pm_storage_attach(group, desc, handle, err);
+	if (ret)
+		pm_metrics_pause(group);
+	return ret;
+}
+
 int prof_do_register(struct prof_group *group)
 {
 	struct pm_error err;

@@ -128,14 +128,24 @@ static void detach_scope(struct prof_scope *scope)
 static int attach_tree(struct prof_tree *tree, const char *name, const struct prof_desc *desc,
 		       enum pm_counter_kind kind, struct pm_error *err)
 {
-	struct pm_counter *counter;
+	struct pm_counter *counter, wanted = {
+		.name = name, .unit = desc->unit ?: "", .help = desc->help, .kind = kind,
+	};
 
-	counter = pm_client_counter_get(name, desc->unit ?: "", desc->help, kind, err);
+	tree->flags = desc->hooked_only ? PM_CLIENT_HOOKED_ONLY : 0;
+	counter = pm_client_counter_get(&wanted, tree->flags, err);
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
-	tree->flags = desc->hooked_only ? PM_CLIENT_HOOKED_ONLY : 0;
 	tree->counter = counter;
 	return 0;
+}
+
+static void detach_tree(struct prof_tree *tree)
+{
+	if (!tree->counter)
+		return;
+	tree->counter = NULL;
+	pm_client_counter_put(tree->flags);
 }
 
 /* A handle that only wraps another is treated as that one. */
@@ -217,7 +227,7 @@ void pm_storage_detach(const struct prof_desc *desc, void *handle)
 	case PROF_KIND_TREE_PEAK:
 	case PROF_KIND_TREE_MAX:
 	case PROF_KIND_RESOURCE:
-		((struct prof_tree *)handle)->counter = NULL;
+		detach_tree(handle);
 		break;
 	case PROF_KIND_VALUE:
 	case __PROF_NR_KINDS:

@@ -45,8 +45,10 @@
 .Lstay_off\@:
 .endm
 
-/* The rest of an entry, with the node at %rax and the old top frame at %r10. */
+/* The rest of an entry, with the tally at %rax and the old top frame at %r10. */
 .macro PUSH_FRAME kind:req
+	movq	%rax, NEW(TALLY)
+	movq	TALLY_NODE(%rax), %rax
 	movq	%rax, NEW(NODE)
 	movq	$0, NEW(CHILDREN)
 	movq	GATE(CPU), %rdx
@@ -66,7 +68,7 @@
 	RESTORE_INTERRUPTS %eax
 .endm
 
-/* Lowers or raises one of the sums at %rsi. That is rare, and done out of line. */
+/* Lowers or raises one of the sums of the tally at %rsi. That is rare, and done out of line. */
 .macro EXTREME name:req jump:req value:req member:req
 	cmpq	\member(%rsi), \value
 	\jump	.L\name\()_new\member
@@ -114,9 +116,7 @@
 	subq	$FRAME_BYTES, TASK_TOP(%rsi)
 	addq	%rdx, FRAME_CHILDREN - FRAME_BYTES(%rdi)
 
-	movq	FRAME_NODE(%rdi), %r11
-	movq	NODE_STAT(%r11), %rsi
-	addq	GATE(SHARD), %rsi
+	movq	FRAME_TALLY(%rdi), %rsi
 	incq	STAT_CALLS(%rsi)
 	addq	%rdx, STAT_TOTAL(%rsi)
 	subq	FRAME_ENTERED(%rdi), %rax
@@ -124,7 +124,7 @@
 	movq	%rdx, %rax
 	subq	FRAME_CHILDREN(%rdi), %rax		/* self */
 	addq	%rax, STAT_SELF(%rsi)
-	EXTREME	\name, jl, %rdx, STAT_MIN_TOTAL
+	EXTREME	\name, jl, %rdx, STAT_MIN_FAST
 	EXTREME	\name, jg, %rdx, STAT_MAX_TOTAL
 	EXTREME	\name, jl, %rax, STAT_MIN_SELF
 	EXTREME	\name, jg, %rax, STAT_MAX_SELF
@@ -140,8 +140,7 @@
 	subl	$2, %ecx
 	shrq	%cl, %rdx
 	leal	(%rdx, %rcx, 4), %edx
-	movq	NODE_HISTOGRAM(%r11), %rsi
-	addq	GATE(SHARD), %rsi
+	movq	TALLY_BINS(%rsi), %rsi
 	incq	(%rsi, %rdx, 8)
 
 	.if \swap
@@ -156,7 +155,7 @@
 
 /* The branches of POP_FRAME that are seldom taken. */
 .macro POP_FRAME_RARE name:req slot:req
-	NEW_EXTREME \name, %rdx, STAT_MIN_TOTAL
+	NEW_EXTREME \name, %rdx, STAT_MIN_FAST
 	NEW_EXTREME \name, %rdx, STAT_MAX_TOTAL
 	NEW_EXTREME \name, %rax, STAT_MIN_SELF
 	NEW_EXTREME \name, %rax, STAT_MAX_SELF
@@ -224,18 +223,18 @@ SYM_CODE_START(pm_trampoline)
 	subq	$SITE_BYTES, %r11
 	leal	(%r11, %rdx, 8), %eax
 	imull	$ASM_GOLDEN_RATIO, %eax, %eax
-	shrl	$(32 - ASM_TREE_BITS), %eax
-	shll	$3, %eax
-	addq	GATE(BUCKETS), %rax
+	shrl	$(32 - ASM_SHARD_BITS - 3), %eax
+	andl	GATE(CHAIN_MASK), %eax
+	addq	GATE(CHAINS), %rax
 	movq	(%rax), %rax
 .Lcompare:
 	testq	%rax, %rax
 	jz	.Lunusual
-	cmpq	NODE_IP(%rax), %r11
+	cmpq	TALLY_IP(%rax), %r11
 	jne	.Lnext
-	cmpq	NODE_PARENT(%rax), %rdx
+	cmpq	TALLY_PARENT(%rax), %rdx
 	jne	.Lnext
-	cmpb	$ASM_EXIT_CALL, NODE_EXIT(%rax)
+	cmpb	$ASM_EXIT_CALL, TALLY_EXIT(%rax)
 	jne	.Lswap
 	PUSH_FRAME GATE_CALL_OUTER
 
@@ -251,7 +250,7 @@ SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 	POP_FRAME_RARE call, %rsp
 
 .Lnext:
-	movq	NODE_NEXT(%rax), %rax
+	movq	TALLY_NEXT(%rax), %rax
 	jmp	.Lcompare
 
 .Lswap:

@@ -74,12 +74,20 @@ static __always_inline unsigned long exit_slowly(unsigned long slot)
 	return ret;
 }
 
+/* A slow entry can replace the table. */
+static void copy_table(void)
+{
+	GATE(CHAINS) = (unsigned long)cpu->shard->table.chains;
+	GATE(CHAIN_MASK) = cpu->shard->table.mask * sizeof(void *);
+}
+
 asmlinkage unsigned int pm_x86_enter(unsigned long ip, unsigned long *slot)
 {
 	struct pm_frame *frame = enter_slowly(ip, (unsigned long)slot, *slot);
 	enum pm_exit exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
 
 	surprises++;
+	copy_table();
 	if (exit == PM_EXIT_SWAP)
 		*slot = (unsigned long)pm_swap_return;
 	return exit;
@@ -188,7 +196,7 @@ static int set_up(struct pm_recording *rec, enum pm_exit exit)
 	if (err)
 		return err;
 
-	cpu = rec->cpus;
+	cpu = rec->cpus[0];
 	pm_away_begin_event(cpu, id.key, read_clock());
 	cpu->task = pm_tasks_add(&rec->tasks, &id);
 	if (!cpu->task)
@@ -197,8 +205,7 @@ static int set_up(struct pm_recording *rec, enum pm_exit exit)
 	GATE(OPEN) = (unsigned long)current;
 	GATE(CPU) = (unsigned long)cpu;
 	GATE(TASK) = (unsigned long)cpu->task;
-	GATE(BUCKETS) = (unsigned long)cpu->buckets;
-	GATE(SHARD) = cpu->shard;
+	copy_table();
 	GATE(FAST_LIMIT) = cpu->fast_limit;
 	GATE(TO_NS) = cpu->to_ns;
 	return grow_tree();
@@ -237,7 +244,8 @@ static void time_both(const char *name, outer_fn *call, const char *text)
 static void time_recording(enum pm_exit exit)
 {
 	struct pm_limits limits = { .depth = 128, .tasks = 8, .nodes = 2 * CALLS };
-	struct pm_recording *rec = pm_recording_create(&limits, 1, CLOCK_KHZ);
+	struct pm_recording *rec = pm_recording_create(&limits, 1, cpumask_bits(cpu_online_mask),
+						       CLOCK_KHZ);
 	int err = rec ? set_up(rec, exit) : -ENOMEM;
 
 	if (err) {
