@@ -94,16 +94,14 @@ static void parse(struct slow *slow, int argc, char **argv)
 
 /*
  * The bucket of the p99 may hold most of the calls, so start just above it. If
- * no call lies above it, start at its lower end, but not below the shortest
- * call.
+ * no call lies above it, start at its lower end. That may be below the shortest
+ * call so far, since the threshold also applies to calls yet to come.
  */
 static u64 p99_threshold(const struct function *function)
 {
 	struct bucket bucket = histogram_percentile(&function->histogram, 99);
 
-	if (bucket.count && function->max_ns > bucket.hi)
-		return bucket.hi + 1;
-	return function_clamp_ns(function, bucket.lo);
+	return bucket.count && function->max_ns > bucket.hi ? bucket.hi + 1 : bucket.lo;
 }
 
 /* Sets the threshold, if it is not set: the lowest p99 of those that ran. */

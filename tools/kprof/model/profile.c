@@ -97,16 +97,12 @@ u64 function_min_ns(const struct function *function)
 	return max_u64(function->min_ns, function->min_total_ns);
 }
 
-u64 function_clamp_ns(const struct function *function, u64 ns)
-{
-	return min_u64(max_u64(ns, function_min_ns(function)), function->max_ns);
-}
-
 u64 function_percentile(const struct function *function, double percent)
 {
 	struct bucket bucket = histogram_percentile(&function->histogram, percent);
 
-	return function_clamp_ns(function, bucket_middle(&bucket));
+	return min_u64(max_u64(bucket_middle(&bucket), function_min_ns(function)),
+		       function->max_ns);
 }
 
 void times_add(struct times *sum, const struct times *times)

@@ -210,9 +210,7 @@ bool function_has_figures(const struct function *function);
 bool function_is_noise(const struct function *function, u64 noise_floor_ns);
 /* A wall time that no call was shorter than, even in a dump without min_ns. */
 u64 function_min_ns(const struct function *function);
-/* The time nearest to @ns that lies between the shortest and the longest call. */
-u64 function_clamp_ns(const struct function *function, u64 ns);
-/* The wall time that @percent (such as 99.9) of its calls did not exceed. */
+/* The wall time that @percent (such as 99.9) of its calls did not exceed, within its extremes. */
 u64 function_percentile(const struct function *function, double percent);
 
 u64 histogram_samples(const struct histogram *histogram);

@@ -43,7 +43,8 @@ def test_every_view(kprof, tmp_path, field):
     assert '"p50_ns":20000,"p99_ns":20000' in kprof.text("html", dump)
     slow = kprof.text("slow", "f", dump)
     assert "p50 20.0 us, p99 20.0 us" in slow
-    assert "Calls of 20.0 us (from the p99)" in slow
+    # A cut-off and no percentile: it is the start of the bucket.
+    assert "Calls of 16.4 us (from the p99)" in slow
     assert len(kprof.json("slow", "f", dump)["slow_calls"]) == 1
 
 
