@@ -9,15 +9,19 @@ from .kernel import Kernel
 NAMES = stock.NAMES + source.NAMES
 DEFAULT = "6.12"
 
+# In "make test-full", these run only the tests that name them or have their
+# marker. KASAN is several times slower, and few tests concern frame pointers.
+OPT_IN = {"debug": "kasan", "frame-pointer": "frame_pointer"}
+
 # The kernels and back ends of "make test-full". fprobe changed in Linux 6.14.
-MATRIX = (*((name, "auto") for name in (*stock.NAMES, "debug")),
+MATRIX = (*((name, "auto") for name in (*stock.NAMES, *OPT_IN)),
           ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"))
 
 
 def costly_pairs(ftrace_on: str = DEFAULT) -> set[tuple[str, str]]:
-    """Return where a costly test runs: once for each back end, and KASAN."""
+    """Return where a costly test runs: once for each back end, and OPT_IN."""
     return {(ftrace_on, "auto"), ("7.3", "fprobe"), ("arm64", "auto"),
-            ("debug", "auto")}
+            *((name, "auto") for name in OPT_IN)}
 
 
 @functools.cache

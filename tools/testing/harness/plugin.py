@@ -63,11 +63,13 @@ def _chosen_pairs(config: pytest.Config) -> list[tuple[str, str]]:
 
 
 def _kernels_and_backends(node: pytest.Item) -> list[tuple[str, str]]:
-    # Few tests earn their time under KASAN, which is several times slower.
-    debug = not node.config.getoption("matrix") or \
-        any(map(node.get_closest_marker, ("kasan", "kernels")))
-    return [pair for pair in _chosen_pairs(node.config)
-            if debug or pair[0] != "debug"]
+    def takes_part(kernel: str) -> bool:
+        if kernel not in kernels.OPT_IN or not node.config.getoption("matrix"):
+            return True
+        return any(map(node.get_closest_marker,
+                       (kernels.OPT_IN[kernel], "kernels")))
+
+    return [pair for pair in _chosen_pairs(node.config) if takes_part(pair[0])]
 
 
 def _targets(node: pytest.Item) -> Iterator[Target]:

@@ -2,6 +2,7 @@
 """Debian's source of Linux 6.12, and the kernels built from it."""
 
 import functools
+import re
 import shutil
 from pathlib import Path
 
@@ -9,13 +10,14 @@ from . import host
 from .archive import Archive, host_release
 from .kernel import Kernel
 
-NAMES = ("debug", "profiler")
+NAMES = ("debug", "profiler", "frame-pointer")
 
 _PACKAGE = "linux-source-6.12"
 _FRAGMENTS = {
     "uml": ("base", "uml"),
     "debug": ("base", "qemu", "debug"),
     "profiler": ("base", "qemu"),
+    "frame-pointer": ("base", "qemu", "frame-pointer"),
 }
 
 
@@ -51,6 +53,15 @@ def make(name: str, *args: str) -> str:
                      "ARCH=um" if name == "uml" else "ARCH=x86_64", *args])
 
 
+def _wanted(name: str) -> str:
+    """Join the fragments. One can turn off what an earlier one has set."""
+    text = "".join((host.TESTING / f"configs/{part}.config").read_text()
+                   for part in _FRAGMENTS[name])
+    for option in re.findall(r"^# (CONFIG_\w+) is not set$", text, re.M):
+        text = text.replace(f"{option}=y\n", "")
+    return text
+
+
 def _configure(name: str, wanted: str) -> None:
     fragment = output(name) / "wanted.config"
     fragment.write_text(wanted)
@@ -67,8 +78,7 @@ def build(name: str) -> Path:
     """Bring kernel name up to date with its configuration fragments."""
     host.require("build", "kernel")
     out = output(name)
-    wanted = "".join((host.TESTING / f"configs/{part}.config").read_text()
-                     for part in _FRAGMENTS[name])
+    wanted = _wanted(name)
     built = out / "built.config"
     with host.locked(out):
         if built.exists() and built.read_text() == wanted:
