@@ -10,13 +10,22 @@
  * Set around a suspend, where a call may not return as it came. The trampoline
  * need not look: the TSC is out of use by then, which sends every call here.
  */
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+#define pause_count(task) (&(task)->tracing_graph_pause)
+#else
+static atomic_t pauses;
+#define pause_count(task) (&pauses)
+#endif
+
 static __always_inline bool is_paused(struct task_struct *task)
 {
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	return atomic_read(&task->tracing_graph_pause);
-#else
-	return false;
-#endif
+	return atomic_read(pause_count(task));
+}
+
+/* While paused, the current task's calls change nothing but their CPU's counts. */
+void pm_call_pause(bool pause)
+{
+	atomic_add(pause ? 1 : -1, pause_count(current));
 }
 
 static struct pm_task *make_record(struct pm_event *event)

@@ -18,5 +18,6 @@ static __always_inline bool pm_call_skip(unsigned long ip)
 }
 
 void pm_call_nmi_handled(s64 ns);
+void pm_call_pause(bool pause);
 
 #endif

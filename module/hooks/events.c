@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/interrupt.h>
+#include <linux/pm.h>
 #include <trace/events/power.h>
 
 #include "../tracepoints.h"
@@ -194,6 +195,19 @@ static void on_nmi_handler(void *data, void *handler, s64 delta_ns, int handled)
 		pm_call_nmi_handled(delta_ns);
 }
 
+/*
+ * Hibernation copies memory page by page, and makes hooked calls in between. If they
+ * were recorded, the image would have each page of the recording from another moment.
+ * They are counted as lost, in two words that the alignment keeps on one page.
+ */
+static_assert(offsetof(struct pm_cpu, counts.lost[PM_LOST_UNSEEN]) < __alignof__(struct pm_cpu));
+
+static void on_suspend_resume(void *data, const char *action, int event, bool start)
+{
+	if (event == PM_EVENT_HIBERNATE && !strcmp(action, "machine_suspend"))
+		pm_call_pause(start);
+}
+
 #define VECTOR(name) \
 	{ name "_exit", on_vector_exit, true }, { name "_entry", on_vector_entry, true }
 
@@ -207,6 +221,7 @@ static struct pm_probe probes[] = {
 	{ "softirq_entry", on_softirq_entry },
 	{ "irq_handler_exit", on_irq_exit },
 	{ "irq_handler_entry", on_irq_entry },
+	{ "suspend_resume", on_suspend_resume },
 	{ "nmi_handler", on_nmi_handler, true },
 #ifdef CONFIG_X86
 	VECTOR("local_timer"),

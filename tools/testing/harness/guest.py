@@ -71,14 +71,27 @@ cat current_tracer set_ftrace_filter enabled_functions dynamic_events set_event
 """
 
 # Linux 7.3 wakes up believing that the host has closed the agent's port.
-_SUSPEND = """
-echo deep >/sys/power/mem_sleep
-echo mem >/sys/power/state
+_REOPEN_PORT = """
 cd /sys/bus/virtio/drivers/virtio_console
 device=$(echo virtio*)
 echo "$device" >unbind
 echo "$device" >bind
 """
+
+_SUSPEND = """
+echo deep >/sys/power/mem_sleep
+echo mem >/sys/power/state
+""" + _REOPEN_PORT
+
+# test_resume writes the image, here to a RAM disk, and resumes from it.
+_HIBERNATE = """
+modprobe brd rd_nr=1 rd_size=400000
+mkswap /dev/ram0
+swapon /dev/ram0
+cat /sys/block/ram0/dev >/sys/power/resume
+echo test_resume >/sys/power/disk
+echo disk >/sys/power/state
+""" + _REOPEN_PORT
 
 
 class GuestError(HarnessError):
@@ -278,6 +291,11 @@ class Guest:
                 time.sleep(0.02)
             self._qemu.qmp("system_wakeup")
             _result(_SUSPEND, self._qemu.agent.receive(), True)
+
+    def hibernate(self, timeout: float = TIMEOUT) -> None:
+        """Save an image and resume from it. That too ends the 9p mounts."""
+        self.reusable = False
+        self.run(_HIBERNATE, timeout)
 
     def log(self) -> str:
         """Return the kernel's log since the test began."""
