@@ -5,6 +5,7 @@
 #include "../core/array.h"
 #include "../hooks/gate.h"
 #include "../hooks/run.h"
+#include "../hooks/traces.h"
 #include "session.h"
 #include "topup.h"
 
@@ -41,7 +42,7 @@ static int plan_entry(struct plan *plan, struct pm_entry *entry)
 		return -ENOMEM;
 	entry->func = func;
 	if (!func->hooked) {
-		func->refused = pm_entry_unsafe(entry);
+		func->refused = pm_entry_unsafe(entry, pm_session.backend->exit);
 		if (func->ip && func->ip != entry->ip)
 			func->refused = "another function has its name and instance";
 		if (func->refused) {
@@ -204,6 +205,12 @@ static int carry_out(struct plan *plan, struct pm_error *err)
 	pm_topup_wake();
 	if (starting) {
 		ret = pm_run_start(pm_session.backend, err);
+		if (ret)
+			return ret;
+	}
+	if (nr_planned(plan)) {
+		ret = pm_traces_attach(pm_select_site(pm_session.catalog, "show_stack"),
+				       pm_select_site(pm_session.catalog, "show_regs"), err);
 		if (ret)
 			return ret;
 	}

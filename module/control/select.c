@@ -103,8 +103,48 @@ int pm_select_exits(struct pm_catalog *catalog, unsigned int lists)
 /* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
 #define BEFORE_TRAPS "a CPU that is starting runs it before it can take an exception"
 
-/* Why @entry must not be hooked, or NULL. */
-const char *pm_entry_unsafe(const struct pm_entry *entry)
+/* Whether @entry is the kernel's own function @name, or a compiler's clone of it. */
+static bool is_named(const struct pm_entry *entry, const char *name)
+{
+	size_t length = str_has_prefix(entry->name, name);
+
+	return length && !entry->unit->mod && (!entry->name[length] || entry->name[length] == '.');
+}
+
+/* The ftrace site of the kernel's own function @name, or 0. */
+unsigned long pm_select_site(const struct pm_catalog *catalog, const char *name)
+{
+	const struct pm_entry *entry;
+
+	hlist_for_each_entry(entry, pm_catalog_chain(catalog, name), hash)
+		if (!entry->unit->mod && !strcmp(entry->name, name))
+			return entry->ip;
+	return 0;
+}
+
+/*
+ * These are on the stack of every trace that they print, and would leave by a
+ * swapped return address: they are variadic or clones, or hooks/traces.c has them too.
+ */
+static bool prints_traces(const struct pm_entry *entry)
+{
+	static const char *const names[] = {
+		"panic", "vpanic", "warn_alloc", "warn_slowpath_fmt", "show_regs", "show_stack",
+		"show_trace_log_lvl", "__show_trace_log_lvl",
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_named(entry, names[i]))
+			return true;
+	return false;
+}
+
+/*
+ * Why @entry must not be hooked, or NULL. @usual is the back end's exit. Call
+ * pm_select_exits() first.
+ */
+const char *pm_entry_unsafe(const struct pm_entry *entry, enum pm_exit usual)
 {
 	static const struct {
 		const char *prefix;
@@ -129,6 +169,8 @@ const char *pm_entry_unsafe(const struct pm_entry *entry)
 	for (i = 0; i < ARRAY_SIZE(unsafe); i++)
 		if (str_has_prefix(entry->name, unsafe[i].prefix))
 			return unsafe[i].reason;
+	if (prints_traces(entry))
+		return "a hook on it would hide the caller of a panic or a warning";
 	return NULL;
 }
 

@@ -21,8 +21,9 @@ enum pm_match {
 void pm_select(struct pm_catalog *catalog, const struct pm_rules *rules, enum pm_list list);
 enum pm_match pm_select_try(struct pm_catalog *catalog, const struct pm_rule *rule);
 int pm_select_exits(struct pm_catalog *catalog, unsigned int lists);
+unsigned long pm_select_site(const struct pm_catalog *catalog, const char *name);
 
-const char *pm_entry_unsafe(const struct pm_entry *entry);
+const char *pm_entry_unsafe(const struct pm_entry *entry, enum pm_exit usual);
 enum pm_level pm_entry_level(const struct pm_entry *entry);
 
 /* @usual is the back end's. Call pm_select_exits() first. */

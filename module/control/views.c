@@ -159,6 +159,7 @@ static void preview_functions(struct pm_buffer *buf, struct pm_catalog *catalog)
 {
 	enum pm_exit usual = pm_session.backend->exit;
 	const struct pm_entry *entry;
+	const char *unsafe;
 	size_t i;
 
 	pm_select(catalog, &pm_session.rules[PM_LIST_PREVIEW], PM_LIST_PREVIEW);
@@ -167,8 +168,9 @@ static void preview_functions(struct pm_buffer *buf, struct pm_catalog *catalog)
 	pm_catalog_for_each(entry, i, catalog) {
 		if (!(entry->lists & BIT(PM_LIST_PREVIEW)))
 			continue;
-		if (pm_entry_unsafe(entry)) {
-			pm_dump_skipped(buf, entry->name, entry->unit->name, pm_entry_unsafe(entry));
+		unsafe = pm_entry_unsafe(entry, usual);
+		if (unsafe) {
+			pm_dump_skipped(buf, entry->name, entry->unit->name, unsafe);
 			continue;
 		}
 		pm_dump_function(buf, i + 1, entry->name, entry->unit->name, entry->instance);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
-#include <linux/kdebug.h>
-#include <linux/notifier.h>
 #include <linux/rcupdate.h>
 
 #include "events.h"
 #include "gate.h"
 #include "run.h"
 #include "scope.h"
+#include "traces.h"
 
 struct pm_run pm_run __read_mostly;
 static enum cpuhp_state hotplug_state;
@@ -30,30 +29,6 @@ static int on_cpu_dead(unsigned int id)
 	return 0;
 }
 
-/* The kernel's unwinder stops at a swapped return address. */
-static int on_die(struct notifier_block *block, unsigned long event, void *data)
-{
-	const struct pm_frame *base, *frame;
-	const struct pm_task *task;
-	u32 count;
-
-	if (event != DIE_OOPS || !pm_run.running)
-		return NOTIFY_DONE;
-	task = in_nmi() ? raw_cpu_read(pm_gate.cpu)->nmi->task :
-			  pm_tasks_find(&pm_run.rec->tasks, current);
-	if (!task || !pm_task_in_call(task))
-		return NOTIFY_DONE;
-	base = pm_task_frames(&pm_run.rec->tasks, task, &count);
-	pr_crit("prof_metrics: hooked calls, innermost first:\n");
-	for (frame = base + count - 1; frame != base; frame--)
-		if (pm_frame_is_call(frame) && pm_frame_exit(frame) != PM_EXIT_SCOPE)
-			pr_crit(" %s, called from %pB\n", pm_frame_func(frame)->name,
-				(void *)frame->ret);
-	return NOTIFY_DONE;
-}
-
-static struct notifier_block die_notifier = { .notifier_call = on_die };
-
 int pm_run_init(struct pm_recording *rec)
 {
 	int ret;
@@ -65,13 +40,11 @@ int pm_run_init(struct pm_recording *rec)
 	if (ret < 0)
 		return ret;
 	hotplug_state = ret;
-	register_die_notifier(&die_notifier);
 	return 0;
 }
 
 void pm_run_exit(void)
 {
-	unregister_die_notifier(&die_notifier);
 	cpuhp_remove_state_nocalls(hotplug_state);
 }
 
@@ -136,6 +109,7 @@ void pm_run_stop(void)
 		pm_freeze(frozen_restore, NULL, NULL);
 		wait_for_stubs();
 	}
+	pm_traces_detach();
 	pm_freeze(frozen_stop, NULL, NULL);
 	pm_events_detach();
 	pm_calibration_release(&pm_run.calibration);
