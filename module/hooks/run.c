@@ -99,16 +99,30 @@ static void wait_for_stubs(void)
 	synchronize_rcu_tasks();
 }
 
+/*
+ * A task that is preempted in function_graph's entry may have read a stub's address
+ * from its return slot, and so saves it after the first pass has restored the slot.
+ * The wait lets it finish. The second pass finds the address in function_graph's
+ * record, from where it moves only to be returned to.
+ */
+static void restore_returns(void)
+{
+	int pass;
+
+	for (pass = 0; pass < 2; pass++) {
+		pm_freeze(frozen_restore, NULL, NULL);
+		wait_for_stubs();
+	}
+}
+
 /* Documentation/locking.rst gives the reason for each step. */
 void pm_run_stop(void)
 {
 	if (!pm_run.backend)
 		return;
 	pm_run.backend->stop();
-	if (pm_run.backend->restore) {
-		pm_freeze(frozen_restore, NULL, NULL);
-		wait_for_stubs();
-	}
+	if (pm_run.backend->restore)
+		restore_returns();
 	pm_traces_detach();
 	pm_freeze(frozen_stop, NULL, NULL);
 	pm_events_detach();
