@@ -51,6 +51,7 @@ enum pm_level {
  * @entry: Its first instruction.
  * @refused: Why it cannot be hooked, or NULL.
  * @skipped: @refused if it is @wanted, as of the last change of the hooks. For snapshots.
+ * @unseen: Why the hooks have let calls of it pass since the last reset, or NULL.
  * @backend_data: The back end's own.
  * @shown_self: The highest self time shown so far, so that noise in a signed
  *	sum never makes a published counter fall.
@@ -80,6 +81,7 @@ struct pm_func {
 	unsigned long entry;
 	const char *refused;
 	const char *skipped;
+	const char *unseen;
 	void *backend_data;
 	u64 shown_self;
 	u64 shown_total;

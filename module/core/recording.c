@@ -239,6 +239,7 @@ void pm_recording_clear(struct pm_recording *rec)
 	pm_funcs_for_each(func, i, &rec->funcs) {
 		pm_tree_clear_func(func);
 		func->partial = false;
+		func->unseen = NULL;
 		func->shown_self = 0;
 		func->shown_total = 0;
 	}

@@ -100,11 +100,15 @@ static void put_figures(struct pm_buffer *buf, const struct pm_figures *figures)
 static void dump_func(struct pm_buffer *buf, const struct pm_func *func,
 		      const struct pm_func_view *view)
 {
+	const char *unseen = READ_ONCE(func->unseen);
+
 	pm_dump_function(buf, func_id(func), func->name, func->module, func->instance);
 	pm_record_u64(buf, "scope", pm_func_is_scope(func));
 	pm_record_u64(buf, "hooked", view->hooked);
 	pm_record_text(buf, "exit", pm_exit_name(func->exit));
-	pm_record_u64(buf, "partial", func->partial);
+	pm_record_u64(buf, "partial", func->partial || unseen);
+	if (unseen)
+		pm_record_text(buf, "reason", unseen);
 	put_figures(buf, &view->sums);
 	pm_record_u64(buf, "calls_made", view->calls_made);
 	pm_record_u64(buf, "min_total_ns", view->min_total);
