@@ -35,6 +35,13 @@
 #define PM_HAVE_FAST_BACKEND
 #endif
 
+/* The unwinder follows %rbp, and so takes any return address that it finds on trust. */
+#ifdef CONFIG_UNWINDER_FRAME_POINTER
+#define PM_FRAME_POINTERS 1
+#else
+#define PM_FRAME_POINTERS 0
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define pm_fregs_stack_pointer(fregs)	((fregs)->regs.sp)
 #define pm_ownership_kobject		struct kobject

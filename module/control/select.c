@@ -2,6 +2,7 @@
 #include <linux/err.h>
 #include <linux/string.h>
 
+#include "../compat.h"
 #include "../hooks/btf.h"
 #include "modules.h"
 #include "select.h"
@@ -171,6 +172,9 @@ const char *pm_entry_unsafe(const struct pm_entry *entry, enum pm_exit usual)
 			return unsafe[i].reason;
 	if (prints_traces(entry))
 		return "a hook on it would hide the caller of a panic or a warning";
+	/* The trace would lack a caller and yet count as reliable, which a live patch trusts. */
+	if (PM_FRAME_POINTERS && pm_entry_exit(entry, usual) == PM_EXIT_SWAP)
+		return "it may take arguments on the stack, which with frame pointers needs the fprobe or kretprobe back end";
 	return NULL;
 }
 

@@ -4,6 +4,7 @@
  * is as quick as a direct call, and leaves the function open to other tracers.
  */
 #include <linux/ftrace.h>
+#include <linux/module.h>
 
 #include "../../compat.h"
 #include "../../core/memory.h"
@@ -15,10 +16,44 @@
 
 #ifdef PM_HAVE_FAST_BACKEND
 
+#define SHARED_REASON \
+	"another tracer or a live patch had it, which with frame pointers needs the fprobe or kretprobe back end"
+
 static struct ftrace_ops ops;
 /* Shares one specimen, so that calibration can time the shared path. */
 static struct ftrace_ops rival;
 static bool registered;
+
+/*
+ * A shared call can only leave by a swapped return address. With frame pointers,
+ * that drops its caller from traces which still count as reliable, so a live patch
+ * could be applied under that caller. The call is counted as lost instead.
+ */
+static void lose_shared(unsigned long ip)
+{
+	struct pm_event event;
+	struct pm_func *func;
+
+	if ((pm_is_worker(current) && !pm_context()) || !pm_gate_take(&event))
+		return;
+	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
+	if (unlikely(!cpu_online(event.cpu->id))) {
+		pm_lose_call(event.cpu, PM_LOST_UNSEEN);
+		pm_gate_release(&event);
+		return;
+	}
+	pm_event_begin(&event, pm_clock_now());
+	func = pm_funcs_find(&event.cpu->rec->funcs, ip);
+	if (func && pm_event_in_scope(&event) && (func->under || !pm_stack_outside(event.cpu))) {
+		pm_lose_call(event.cpu, PM_LOST_UNSEEN);
+		if (!READ_ONCE(func->unseen))
+			WRITE_ONCE(func->unseen, SHARED_REASON);
+	} else {
+		event.cpu->counts.skipped++;
+	}
+	pm_event_steer(&event);
+	pm_event_end(&event, event.cpu->costs.refused);
+}
 
 /* ftrace calls this in place of the trampoline where another tracer has the function too. */
 static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
@@ -35,6 +70,11 @@ static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrac
 	/* See pm_trampoline about the stack. */
 	if ((long)slot >= 0 || pm_call_skip(ip))
 		return;
+	/* Calibration's own functions run with preemption off, where no patch is applied. */
+	if (PM_FRAME_POINTERS && !within_module(ip, THIS_MODULE)) {
+		lose_shared(ip);
+		return;
+	}
 	call.ret = *slot;
 	if (pm_call_enter(&call))
 		*slot = (unsigned long)pm_swap_return;

@@ -10,12 +10,18 @@
 
 #include <linux/cpufeature.h>
 
+#include "epilogue.h"
 #include "judge.h"
 
 const char *pm_ftrace_unusable(void)
 {
 	if (cpu_feature_enabled(X86_FEATURE_XENPV))
 		return "a Xen PV guest cannot mask interrupts with cli";
+	/* No function could have the "call" exit, and the other hides callers. */
+	if (PM_FRAME_POINTERS && (!IS_ENABLED(CONFIG_DEBUG_INFO_BTF) || IS_ENABLED(CONFIG_CC_IS_CLANG)))
+		return "with frame pointers, it needs a kernel that has BTF and was built by GCC";
+	if (!pm_x86_epilogue())
+		return "the kernel has no code by which open calls could return after a stop";
 	return NULL;
 }
 

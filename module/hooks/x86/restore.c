@@ -13,9 +13,13 @@
 
 #include "../../compat.h"
 #include "../../core/task.h"
+#include "epilogue.h"
 #include "trampoline.h"
 
 #ifdef PM_HAVE_FAST_BACKEND
+
+/* From a return slot down to pm_call_return: with frame pointers, %rbp lies between. */
+#define CALL_WORDS (1 + PM_FRAME_POINTERS)
 
 enum wrapper { NO_WRAPPER, GRAPH_WRAPPER, RETHOOK_WRAPPER };
 
@@ -127,12 +131,12 @@ void pm_x86_restore(struct pm_task *task)
 		if (exit == PM_EXIT_SCOPE || frame->slot - task->id.stack >= THREAD_SIZE)
 			continue;
 		if (exit == PM_EXIT_CALL)
-			holder = holder_of(task->id.key, slot - 1, (unsigned long)pm_call_return);
+			holder = holder_of(task->id.key, slot - CALL_WORDS,
+					   (unsigned long)pm_call_return);
 		else
 			holder = holder_of(task->id.key, slot, (unsigned long)pm_swap_return);
-		/* __fentry__ is the kernel's own bare return. */
 		if (holder)
-			store(holder, exit == PM_EXIT_CALL ? (unsigned long)__fentry__ : frame->ret);
+			store(holder, exit == PM_EXIT_CALL ? pm_x86_epilogue() : frame->ret);
 	}
 }
 

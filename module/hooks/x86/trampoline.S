@@ -26,9 +26,35 @@
 #define GATE(member)	PER_CPU_VAR(pm_gate + GATE_##member)
 /* A member of the frame above the one at %r10. */
 #define NEW(member)	FRAME_BYTES + FRAME_##member(%r10)
+/* What LINK_FRAME puts between the function's body and its return slot. */
+#define LINK_BYTES	(8 * PM_FRAME_POINTERS)
 /* During an entry, above the saved %rdx and flags. */
 #define BODY		16(%rsp)
-#define RETURN_SLOT	24(%rsp)
+#define RETURN_SLOT	24 + LINK_BYTES(%rsp)
+
+/*
+ * A frame-pointer unwinder finds the hooked function's caller only if %rbp points
+ * just below the return slot. The function's body stays on top of the stack.
+ */
+.macro LINK_FRAME
+#if PM_FRAME_POINTERS
+	popq	%r11
+	UNWIND_HINT_FUNC
+	pushq	%rbp
+	movq	%rsp, %rbp
+	pushq	%r11
+#endif
+.endm
+
+/* Undoes LINK_FRAME, for a call that does not return through pm_call_return. */
+.macro UNLINK_FRAME
+#if PM_FRAME_POINTERS
+	popq	%r11
+	popq	%rbp
+	pushq	%r11
+	UNWIND_HINT_FUNC
+#endif
+.endm
 
 /* Leaves the time in %rax, and clobbers %rdx. */
 .macro READ_CLOCK
@@ -64,8 +90,7 @@
 	addq	$FRAME_BYTES, TASK_TOP(%r11)
 	decq	GATE(OPEN)
 	popq	%rdx
-	popq	%rax
-	RESTORE_INTERRUPTS %eax
+	popq	%rax					/* flags */
 .endm
 
 /* Lowers or raises one of the sums of the tally at %rsi. That is rare, and done out of line. */
@@ -186,6 +211,7 @@ SYM_CODE_START(pm_trampoline)
 	cmpb	$0, GATE(SKIP)
 	jne	.Lskip
 
+	LINK_FRAME
 	pushfq
 	cli
 	pushq	%rdx
@@ -238,16 +264,30 @@ SYM_CODE_START(pm_trampoline)
 	jne	.Lswap
 	PUSH_FRAME GATE_CALL_OUTER
 
+	/*
+	 * Interrupts stay off until the body's address is back on the stack. A live
+	 * patch would take a task that was preempted without it for one outside the
+	 * function, and the task would then run the old code.
+	 */
 .Lcall_body:
 	popq	%r11
+#if !PM_FRAME_POINTERS
 	UNWIND_HINT_FUNC
+#endif
 	call	pm_into_body
 SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
+#if PM_FRAME_POINTERS
+	leaq	LINK_BYTES(%rsp), %r11
+	POP_FRAME call, GATE_CALL_INNER, %r11, 0
+	popq	%rbp
+	RET
+	POP_FRAME_RARE call, %r11
+#else
 	POP_FRAME call, GATE_CALL_INNER, %rsp, 0
-.Ldone:
 	RET
 	POP_FRAME_RARE call, %rsp
+#endif
 
 .Lnext:
 	movq	TALLY_NEXT(%rax), %rax
@@ -255,6 +295,8 @@ SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 
 .Lswap:
 	PUSH_FRAME GATE_SWAP_OUTER
+	RESTORE_INTERRUPTS %eax
+	UNLINK_FRAME
 	movq	$pm_swap_return, 8(%rsp)
 	RET
 
@@ -273,7 +315,7 @@ SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 	pushq	%r9
 	movq	48(%rsp), %rdi
 	subq	$SITE_BYTES, %rdi
-	leaq	56(%rsp), %rsi
+	leaq	56 + LINK_BYTES(%rsp), %rsi
 	call	pm_x86_enter
 	popq	%r9
 	popq	%r8
@@ -282,7 +324,13 @@ SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 	popq	%rsi
 	popq	%rdi
 	cmpl	$ASM_EXIT_CALL, %eax
-	je	.Lcall_body
+	jne	.Lnot_called
+	pushfq
+	popq	%rax
+	cli
+	jmp	.Lcall_body
+.Lnot_called:
+	UNLINK_FRAME
 	RET
 
 .Lskip:
@@ -291,15 +339,25 @@ SYM_INNER_LABEL(pm_call_return, SYM_L_GLOBAL)
 	shrl	$PM_UNDER_SHIFT, %eax
 	andl	$(PM_UNDER_SLOTS - 1), %eax
 	cmpb	$0, pm_under_map(%rax)
+#if PM_FRAME_POINTERS
+	je	.Lskipped
+	LINK_FRAME
+	jmp	.Lask
+.Lskipped:
+#else
 	jne	.Lask
+#endif
 	incq	GATE(SKIPPED)
+.Ldone:
 	RET
 SYM_CODE_END(pm_trampoline)
 
+/* Goes to %r11, with interrupts as the flags in %eax have them. */
 SYM_CODE_START_LOCAL(pm_into_body)
 	UNWIND_HINT_FUNC
 	pushq	%r11
 	UNWIND_HINT_FUNC
+	RESTORE_INTERRUPTS %eax
 	RET
 SYM_CODE_END(pm_into_body)
 

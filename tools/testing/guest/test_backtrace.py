@@ -34,6 +34,7 @@ def backtrace(guest):
             if not frame.endswith("[prof_metrics]")]
 
 
+@pytest.mark.frame_pointer
 def test_a_backtrace_keeps_its_frames(guest):
     need_btf(guest)
     profiler = load(guest)
@@ -44,6 +45,7 @@ def test_a_backtrace_keeps_its_frames(guest):
     assert backtrace(guest) == unhooked
 
 
+@pytest.mark.frame_pointer
 def test_a_backtrace_passes_a_module_and_a_sleeping_task(guest):
     profiler = load(guest)
     need_btf(guest, "pm_fixture")

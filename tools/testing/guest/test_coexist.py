@@ -176,6 +176,7 @@ def patchable(guest):
 
 
 @each_order
+@pytest.mark.frame_pointer
 def test_a_live_patch_applies_and_is_counted(guest, patchable, order):
     profiler = load(guest, fixture=False)
     if order == "ours_first":
@@ -190,14 +191,25 @@ def test_a_live_patch_applies_and_is_counted(guest, patchable, order):
     await_transition(guest)
     guest.write(TARGET, "plain 5")
     assert patchable.patched_calls() == 10
-    assert profiler.quiet_dump().calls() == {"pmt_plain": 15}
+    dump = profiler.quiet_dump()
+    if "UNWINDER_FRAME_POINTER" in guest.kernel.config and \
+            profiler.backend == "ftrace":
+        assert dump.calls() == {"pmt_plain": 5}
+        assert dump.losses() == {"lost_calls": 10, "lost_unseen": 10}
+    else:
+        assert dump.calls() == {"pmt_plain": 15}
 
 
-@pytest.mark.parametrize("hooked", ["pmt_plain", "pmt_*",
-                                    "target_pass_gate*"])
-def test_a_live_patch_waits_for_hooked_sleepers(guest, patchable, hooked):
+@pytest.mark.frame_pointer
+@pytest.mark.parametrize("hooked, shared", [
+    ("pmt_plain", False), ("pmt_*", False), ("target_pass_gate*", False),
+    pytest.param("target_pass_gate*", True, marks=pytest.mark.full)])
+def test_a_live_patch_waits_for_hooked_sleepers(guest, patchable, hooked,
+                                                shared):
     """It must not take a task for one that is outside the old code."""
     load(guest, fixture=False, filter=hooked)
+    if shared:
+        attach(guest, "graph", [hooked])
     guest.write(TARGET, "close")
     sleeper = guest.start(f"echo tail_mixed >{TARGET}")
     guest.write(TARGET, "await 1")
