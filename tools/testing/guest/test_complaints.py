@@ -57,14 +57,14 @@ def test_a_panic__has_its_whole_trace(guest):
 
 def test_the_trace_of_a_sleeping_task__names_its_callers(guest):
     """As the hung task detector prints it."""
-    Target(guest)
+    target = Target(guest)
     load(guest, fixture=False, filter="pmt_nine")
     guest.write(TARGET, "close")
-    sleeper = guest.start(f"echo nine >{TARGET}")
+    target.sleepers.append(guest.start(f"echo nine >{TARGET}"))
     guest.write(TARGET, "await 1")
+    target.await_sleep()
     guest.run("echo w >/proc/sysrq-trigger")
-    guest.write(TARGET, "open")
-    sleeper.wait()
+    target.wake()
     log = guest.log()
     assert {"target_write", "target_run", "target_call"} & \
         {*certain_frames(log), *listed_callers(log)}

@@ -24,6 +24,7 @@ def stack_of(guest, job):
 
 def sleepers_stacks(target):
     target.put_to_sleep()
+    target.await_sleep()
     return [stack_of(target.guest, job) for job in target.sleepers]
 
 

@@ -48,6 +48,12 @@ class Target:
                           for shape in SHAPES]
         self.guest.write(TARGET, f"await {len(self.sleepers)}")
 
+    def await_sleep(self) -> None:
+        """Wait until no sleeper is merely preempted on its way to sleep."""
+        self.guest.run("\n".join(
+            f"until grep -q '^State:.D' /proc/{job.pid}/status; "
+            "do sleep 0.01; done" for job in self.sleepers))
+
     def wake(self) -> None:
         """Fail unless each call returns, with the right result."""
         self.guest.write(TARGET, "open")
