@@ -47,6 +47,21 @@ static void away_arrive__bears_a_skewed_wake_up(struct kunit *test)
 	}
 }
 
+static void away_arrive__takes_a_wake_up_before_the_switch_for_a_wait(struct kunit *test)
+{
+	struct rig *rig = RIG(test);
+
+	rig_begin(rig, FUNC_A);
+	pm_away_wake(rig->cpu->view->task, rig->now);
+	rig_switch(rig, &rig->tasks[0], false);
+	rig_run(rig, 300);
+	pm_away_leave(rig->cpu->view, true, rig->now);
+	pm_away_hand_over(rig->cpu->view, rig_task(rig, 0));
+	rig->cpu->running = rig_task(rig, 0);
+	rig_return(rig);
+	expect_times(rig, FUNC_A, 0, 0, 300);
+}
+
 static void away_arrive__notices_a_switch_that_went_unseen(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
@@ -124,22 +139,48 @@ static void away_die__files_the_task_under_its_last_name(struct kunit *test)
 	rig_call(rig, FUNC_A, 10);
 	rig_begin(rig, FUNC_A);
 	rig_begin(rig, FUNC_B);
+	rig_run(rig, 7);
 	strscpy(rig_task(rig, 0)->id.name, "renamed");
 	rig_die(rig, &rig->tasks[0]);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_TASK_EXIT], 2);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->returned, 3);
+	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 7);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.count, 1);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "renamed", true));
 	KUNIT_EXPECT_EQ(test, pm_pool_used(&rig->rec->tasks.records), 0);
 }
 
+static void away_resume__leaves_only_interrupts_to_open_calls(struct kunit *test)
+{
+	struct rig *rig = RIG(test, .fast = true);
+	struct pm_task *task;
+
+	rig_begin(rig, FUNC_A);
+	rig_run(rig, 10);
+	task = rig->cpu->view->task;
+	pm_away_pause(task, rig->now);
+	rig_run(rig, 1000);
+	rig_nmi(rig, 77);
+	rig_switch(rig, &rig->tasks[0], true);
+	rig_run(rig, 50000);
+	rig_switch(rig, rig_task(rig, 0), true);
+	pm_away_resume(task, rig->now);
+	rig_run(rig, 5);
+	rig_return(rig);
+	expect_times(rig, FUNC_A, 15, 0, 0);
+	KUNIT_EXPECT_EQ(test, pm_irq_time(rig_path(rig, "a")->away), 77);
+	KUNIT_EXPECT_EQ(test, rig->snap->overhead, 1000);
+}
+
 static struct kunit_case away_cases[] = {
 	KUNIT_CASE(away_arrive__splits_sleep_from_wait_across_cpus),
 	KUNIT_CASE(away_arrive__bears_a_skewed_wake_up),
+	KUNIT_CASE(away_arrive__takes_a_wake_up_before_the_switch_for_a_wait),
 	KUNIT_CASE(away_arrive__notices_a_switch_that_went_unseen),
 	KUNIT_CASE(away_arrive__bears_a_missed_exit_before_the_switch),
 	KUNIT_CASE(away_offline__parks_the_last_task),
 	KUNIT_CASE(away_settle__charges_no_hook_cost_as_sleep),
 	KUNIT_CASE(away_die__files_the_task_under_its_last_name),
+	KUNIT_CASE(away_resume__leaves_only_interrupts_to_open_calls),
 	{}
 };
 

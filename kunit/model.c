@@ -354,7 +354,7 @@ void model_die(struct model *model, int next)
 
 	rig_die(model->rig, &model->rig->tasks[next]);
 	while (task->nr_frames)
-		drop(model, task, PM_LOST_TASK_EXIT);
+		finish_call(model, task);
 	if (task->sums.max_depth)
 		fold(&task->folded, &task->sums);
 	model->free_records += task->has_record;

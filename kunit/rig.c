@@ -295,6 +295,8 @@ void rig_leave(struct rig *rig, struct rig_task *next, bool runnable)
 {
 	struct pm_cpu *view = begin_event(rig);
 
+	/* The scheduler picks no task that is asleep. */
+	rig_wake(rig, next);
 	pm_away_leave(view, runnable, rig->now);
 	pm_away_hand_over(view, next);
 	rig->cpu->open = view->task && next->pass ? next : NULL;
@@ -304,9 +306,16 @@ void rig_leave(struct rig *rig, struct rig_task *next, bool runnable)
 /* Like rig_leave(), for good. A new task of the same name takes its address. */
 void rig_die(struct rig *rig, struct rig_task *next)
 {
-	pm_away_die(begin_event(rig), rig->cpu->running->id.name);
+	struct pm_cpu *view = begin_event(rig);
+
+	rig_wake(rig, next);
+	if (view->task)
+		view->task->id = rig->cpu->running->id;
+	pm_away_die(view, rig->now);
 	rig->cpu->running->depth = 0;
-	rig_leave(rig, next, false);
+	pm_away_arrive(view, next, rig->now);
+	rig->cpu->open = NULL;
+	rig->cpu->skip = false;
 }
 
 void rig_switch(struct rig *rig, struct rig_task *next, bool runnable)

@@ -158,7 +158,6 @@ static void switch_to_task(struct player *player, int next)
 
 	rig_leave(player->rig, &player->rig->tasks[next], runnable);
 	model_current(model)->halted = false;
-	/* Having been chosen it is runnable, even if its wake-up went unseen. */
 	model->tasks[next].state = MODEL_WAITING;
 	/* The scheduler makes calls between its tracepoint and the switch. */
 	if (!below(player, 3)) {

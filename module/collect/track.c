@@ -151,21 +151,19 @@ undo:
 int pm_track_set(const char *words, struct pm_error *err)
 {
 	unsigned long wanted = 0;
-	int own, ret;
+	int ret;
 
 	ret = parse_words(words, &wanted, err);
 	if (ret)
 		return ret;
 
 	mutex_lock(&track_lock);
-	own = pm_own_begin();
 	/* Stopping loses live objects, so it comes after all that can fail. */
 	ret = start_collectors(wanted & ~running, err);
 	if (!ret) {
 		stop_collectors(running & ~wanted);
 		WRITE_ONCE(running, wanted);
 	}
-	pm_own_end(own);
 	mutex_unlock(&track_lock);
 	return ret;
 }

@@ -154,6 +154,13 @@ static bool is_under(const struct pm_entry *entry)
 	return entry->lists & BIT(PM_LIST_UNDER);
 }
 
+/* A function keeps its mark when its module is reloaded, but pm_under_map goes by address. */
+static bool is_in_step(const struct pm_entry *entry)
+{
+	return is_under(entry) ? entry->func->under && *pm_under_slot(entry->ip) :
+				 !entry->func->under;
+}
+
 static bool under_has_changed(void)
 {
 	bool under = pm_session.rules[PM_LIST_UNDER].count;
@@ -162,9 +169,9 @@ static bool under_has_changed(void)
 
 	if (under != pm_session.rec->under)
 		return true;
-	if (under)
+	if (under && pm_session.catalog)
 		pm_catalog_for_each(entry, i, pm_session.catalog)
-			if (entry->func && entry->func->under != is_under(entry))
+			if (entry->func && !is_in_step(entry))
 				return true;
 	return false;
 }
@@ -199,6 +206,9 @@ static int carry_out(struct plan *plan, struct pm_error *err)
 	bool starting = !pm_run.backend;
 	int ret;
 
+	ret = pm_clock_check_speed(demand.functions, err);
+	if (ret)
+		return ret;
 	/* Hooks that are running already count what the pools cannot hold. */
 	if (pm_recording_expect(rec, &demand) && starting)
 		return pm_fail(err, -ENOMEM, "out of memory for frame stacks and tree nodes");
@@ -214,7 +224,7 @@ static int carry_out(struct plan *plan, struct pm_error *err)
 		if (ret)
 			return ret;
 	}
-	/* Calibration uses the map. */
+	/* Calibration wiped pm_under_map, so rebuild it. */
 	if (under_has_changed() || (starting && rec->under))
 		pm_freeze(frozen_set_under, NULL, NULL);
 	memcpy(plan->funcs.at, pm_run.calibration.specimens, sizeof(pm_run.calibration.specimens));

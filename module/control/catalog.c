@@ -139,14 +139,28 @@ static int by_address(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+static bool is_in_unlisted_unit(const struct pm_catalog *catalog, unsigned long ip)
+{
+	const struct pm_unit *unit;
+
+	/* pm_catalog_add_module() puts those first. */
+	list_for_each_entry(unit, &catalog->units, list) {
+		if (!unit->unlisted)
+			break;
+		if (within_module(ip, unit->mod))
+			return true;
+	}
+	return false;
+}
+
 /* Init code goes last, so that the instances of the rest do not depend on it. */
-static int scan_sites(struct scan *scan, struct pm_sites *sites, struct module *only)
+static int scan_sites(struct scan *scan, struct pm_sites *sites, bool all)
 {
 	size_t i, count = 0, late = 0;
 	int ret = 0;
 
 	for (i = 0; i < sites->count; i++)
-		if (!only || within_module(sites->ips[i], only))
+		if (all || is_in_unlisted_unit(scan->catalog, sites->ips[i]))
 			sites->ips[count++] = sites->ips[i];
 	sort(sites->ips, count, sizeof(*sites->ips), by_address, NULL);
 	for (i = 0; i < count && !ret; i++) {
@@ -162,8 +176,8 @@ static int scan_sites(struct scan *scan, struct pm_sites *sites, struct module *
 	return ret;
 }
 
-/* With no @mod, adds everything. After a failure, remove @mod again. */
-int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod, struct pm_error *err)
+/* Adds @all of ftrace's sites, or else those of the unlisted units. */
+static int add_sites(struct pm_catalog *catalog, bool all, struct pm_error *err)
 {
 	struct pm_sites sites;
 	struct scan *scan;
@@ -175,21 +189,23 @@ int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod, struct
 	scan = pm_alloc(sizeof(*scan));
 	if (scan)
 		scan->catalog = catalog;
-	if (!scan || scan_sites(scan, &sites, mod))
+	if (!scan || scan_sites(scan, &sites, all))
 		ret = pm_fail(err, -ENOMEM, "out of memory for the list of functions");
 	pm_free(scan, sizeof(*scan));
 	pm_sites_free(&sites);
 	return ret;
 }
 
-void pm_catalog_remove(struct pm_catalog *catalog, struct module *mod, bool init_only)
+/* Drops the entries that @goes picks. */
+static void drop_entries(struct pm_catalog *catalog,
+			 bool (*goes)(const struct pm_entry *entry, const struct module *mod),
+			 const struct module *mod)
 {
-	struct pm_unit *unit, *next;
 	struct pm_entry *entry;
 	size_t i, kept = 0;
 
 	pm_catalog_for_each(entry, i, catalog) {
-		if (entry->unit->mod != mod || (init_only && within_module_core(entry->ip, mod))) {
+		if (!goes(entry, mod)) {
 			catalog->entries[kept++] = entry;
 			continue;
 		}
@@ -197,31 +213,114 @@ void pm_catalog_remove(struct pm_catalog *catalog, struct module *mod, bool init
 		pm_free(entry, entry_bytes(entry->name));
 	}
 	catalog->count = kept;
+}
+
+static bool is_unlisted(const struct pm_entry *entry, const struct module *unused)
+{
+	return entry->unit->unlisted;
+}
+
+static bool is_of(const struct pm_entry *entry, const struct module *mod)
+{
+	return entry->unit->mod == mod;
+}
+
+static bool is_init_of(const struct pm_entry *entry, const struct module *mod)
+{
+	return is_of(entry, mod) && !within_module_core(entry->ip, mod);
+}
+
+/* Only notes @mod: listing its sites means listing all of ftrace's, which is slow. */
+int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod)
+{
+	struct pm_unit *unit = add_unit(catalog, mod);
+
+	if (!unit)
+		return -ENOMEM;
+	unit->unlisted = true;
+	list_move(&unit->list, &catalog->units);
+	return 0;
+}
+
+/* Lists the functions of the modules that were only noted. */
+int pm_catalog_complete(struct pm_catalog *catalog, struct pm_error *err)
+{
+	struct pm_unit *unit = list_first_entry_or_null(&catalog->units, struct pm_unit, list);
+	int ret;
+
+	if (!unit || !unit->unlisted)
+		return 0;
+	ret = add_sites(catalog, false, err);
+	if (ret) {
+		drop_entries(catalog, is_unlisted, NULL);
+		return ret;
+	}
+	list_for_each_entry(unit, &catalog->units, list)
+		unit->unlisted = false;
+	return 0;
+}
+
+void pm_catalog_remove(struct pm_catalog *catalog, struct module *mod, bool init_only)
+{
+	struct pm_unit *unit, *next;
+
 	list_for_each_entry_safe(unit, next, &catalog->units, list) {
-		if (unit->mod == mod && !init_only) {
+		if (unit->mod != mod)
+			continue;
+		if (!unit->unlisted)
+			drop_entries(catalog, init_only ? is_init_of : is_of, mod);
+		if (!init_only) {
 			list_del(&unit->list);
 			pm_free(unit, sizeof(*unit));
 		}
 	}
 }
 
-struct pm_catalog *pm_catalog_create(struct pm_error *err)
+static struct pm_catalog *create_empty(void)
 {
 	struct pm_catalog *catalog = pm_alloc(sizeof(*catalog));
-	int ret;
 
-	if (catalog) {
-		INIT_LIST_HEAD(&catalog->units);
-		catalog->buckets = pm_alloc(BUCKET_BYTES);
-	}
-	if (catalog && catalog->buckets)
-		ret = pm_catalog_add_module(catalog, NULL, err);
-	else
-		ret = pm_fail(err, -ENOMEM, "out of memory for the list of functions");
+	if (!catalog)
+		return NULL;
+	INIT_LIST_HEAD(&catalog->units);
+	catalog->buckets = pm_alloc(BUCKET_BYTES);
+	if (catalog->buckets)
+		return catalog;
+	pm_catalog_destroy(catalog);
+	return NULL;
+}
+
+struct pm_catalog *pm_catalog_create(struct pm_error *err)
+{
+	struct pm_catalog *catalog = create_empty();
+	int ret = catalog ? add_sites(catalog, true, err) :
+			    pm_fail(err, -ENOMEM, "out of memory for the list of functions");
+
 	if (!ret)
 		return catalog;
 	pm_catalog_destroy(catalog);
 	return ERR_PTR(ret);
+}
+
+/*
+ * A catalog of every function in the symbol table of @mod, which is loading, whether
+ * ftrace can hook it or not. It only serves to try rules on. NULL if memory is short.
+ */
+struct pm_catalog *pm_catalog_of_symbols(struct module *mod)
+{
+	const struct mod_kallsyms *table = rcu_dereference_raw(mod->kallsyms);
+	struct pm_catalog *catalog = create_empty();
+	struct pm_unit *unit = catalog ? add_unit(catalog, mod) : NULL;
+	const Elf_Sym *symbol;
+
+	for (symbol = table->symtab; unit && symbol < table->symtab + table->num_symtab; symbol++)
+		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
+		    add_entry(catalog, unit, table->strtab + symbol->st_name, 0, 0))
+			unit = NULL;
+	if (unit)
+		return catalog;
+	pm_catalog_destroy(catalog);
+	return NULL;
 }
 
 void pm_catalog_destroy(struct pm_catalog *catalog)

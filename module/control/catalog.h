@@ -18,12 +18,14 @@
  * @list: In &pm_catalog.units.
  * @mod: The module, or NULL.
  * @name: Its name, or "".
+ * @unlisted: No rule could match it when it loaded, so it has no entries yet.
  * @judged: Its entries' @register_args are known.
  */
 struct pm_unit {
 	struct list_head list;
 	struct module *mod;
 	const char *name;
+	bool unlisted;
 	bool judged;
 };
 
@@ -77,7 +79,9 @@ struct pm_catalog {
 /* Returns an ERR_PTR() on failure. */
 struct pm_catalog *pm_catalog_create(struct pm_error *err);
 void pm_catalog_destroy(struct pm_catalog *catalog);
-int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod, struct pm_error *err);
+struct pm_catalog *pm_catalog_of_symbols(struct module *mod);
+int pm_catalog_add_module(struct pm_catalog *catalog, struct module *mod);
+int pm_catalog_complete(struct pm_catalog *catalog, struct pm_error *err);
 void pm_catalog_remove(struct pm_catalog *catalog, struct module *mod, bool init_only);
 struct hlist_head *pm_catalog_chain(const struct pm_catalog *catalog, const char *name);
 

@@ -43,28 +43,48 @@ struct module *pm_module_find(const char *name)
 	return mod;
 }
 
-static bool has_rules(void)
+/* Whether the rules may select a function of @mod. This is quick, unlike listing its sites. */
+static bool may_be_wanted(struct module *mod)
 {
-	return pm_session.rules[PM_LIST_FILTER].count || pm_session.rules[PM_LIST_UNDER].count;
+	const struct pm_rules *rules = pm_session.rules;
+	struct pm_catalog *symbols;
+	struct pm_entry *entry;
+	bool wanted = false;
+	size_t i;
+
+	if (!pm_session.enabled || (!rules[PM_LIST_FILTER].count && !rules[PM_LIST_UNDER].count))
+		return false;
+	symbols = pm_catalog_of_symbols(mod);
+	if (!symbols)
+		return true;
+	pm_select(symbols, &rules[PM_LIST_FILTER], PM_LIST_FILTER);
+	pm_select(symbols, &rules[PM_LIST_UNDER], PM_LIST_UNDER);
+	pm_catalog_for_each(entry, i, symbols)
+		wanted |= entry->lists;
+	pm_catalog_destroy(symbols);
+	return wanted;
 }
 
 /* The module loads all the same, so say that its calls are missing. */
 static void arrive(struct module *mod)
 {
+	bool wanted = may_be_wanted(mod);
 	struct pm_error cause, err;
-	int ret = 0;
+	int ret;
 
-	if (pm_array_reserve(&coming, 1))
-		ret = pm_fail(&cause, -ENOMEM, "out of memory");
-	else
+	ret = pm_array_reserve(&coming, 1);
+	if (!ret)
 		coming.at[coming.count++] = mod;
 	if (!ret && pm_session.catalog)
-		ret = pm_catalog_add_module(pm_session.catalog, mod, &cause);
-	if (!ret && has_rules())
+		ret = pm_catalog_add_module(pm_session.catalog, mod);
+	if (ret)
+		pm_fail(&cause, ret, "out of memory");
+	else if (wanted)
 		ret = pm_session_apply(&cause);
-	if (!ret || !has_rules())
+	/* Even if no rule wants it now: the catalog lacks it, so none could later. */
+	if (!ret || (!wanted && !pm_session.catalog))
 		return;
-	if (pm_session.catalog) {
+	if (pm_session.catalog && wanted) {
 		pm_catalog_remove(pm_session.catalog, mod, false);
 		pm_session_revert();
 	}

@@ -4,7 +4,7 @@
 #include <linux/proc_fs.h>
 #include <net/net_namespace.h>
 
-#include "../core/memory.h"
+#include "../hooks/work.h"
 #include "proc.h"
 #include "views.h"
 
@@ -24,16 +24,16 @@ static int proc_open(struct inode *inode, struct file *file)
 {
 	const struct file_kind *kind = pde_data(inode);
 	struct pm_buffer *buf;
-	int ret, own;
+	int ret, work;
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
-	own = pm_own_try_begin();
+	work = pm_work_begin();
 	buf = pm_buffer_create(&quota);
 	if (buf)
 		kind->render(buf);
 	ret = buf ? buf->error : -ENOMEM;
-	pm_own_end(own);
+	pm_work_end(work);
 
 	if (ret == -ENOBUFS) {
 		pr_notice_ratelimited("open snapshots would pass max_snapshot_mb: close some, or raise it\n");
@@ -48,7 +48,11 @@ static int proc_open(struct inode *inode, struct file *file)
 
 static ssize_t proc_read(struct kiocb *iocb, struct iov_iter *to)
 {
-	return pm_buffer_read(iocb->ki_filp->private_data, to, &iocb->ki_pos);
+	int work = pm_work_begin();
+	ssize_t ret = pm_buffer_read(iocb->ki_filp->private_data, to, &iocb->ki_pos);
+
+	pm_work_end(work);
+	return ret;
 }
 
 static loff_t proc_lseek(struct file *file, loff_t offset, int whence)
@@ -60,7 +64,10 @@ static loff_t proc_lseek(struct file *file, loff_t offset, int whence)
 
 static int proc_release(struct inode *inode, struct file *file)
 {
+	int work = pm_work_begin();
+
 	pm_buffer_destroy(file->private_data);
+	pm_work_end(work);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "../core/memory.h"
 #include "../hooks/gate.h"
 #include "../hooks/run.h"
+#include "../hooks/work.h"
 #include "rulefile.h"
 #include "session.h"
 #include "topup.h"
@@ -22,44 +23,55 @@ struct pm_session pm_session = {
 	.lock = __MUTEX_INITIALIZER(pm_session.lock),
 };
 
-static void begin_own_work(void)
-{
-	pm_gate_set_worker(PM_WORKER_CONTROL, current);
-	pm_session.own = pm_own_begin();
-}
-
 void pm_session_lock(void)
 {
+	int work = pm_work_begin();
+
 	mutex_lock(&pm_session.lock);
-	begin_own_work();
+	pm_session.work = work;
+}
+
+/* Also lets go of @outer, if that is given. */
+static void unlock_inside(struct mutex *outer)
+{
+	int work = pm_session.work;
+
+	if (!pm_run.backend && !pm_rulefile_is_open())
+		pm_session_drop_catalog();
+	mutex_unlock(&pm_session.lock);
+	if (outer)
+		mutex_unlock(outer);
+	pm_work_end(work);
 }
 
 void pm_session_unlock(void)
 {
-	if (!pm_run.backend && !pm_rulefile_is_open())
-		pm_session_drop_catalog();
-	pm_own_end(pm_session.own);
-	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
-	mutex_unlock(&pm_session.lock);
+	unlock_inside(NULL);
 }
 
 /* Takes @outer and then the session's lock, or neither if the task is killed meanwhile. */
 static int lock_inside(struct mutex *outer)
 {
-	if (mutex_lock_killable(outer))
-		return -EINTR;
-	if (mutex_lock_killable(&pm_session.lock)) {
+	int work = pm_work_begin();
+
+	if (!mutex_lock_killable(outer)) {
+		if (!mutex_lock_killable(&pm_session.lock)) {
+			pm_session.work = work;
+			return 0;
+		}
 		mutex_unlock(outer);
-		return -EINTR;
 	}
-	begin_own_work();
-	return 0;
+	pm_work_end(work);
+	return -EINTR;
 }
 
 void pm_settings_lock(void)
 {
+	int work = pm_work_begin();
+
 	mutex_lock(&pm_session.settings_lock);
-	pm_session_lock();
+	mutex_lock(&pm_session.lock);
+	pm_session.work = work;
 }
 
 int pm_settings_lock_killable(void)
@@ -69,8 +81,7 @@ int pm_settings_lock_killable(void)
 
 void pm_settings_unlock(void)
 {
-	pm_session_unlock();
-	mutex_unlock(&pm_session.settings_lock);
+	unlock_inside(&pm_session.settings_lock);
 }
 
 int pm_session_need_catalog(struct pm_error *err)
@@ -78,7 +89,7 @@ int pm_session_need_catalog(struct pm_error *err)
 	struct pm_catalog *catalog;
 
 	if (pm_session.catalog)
-		return 0;
+		return pm_catalog_complete(pm_session.catalog, err);
 	if (pm_memory_check(CATALOG_BYTES, "the list of functions", err))
 		return -ENOMEM;
 	catalog = pm_catalog_create(err);
@@ -141,9 +152,12 @@ void pm_session_rehash(void (*move)(void *arg), void *arg)
 
 static void tidy(struct work_struct *work)
 {
+	int token = pm_work_begin();
+
 	mutex_lock(&pm_session.snapshot_lock);
 	pm_recording_tidy(pm_session.rec);
 	mutex_unlock(&pm_session.snapshot_lock);
+	pm_work_end(token);
 }
 
 static void frozen_clear_part(void *rec, u32 id)
@@ -177,8 +191,7 @@ int pm_session_reset(void)
 		pm_recording_shrink(rec);
 		pm_recording_tidy(rec);
 	}
-	pm_session_unlock();
-	mutex_unlock(&pm_session.snapshot_lock);
+	unlock_inside(&pm_session.snapshot_lock);
 	return 0;
 }
 
@@ -202,6 +215,7 @@ void pm_session_status(struct pm_status *status)
 
 static void watch(struct work_struct *work)
 {
+	struct pm_error err;
 	const char *fault;
 
 	pm_session_lock();
@@ -211,6 +225,8 @@ static void watch(struct work_struct *work)
 		WRITE_ONCE(pm_session.rec->fault, NULL);
 	}
 	pm_run_choose_clock(!pm_session.suspending);
+	if (pm_clock_check_speed(pm_session.rec->demand.functions, &err))
+		pm_session_halt(err.text);
 	pm_session_unlock();
 }
 
@@ -244,10 +260,9 @@ int pm_session_init(const struct pm_limits *limits, struct pm_error *err)
 	INIT_WORK(&session->watch, watch);
 	INIT_WORK(&session->tidy, tidy);
 
-	session->scope = pm_alloc(sizeof(*session->scope));
 	session->rec = pm_recording_create(limits, nr_cpu_ids, cpumask_bits(cpu_online_mask),
 					   pm_clock.khz);
-	ret = session->scope && session->rec ? pm_run_init(session->rec) : -ENOMEM;
+	ret = session->rec ? pm_run_init(session->rec) : -ENOMEM;
 	if (ret)
 		goto free;
 	ret = pm_topup_start(session->rec, &session->watch);
@@ -260,7 +275,6 @@ exit_run:
 	pm_run_exit();
 free:
 	pm_recording_destroy(session->rec);
-	pm_free(session->scope, sizeof(*session->scope));
 	return pm_fail(err, ret, "cannot set up a recording (error %d)", ret);
 }
 
@@ -277,6 +291,5 @@ void pm_session_exit(void)
 	pm_session_drop_catalog();
 	for (list = 0; list < PM_LISTS; list++)
 		pm_rules_free(&pm_session.rules[list]);
-	pm_free(pm_session.scope, sizeof(*pm_session.scope));
 	pm_recording_destroy(pm_session.rec);
 }

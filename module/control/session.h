@@ -17,7 +17,7 @@
  * @settings_lock: Held around @lock to change the settings and rules, so that a
  *	snapshot can read those while a notifier has @lock.
  * @lock: Serialises changes of the hooks. Hooks never take it.
- * @own: The lock holder's token from pm_own_begin().
+ * @work: The token from pm_work_begin() of the task that holds @lock.
  * @rec: The recording.
  * @rules: By &enum pm_list.
  * @catalog: The functions that rules can select, or NULL until it is needed.
@@ -40,7 +40,7 @@ struct pm_session {
 	struct mutex snapshot_lock;
 	struct mutex settings_lock;
 	struct mutex lock;
-	int own;
+	int work;
 	struct pm_recording *rec;
 	struct pm_rules rules[PM_LISTS];
 	struct pm_catalog *catalog;
@@ -48,7 +48,7 @@ struct pm_session {
 	bool suspending;
 	const struct pm_backend *backend;
 	const char *backend_choice;
-	struct pm_scope *scope;
+	struct pm_scope scope;
 	char *cgroup_path;
 	u64 slow_ns;
 	struct pm_error error;

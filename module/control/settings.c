@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cgroup.h>
 #include <linux/pid.h>
 
 #include "../collect/track.h"
 #include "../core/memory.h"
 #include "../hooks/gate.h"
+#include "../hooks/work.h"
 #include "rulefile.h"
 #include "session.h"
 #include "settings.h"
 
 #define BOM		"\xef\xbb\xbf"
-#define SEPARATORS	", \t\r\n"
-#define CGROUP_MOUNT	"/sys/fs/cgroup"
 /* More than a day is a slip, and would overflow in ticks at some point. */
 #define MAX_SLOW_NS	(86400ULL * NSEC_PER_SEC)
 
@@ -101,135 +99,51 @@ static void show_slow_ns(char *buf, size_t size)
 	snprintf(buf, size, "%llu", pm_session.slow_ns);
 }
 
-static void frozen_set_pids(void *scope)
+static void frozen_swap_scope(void *scope)
 {
-	pm_scope_set(&pm_session.rec->tasks, scope, true);
-}
-
-static void frozen_set_cgroup(void *scope)
-{
-	pm_scope_set(&pm_session.rec->tasks, scope, false);
-}
-
-static void put_pids(struct pm_scope *scope)
-{
-	while (scope->nr_pids)
-		put_pid(scope->pids[--scope->nr_pids]);
-}
-
-/* The number is in the writer's namespace. A thread stands for its process. */
-static int add_pid(struct pm_scope *scope, const char *word, struct pm_error *err)
-{
-	struct task_struct *task;
-	struct pid *pid;
-	int number;
-	u32 i;
-
-	if (kstrtoint(word, 10, &number) || number <= 0)
-		return pm_fail(err, -EINVAL, "pids takes process ids, not \"%.40s\"", word);
-	if (scope->nr_pids == PM_MAX_PIDS)
-		return pm_fail(err, -E2BIG, "too many pids: the limit is %d; use a cgroup",
-			       PM_MAX_PIDS);
-	rcu_read_lock();
-	task = pid_task(find_vpid(number), PIDTYPE_PID);
-	pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
-	rcu_read_unlock();
-	if (!pid)
-		return pm_fail(err, -ESRCH, "no process has the pid %d", number);
-	for (i = 0; i < scope->nr_pids; i++) {
-		if (scope->pids[i] == pid) {
-			put_pid(pid);
-			return 0;
-		}
-	}
-	scope->pids[scope->nr_pids++] = pid;
-	return 0;
+	swap(pm_session.scope, *(struct pm_scope *)scope);
+	pm_scope_set(&pm_session.scope);
 }
 
 static int set_pids(char *text, struct pm_error *err)
 {
-	struct pm_scope *scope = pm_alloc(sizeof(*scope));
-	const char *word;
-	int ret = 0;
+	struct pm_scope scope = { pm_family_create(text, err), pm_session.scope.cgroup };
 
-	if (!scope)
-		return pm_fail(err, -ENOMEM, "out of memory for the pids");
-	while (!ret && (word = strsep(&text, SEPARATORS)))
-		ret = *word ? add_pid(scope, word, err) : 0;
-	if (!ret) {
-		scope->cgroup = pm_session.scope->cgroup;
-		scope->since = ktime_get_ns();
-		pm_freeze(frozen_set_pids, NULL, scope);
-		swap(scope, pm_session.scope);
-	}
-	put_pids(scope);
-	pm_free(scope, sizeof(*scope));
-	return ret;
+	if (IS_ERR(scope.family))
+		return PTR_ERR(scope.family);
+	pm_freeze(frozen_swap_scope, NULL, &scope);
+	pm_family_destroy(scope.family);
+	return 0;
 }
 
 static void show_pids(char *buf, size_t size)
 {
-	const struct pm_scope *scope = pm_session.scope;
+	const struct pm_family *family = pm_session.scope.family;
 	size_t length = 0;
 	u32 i;
 
-	for (i = 0; i < scope->nr_pids; i++)
+	for (i = 0; family && i < family->nr_pids; i++)
 		length += scnprintf(buf + length, size - length, "%s%d", i ? " " : "",
-				    pid_vnr(scope->pids[i]) ?: pid_nr(scope->pids[i]));
+				    pid_vnr(family->pids[i]) ?: pid_nr(family->pids[i]));
 }
-
-#ifdef CONFIG_CGROUPS
-static struct cgroup *get_cgroup(const char *text, struct pm_error *err)
-{
-	size_t mount = str_has_prefix(text, CGROUP_MOUNT);
-	const char *path = text + (text[mount] == '/' || !text[mount] ? mount : 0);
-	struct cgroup *cgroup = cgroup_get_from_path(path);
-
-	if (IS_ERR(cgroup))
-		pm_fail(err, 0, "no cgroup is called %.300s: give a path under the cgroup2 root",
-			text);
-	return cgroup;
-}
-
-static void put_cgroup(struct cgroup *cgroup)
-{
-	if (cgroup)
-		cgroup_put(cgroup);
-}
-#else
-static struct cgroup *get_cgroup(const char *text, struct pm_error *err)
-{
-	return ERR_PTR(pm_fail(err, -EOPNOTSUPP, "cgroup needs a kernel with CONFIG_CGROUPS"));
-}
-
-static void put_cgroup(struct cgroup *cgroup)
-{
-}
-#endif
 
 static int set_cgroup(char *text, struct pm_error *err)
 {
-	struct cgroup *cgroup = *text ? get_cgroup(text, err) : NULL;
-	struct pm_scope *scope;
+	struct pm_scope scope = { pm_session.scope.family, pm_cgroup_path_create(text, err) };
 	char *path;
 	int ret = 0;
 
-	if (IS_ERR(cgroup))
-		return PTR_ERR(cgroup);
-	scope = pm_alloc(sizeof(*scope));
+	if (IS_ERR(scope.cgroup))
+		return PTR_ERR(scope.cgroup);
 	path = pm_strdup(text);
-	if (scope && path) {
-		*scope = *pm_session.scope;
-		swap(scope->cgroup, cgroup);
-		pm_freeze(frozen_set_cgroup, NULL, scope);
-		swap(scope, pm_session.scope);
+	if (path) {
+		pm_freeze(frozen_swap_scope, NULL, &scope);
 		swap(path, pm_session.cgroup_path);
 	} else {
 		ret = pm_fail(err, -ENOMEM, "out of memory for the cgroup");
 	}
-	put_cgroup(cgroup);
+	pm_cgroup_path_destroy(scope.cgroup);
 	pm_strfree(path);
-	pm_free(scope, sizeof(*scope));
 	return ret;
 }
 
@@ -253,7 +167,7 @@ const struct pm_setting pm_settings[PM_SETTINGS] = {
 	[PM_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };
 
-int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
+static int write_setting(enum pm_setting_id id, const char *text, size_t length)
 {
 	const struct pm_setting *setting = &pm_settings[id];
 	char *copy = pm_alloc(length + 1), *value = NULL;
@@ -288,6 +202,15 @@ int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
 	return ret;
 }
 
+int pm_setting_write(enum pm_setting_id id, const char *text, size_t length)
+{
+	int work = pm_work_begin();
+	int ret = write_setting(id, text, length);
+
+	pm_work_end(work);
+	return ret;
+}
+
 void pm_settings_exit(void)
 {
 	struct pm_error err;
@@ -296,8 +219,8 @@ void pm_settings_exit(void)
 	pm_settings_lock();
 	pm_session.enabled = false;
 	pm_session_stop();
-	put_pids(pm_session.scope);
-	put_cgroup(pm_session.scope->cgroup);
+	pm_family_destroy(pm_session.scope.family);
+	pm_cgroup_path_destroy(pm_session.scope.cgroup);
 	pm_strfree(pm_session.cgroup_path);
 	pm_settings_unlock();
 }

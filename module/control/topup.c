@@ -19,15 +19,22 @@ static bool is_needed(const struct pm_recording *rec)
 
 static int top_up(void *data)
 {
+	unsigned long next_clock_check = jiffies;
 	struct pm_recording *rec = data;
 
-	pm_gate_set_worker(PM_WORKER_POOLS, current);
+	WRITE_ONCE(pm_refiller, current);
 	for (;;) {
 		int added = pm_recording_top_up(rec);
 		long pause = added > 0 ? 1 : msecs_to_jiffies(added ? NO_MEMORY_MS : CALM_MS);
 
 		if (READ_ONCE(rec->fault) || (pm_clock.tsc && !pm_clock_tsc_usable()))
 			schedule_work(watcher);
+		/* The kernel may change over to a slow clock at any time. */
+		if (pm_clock_could_be_too_slow(READ_ONCE(rec->demand.functions)) &&
+		    time_after_eq(jiffies, next_clock_check)) {
+			next_clock_check = jiffies + HZ;
+			schedule_work(watcher);
+		}
 		set_current_state(TASK_IDLE);
 		if (kthread_should_stop())
 			break;

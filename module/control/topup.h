@@ -6,7 +6,7 @@
 struct pm_recording;
 struct work_struct;
 
-/* Queues @watch when the recording has a fault, or the TSC has gone bad. */
+/* Queues @watch when the recording has a fault, or its clock needs a look. */
 int pm_topup_start(struct pm_recording *rec, struct work_struct *watch);
 void pm_topup_stop(void);
 

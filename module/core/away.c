@@ -5,6 +5,19 @@
 #include "recording.h"
 #include "stack.h"
 
+/* The dying task has run for the last time. Its open calls end when it was last seen. */
+void pm_away_bury(struct pm_cpu *cpu)
+{
+	if (!cpu->dying)
+		return;
+	cpu->dying = false;
+	if (!cpu->task)
+		return;
+	pm_stack_end_all(cpu, cpu->switched);
+	pm_tasks_fold(&cpu->rec->tasks, cpu->task);
+	cpu->task = NULL;
+}
+
 /* The task @key, which is not cpu->owner, is running here. */
 void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
 {
@@ -16,6 +29,7 @@ void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
 		cpu->task = pm_tasks_find(&cpu->rec->tasks, key);
 		return;
 	}
+	pm_away_bury(cpu);
 	/* A CPU that is going offline fires no tracepoint for its last switch. */
 	if (cpu->owner != cpu->leaving)
 		pm_away_leave(cpu, false, now);
@@ -23,22 +37,55 @@ void pm_away_arrive(struct pm_cpu *cpu, const void *key, u64 now)
 	pm_away_hand_over(cpu, key);
 }
 
-/* cpu->owner has left for good, under its last @name. */
-void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE])
+/* Instead of pm_away_leave() and pm_away_hand_over(): cpu->owner leaves for good. */
+void pm_away_die(struct pm_cpu *cpu, u64 now)
 {
-	struct pm_task *task = cpu->task;
+	cpu->leaving = cpu->owner;
+	cpu->switched = now;
+	cpu->halted = false;
+	cpu->dying = true;
+	if (cpu->task)
+		pm_tasks_unhash(&cpu->rec->tasks, cpu->task);
+}
 
-	if (!task)
+static u64 clock_less_interrupts(const struct pm_task *task, u64 now)
+{
+	return pm_task_clock(task, now) - pm_frame_away(task->top, PM_AWAY_SOFTIRQ) -
+	       pm_frame_away(task->top, PM_AWAY_HARDIRQ) - pm_frame_away(task->top, PM_AWAY_NMI);
+}
+
+/* The running @task begins to work for the profiler. It makes no recorded call until it resumes. */
+void pm_away_pause(struct pm_task *task, u64 now)
+{
+	task->paused = pm_task_in_call(task);
+	task->pause = (struct pm_pause){
+		.clock = clock_less_interrupts(task, now),
+		.sleep = pm_frame_away(task->top, PM_AWAY_SLEEP),
+		.wait = pm_frame_away(task->top, PM_AWAY_WAIT),
+	};
+}
+
+/* Moves all the time since then, but for interrupts, out of its open calls and into overhead. */
+void pm_away_resume(struct pm_task *task, u64 now)
+{
+	struct pm_frame *top = task->top;
+	s64 slept, waited;
+
+	if (!task->paused)
 		return;
-	memcpy(task->id.name, name, PM_NAME_SIZE - 1);
-	pm_stack_abandon(cpu, task, PM_LOST_TASK_EXIT);
-	pm_tasks_fold(&cpu->rec->tasks, task);
-	cpu->task = NULL;
+	task->paused = false;
+	task->overhead += clock_less_interrupts(task, now) - task->pause.clock;
+	slept = pm_frame_away(top, PM_AWAY_SLEEP) - task->pause.sleep;
+	waited = pm_frame_away(top, PM_AWAY_WAIT) - task->pause.wait;
+	pm_frame_charge(top, PM_AWAY_SLEEP, -slept);
+	pm_frame_charge(top, PM_AWAY_WAIT, -waited);
+	task->paused_away += slept + waited;
 }
 
 /* Nothing runs on @cpu any more. Called from another CPU. */
 void pm_away_offline(struct pm_cpu *cpu, u64 now)
 {
+	pm_away_bury(cpu);
 	if (cpu->owner != cpu->leaving)
 		pm_away_leave(cpu, false, now);
 	cpu->owner = NULL;

@@ -10,7 +10,10 @@
 
 #include "recording.h"
 
-void pm_away_die(struct pm_cpu *cpu, const char name[PM_NAME_SIZE]);
+void pm_away_die(struct pm_cpu *cpu, u64 now);
+void pm_away_bury(struct pm_cpu *cpu);
+void pm_away_pause(struct pm_task *task, u64 now);
+void pm_away_resume(struct pm_task *task, u64 now);
 void pm_away_offline(struct pm_cpu *cpu, u64 now);
 void pm_away_halt(struct pm_cpu *cpu, bool halted, u64 now);
 void pm_away_settle(struct pm_cpu *cpu, u64 now);
@@ -32,7 +35,10 @@ static __always_inline void pm_away_leave(struct pm_cpu *cpu, bool runnable, u64
 	task->out = true;
 }
 
-/* From any CPU. The run-queue lock keeps this apart from pm_away_leave(), which undoes it. */
+/*
+ * From any CPU. A wake-up can come just before the task's switch, and pm_away_leave()
+ * then undoes it. So a task that comes back unwoken has been waiting all along.
+ */
 static inline void pm_away_wake(struct pm_task *task, u64 now)
 {
 	/* A preempted task can be woken too, and has been waiting all along. */
@@ -45,13 +51,13 @@ static __always_inline void pm_away_come_back(struct pm_task *task, u64 back)
 {
 	struct pm_frame *top = task->top;
 	u64 woken = READ_ONCE(task->woken);
-	s64 gone, queued = 0;
+	s64 gone, queued;
 
 	/* Calls that it made on its way out ran, and are no part of its absence. */
 	gone = pm_task_clock(task, back) - task->left - (top->children - task->left_children);
 	gone = max_t(s64, gone, 0);
-	if (woken)
-		queued = clamp_t(s64, back - woken, 0, gone);
+	/* A @woken of 0 is earlier than any switch. */
+	queued = clamp_t(s64, back - woken, 0, gone);
 	pm_frame_charge(top, PM_AWAY_WAIT, queued);
 	top->away[PM_AWAY_SLEEP] += gone - queued;
 	task->out = false;

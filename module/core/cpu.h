@@ -10,7 +10,7 @@ enum pm_loss {
 	PM_LOST_DEPTH,
 	PM_LOST_NO_STACK,
 	PM_LOST_NO_EXIT,
-	PM_LOST_TASK_EXIT,
+	PM_LOST_TASK_EXIT,	/* always 0; scripts may still read it */
 	PM_LOST_STOPPED,
 	PM_LOST_UNSEEN,
 	PM_CALL_LOSSES,
@@ -42,6 +42,7 @@ struct pm_cost {
  * @slow_entry: What differs from @call when an entry that could have been fast is
  *	not. It can be negative, as the timed part replaces work that @call includes.
  * @slow_exit: Likewise for an exit.
+ * @missed: What a slow entry costs on top of that if it first looked for a tally in vain.
  * @refused: The untimed part of an entry that pushes no frame.
  * @event: The untimed part of any other event.
  * @skipped: A call that is out of scope.
@@ -51,6 +52,7 @@ struct pm_costs {
 	struct pm_cost call[PM_EXITS];
 	struct pm_cost slow_entry;
 	struct pm_cost slow_exit;
+	s64 missed;
 	s64 refused;
 	s64 event;
 	s64 skipped;
@@ -89,6 +91,8 @@ struct pm_cpu_counts {
  * @leaving: The key of the task that the last switch was from. It runs a little
  *	longer, and may make hooked calls meanwhile.
  * @switched: When that task was last seen, which is when the next one began.
+ * @dying: That task has left for good. It stays @owner, and keeps @task, until
+ *	the next task's first event, so that its last calls have their true paths.
  * @halted: The CPU is idle and halted, but for interrupts.
  * @in_nmi: This is a twin.
  * @id: The CPU's number.
@@ -109,6 +113,7 @@ struct pm_cpu {
 	const void *owner;
 	const void *leaving;
 	u64 switched;
+	bool dying;
 	bool halted;
 	bool in_nmi;
 	u32 id;

@@ -50,7 +50,7 @@ static void set_goals(struct pm_recording *rec, const struct pm_demand *demand, 
 /* A CPU that runs out of tallies loses nothing, so many CPUs share one allowance. */
 static u32 spare_tallies(const struct pm_recording *rec, const struct pm_demand *demand)
 {
-	return clamp(demand->functions * 2, 128U, 128 + 4096 / online_cpus(rec));
+	return clamp(demand->functions * 2, 128U, 128 + 8192 / online_cpus(rec));
 }
 
 static int give_shard(struct pm_recording *rec, struct pm_cpu *cpu)

@@ -66,6 +66,7 @@ void pm_stack_abandon(struct pm_cpu *cpu, struct pm_task *task, enum pm_loss why
 	while (pm_task_in_call(task))
 		drop(cpu, task, why);
 	task->out = false;
+	task->paused = false;
 }
 
 /* A frame holds the only copy of a return address, so this needs proof. */
@@ -322,18 +323,13 @@ static void record(struct pm_cpu *cpu, const struct pm_frame *frame, s64 wall, s
 		pm_slow_add(cpu, frame, wall, total, now);
 }
 
-/* Ends @frame. Those above it can no longer return, and are dropped. */
-void pm_stack_leave(struct pm_cpu *cpu, struct pm_frame *frame, u64 now)
+static void end_top_frame(struct pm_cpu *cpu, u64 now)
 {
 	struct pm_task *task = cpu->task;
+	struct pm_frame *frame = task->top;
 	s64 wall, total;
 	int why;
 
-	while (task->top != frame)
-		drop(cpu, task, PM_LOST_NO_EXIT);
-
-	if (pm_frame_is_call(frame))
-		add_overhead(cpu, cpu->costs.call[pm_frame_exit(frame)].inner, now);
 	wall = pm_task_clock(task, now) - frame->start;
 	total = wall;
 	if (frame->flags & PM_FRAME_AWAY)
@@ -342,6 +338,26 @@ void pm_stack_leave(struct pm_cpu *cpu, struct pm_frame *frame, u64 now)
 	if (pm_frame_is_call(frame))
 		record(cpu, frame, wall, total, now);
 	credit(pop(task), frame, total);
+}
+
+/* Ends the calls that a task has died in. No exit hook runs for them, so none costs anything. */
+void pm_stack_end_all(struct pm_cpu *cpu, u64 now)
+{
+	while (pm_task_in_call(cpu->task))
+		end_top_frame(cpu, now);
+}
+
+/* Ends @frame. Those above it can no longer return, and are dropped. */
+void pm_stack_leave(struct pm_cpu *cpu, struct pm_frame *frame, u64 now)
+{
+	struct pm_task *task = cpu->task;
+
+	while (task->top != frame)
+		drop(cpu, task, PM_LOST_NO_EXIT);
+
+	if (pm_frame_is_call(frame))
+		add_overhead(cpu, cpu->costs.call[pm_frame_exit(frame)].inner, now);
+	end_top_frame(cpu, now);
 }
 
 /*

@@ -37,6 +37,7 @@ struct pm_call {
 struct pm_frame *pm_stack_enter(struct pm_cpu *cpu, const struct pm_call *call, u64 now);
 struct pm_frame *pm_stack_find(const struct pm_task *task, unsigned long slot, bool scope);
 void pm_stack_leave(struct pm_cpu *cpu, struct pm_frame *frame, u64 now);
+void pm_stack_end_all(struct pm_cpu *cpu, u64 now);
 void pm_stack_mark(struct pm_cpu *cpu, enum pm_level level, u32 context, u64 now);
 void pm_stack_unmark(struct pm_cpu *cpu, enum pm_level level, u64 now);
 void pm_stack_abandon(struct pm_cpu *cpu, struct pm_task *task, enum pm_loss why);

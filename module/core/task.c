@@ -60,6 +60,7 @@ struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *
 		.node = tasks->root,
 		.flags = PM_FRAME_MARKER | PM_FRAME_OUTSIDE,
 	};
+	task->hash.pprev = NULL;
 	task->base = task->shallow;
 	task->top = task->base;
 	task->deepest = task->base;
@@ -68,7 +69,8 @@ struct pm_task *pm_tasks_take(struct pm_tasks *tasks, const struct pm_identity *
 	task->calls = 0;
 	task->headroom = THREAD_SIZE;
 	task->out = false;
-	task->inherited = false;
+	task->paused = false;
+	task->paused_away = 0;
 	task->markers = 0;
 	task->pass = 0;
 	task->overflows = 0;
@@ -137,7 +139,7 @@ void pm_task_sum(const struct pm_tasks *tasks, const struct pm_task *task,
 
 	*sums = (struct pm_task_sums){
 		.calls = READ_ONCE(task->calls),
-		.overhead = READ_ONCE(task->overhead),
+		.overhead = READ_ONCE(task->overhead) - READ_ONCE(task->paused_away),
 		.max_depth = deepest <= tasks->max_depth ? deepest : PM_SHALLOW_DEPTH,
 		.max_stack = THREAD_SIZE - READ_ONCE(task->headroom),
 		.overflows = READ_ONCE(task->overflows),
@@ -194,15 +196,22 @@ static void fold_by_name(struct pm_tasks *tasks, const char name[PM_NAME_SIZE],
 	fold_into(&tasks->folded[PM_FOLDED_NAMES], other, sums);
 }
 
+/* After this, a new task may have its key. Harmless if it is in no chain. */
+void pm_tasks_unhash(struct pm_tasks *tasks, struct pm_task *task)
+{
+	struct pm_task_bucket *bucket = &tasks->buckets[pm_task_hash(task->id.key)];
+
+	pm_lock(&bucket->lock);
+	hlist_nulls_del_init_rcu(&task->hash);
+	pm_unlock(&bucket->lock);
+}
+
 /* Adds the figures of a task that is gone to its name's, and frees its record. */
 void pm_tasks_fold(struct pm_tasks *tasks, struct pm_task *task)
 {
-	struct pm_task_bucket *bucket = &tasks->buckets[pm_task_hash(task->id.key)];
 	struct pm_task_sums sums;
 
-	pm_lock(&bucket->lock);
-	hlist_nulls_del_rcu(&task->hash);
-	pm_unlock(&bucket->lock);
+	pm_tasks_unhash(tasks, task);
 	WRITE_ONCE(task->id.key, NULL);
 
 	pm_task_sum(tasks, task, &sums);
@@ -232,6 +241,8 @@ static void clear_task(struct pm_task *task, u64 now)
 	task->left_children = 0;
 	task->woken = task->woken ? now : 0;
 	task->settled = now;
+	task->pause = (struct pm_pause){ .clock = now };
+	task->paused_away = 0;
 	task->overflows = 0;
 	task->unwinds = 0;
 }

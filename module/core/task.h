@@ -58,8 +58,20 @@ struct pm_task_sums {
 };
 
 /**
+ * struct pm_pause - A task's top frame when the task began to work for the profiler.
+ * @clock: The task's clock, less the frame's time in interrupts.
+ * @sleep: The frame's time asleep.
+ * @wait: Its time on the run queue.
+ */
+struct pm_pause {
+	u64 clock;
+	s64 sleep;
+	s64 wait;
+};
+
+/**
  * struct pm_task - A task's record. Only the task itself and interrupts that
- * hit it write here, with interrupts off, but for @woken and @inherited.
+ * hit it write here, with interrupts off, but for @woken.
  * @pooled: Its place in the pool.
  * @top: The innermost frame; @base if no call is open.
  * @deepest: The fast path pushes only below this, the greatest depth so far.
@@ -71,7 +83,7 @@ struct pm_task_sums {
  * @base: The frame under all calls. Its @children and @away are the task's sums.
  * @deep: The pooled stack that @base is in, or NULL if it is in @shallow.
  * @out: It is off the CPU with calls open.
- * @inherited: It is in scope as the child of a task that is.
+ * @paused: It is working for the profiler with calls open.
  * @markers: Markers on the stack.
  * @pass: For the hooks, to note that it may take the fast path; 0 at first.
  * @left: When it left the CPU, on its own clock.
@@ -79,6 +91,8 @@ struct pm_task_sums {
  * @woken: Since when it has been runnable, on the real clock, or 0.
  * @settled: While it is a halted idle task: up to when, on its own clock, that
  *	has been charged.
+ * @pause: While it is @paused, how things stood before.
+ * @paused_away: The part of @overhead that it spent off the CPU, and so cost nothing.
  * @overflows: See &struct pm_task_sums.
  * @unwinds: See &struct pm_task_sums.
  * @shallow: Its first stack.
@@ -95,13 +109,15 @@ struct pm_task {
 	struct pm_frame *base;
 	struct pm_deep_stack *deep;
 	bool out;
-	bool inherited;
+	bool paused;
 	u8 markers;
 	u32 pass;
 	u64 left;
 	s64 left_children;
 	u64 woken;
 	u64 settled;
+	struct pm_pause pause;
+	s64 paused_away;
 	u64 overflows;
 	u64 unwinds;
 	struct pm_frame shallow[PM_SHALLOW_DEPTH + PM_FRAMES_EXTRA];
@@ -201,6 +217,7 @@ void pm_task_sum(const struct pm_tasks *tasks, const struct pm_task *task,
 
 /* With interrupts off, and not in an NMI. */
 struct pm_task *pm_tasks_add(struct pm_tasks *tasks, const struct pm_identity *id);
+void pm_tasks_unhash(struct pm_tasks *tasks, struct pm_task *task);
 void pm_tasks_fold(struct pm_tasks *tasks, struct pm_task *task);
 
 /* Only while no hook runs. */

@@ -14,7 +14,7 @@ static const struct {
 	[PM_LOST_DEPTH] = { "lost_depth", "Calls nested deeper than max_depth" },
 	[PM_LOST_NO_STACK] = { "lost_no_stack", "Calls by a task for which no frame stack was free" },
 	[PM_LOST_NO_EXIT] = { "lost_no_exit", "Calls whose return was never seen" },
-	[PM_LOST_TASK_EXIT] = { "lost_task_exit", "Calls that their task died in" },
+	[PM_LOST_TASK_EXIT] = { "lost_task_exit", "Always 0: a call that its task dies in is a call" },
 	[PM_LOST_STOPPED] = { "lost_stopped", "Calls that were open when profiling stopped" },
 	[PM_LOST_UNSEEN] = { "lost_unseen",
 			     "Calls where no hook can run, or that the back end dropped" },

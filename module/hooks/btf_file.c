@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Fetches BTF from /sys/kernel/btf, through a mount of our own, so that it
- * matters neither whether nor where the caller has sysfs mounted.
+ * Fetches BTF from /sys/kernel/btf.
  *
  * &module.btf_data is no use: it dangles from before a module's init function
  * runs until after. The copy in sysfs has also passed the kernel's checks, and
@@ -12,62 +11,10 @@
 #include <linux/fs.h>
 #include <linux/lockdep.h>
 #include <linux/module.h>
-#include <linux/mount.h>
-#include <linux/workqueue.h>
 
 #include "../core/memory.h"
 #include "btf.h"
-
-static struct file *open_in_sysfs(const char *object)
-{
-	/* sysfs is never a module, so this takes no reference. */
-	struct file_system_type *sysfs = get_fs_type("sysfs");
-	char path[sizeof("kernel/btf/") + MODULE_NAME_LEN];
-	struct vfsmount *mount;
-	struct file *file;
-
-	if (!sysfs)
-		return ERR_PTR(-ENODEV);
-	mount = vfs_kern_mount(sysfs, SB_KERNMOUNT, sysfs->name, NULL);
-	if (IS_ERR(mount))
-		return ERR_CAST(mount);
-	snprintf(path, sizeof(path), "kernel/btf/%s", object);
-	file = file_open_root_mnt(mount, path, O_RDONLY, 0);
-	mntput(mount);
-	return file;
-}
-
-struct errand {
-	struct work_struct work;
-	const char *object;
-	struct file *file;
-};
-
-static void run_errand(struct work_struct *work)
-{
-	struct errand *errand = container_of(work, struct errand, work);
-
-	lockdep_off();
-	errand->file = open_in_sysfs(errand->object);
-	lockdep_on();
-}
-
-/*
- * Rules can take effect when their writer's exit closes the file. By then it has
- * no namespaces, which a mount needs.
- */
-static struct file *open_btf(const char *object)
-{
-	struct errand errand = { .object = object };
-
-	if (!(current->flags & PF_EXITING))
-		return open_in_sysfs(object);
-	INIT_WORK_ONSTACK(&errand.work, run_errand);
-	schedule_work(&errand.work);
-	flush_work(&errand.work);
-	destroy_work_on_stack(&errand.work);
-	return errand.file;
-}
+#include "sysfs_file.h"
 
 static struct pm_btf *parse_file(struct file *file, const struct pm_btf *base)
 {
@@ -95,6 +42,7 @@ static struct pm_btf *parse_file(struct file *file, const struct pm_btf *base)
 
 struct pm_btf *pm_btf_open(struct module *mod, const struct pm_btf *base)
 {
+	char path[sizeof("kernel/btf/") + MODULE_NAME_LEN];
 	struct pm_btf *btf = NULL;
 	struct file *file;
 	int token;
@@ -105,14 +53,11 @@ struct pm_btf *pm_btf_open(struct module *mod, const struct pm_btf *base)
 	if (IS_ENABLED(CONFIG_CC_IS_CLANG))
 		return NULL;
 
-	/*
-	 * The caller is often inside a write to sysfs. All open sysfs files
-	 * share a few lock classes, so lockdep would see a cycle through a
-	 * mutex that belongs to this open file alone.
-	 */
+	snprintf(path, sizeof(path), "kernel/btf/%s", mod ? mod->name : "vmlinux");
+	/* See pm_sysfs_open(). */
 	lockdep_off();
 	token = pm_own_begin();
-	file = open_btf(mod ? mod->name : "vmlinux");
+	file = pm_sysfs_open(path);
 	if (!IS_ERR(file)) {
 		btf = parse_file(file, base);
 		fput(file);

@@ -25,6 +25,7 @@ enum trial {
 	TRIAL_SHARED,
 	TRIAL_SLOW_ENTRY,
 	TRIAL_SLOW_EXIT,
+	TRIAL_MISS,
 	TRIAL_SCOPE,
 	TRIAL_EVENT,
 	TRIALS
@@ -93,6 +94,7 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 
 	switch (trial) {
 	case TRIAL_PLAIN:
+	case TRIAL_MISS:
 		REPEAT(pm_specimen_plain(NULL));
 		break;
 	case TRIAL_CALL:
@@ -132,11 +134,19 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 {
 	struct pm_task *task = pm_tasks_find(&bench->rec->tasks, current);
 	struct timing timing = { .timed = -task->overhead, .inner = -task->base->children };
+	struct pm_keyed *empty_chain = NULL;
+	struct pm_shard *shard, blind = { .table.chains = &empty_chain };
+	struct pm_cpu *cpu;
 	u64 start;
 
 	/* No scheduler hook is attached, so the gate is cleaned by hand. */
 	preempt_disable();
 	pm_gate_close(raw_cpu_ptr(&pm_gate));
+	cpu = bench->rec->cpus[smp_processor_id()];
+	shard = cpu->shard;
+	/* A shard with an empty table and no free tally makes every entry miss. */
+	if (trial == TRIAL_MISS)
+		cpu->shard = &blind;
 	if (bench->hooked) {
 		pm_specimen_plain(NULL);
 		timing = (struct timing){ .timed = -task->overhead, .inner = -task->base->children };
@@ -146,6 +156,7 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	timing.untimed = pm_clock_now() - start;
 	pm_gate_close(raw_cpu_ptr(&pm_gate));
 	raw_cpu_write(pm_gate.skipped, 0);
+	cpu->shard = shard;
 	preempt_enable();
 
 	timing.timed += task->overhead;
@@ -224,6 +235,9 @@ static void measure(struct bench *bench, enum pm_exit exit, struct pm_costs *cos
 	}
 	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
 	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);
+	/* A call that misses takes the slow path both ways. */
+	costs->missed = added(bench, TRIAL_MISS).untimed - plain.untimed - costs->slow_entry.inner -
+			costs->slow_entry.outer - costs->slow_exit.inner - costs->slow_exit.outer;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->refused = cost_of_refusal(bench, true);
 	costs->skipped = cost_of_refusal(bench, false);
@@ -308,7 +322,6 @@ static int hook_and_measure(struct bench *bench, struct pm_calibration *calibrat
 			    const struct pm_backend *backend, struct pm_error *err)
 {
 	struct pm_recording *real = raw_cpu_read(pm_gate.cpu)->rec;
-	struct task_struct *worker = pm_workers[PM_WORKER_CONTROL];
 	const struct pm_scope *scope = pm_scope;
 	u64 calls;
 	int ret;
@@ -320,11 +333,11 @@ static int hook_and_measure(struct bench *bench, struct pm_calibration *calibrat
 
 	bench->hooked = true;
 	pm_scope = NULL;
-	pm_gate_set_worker(PM_WORKER_CONTROL, NULL);
+	WRITE_ONCE(pm_calibrator, current);
 	pm_gates_bind(bench->rec);
 	measure_clocks(bench, backend->exit, calibration->costs);
 	pm_gates_bind(real);
-	pm_gate_set_worker(PM_WORKER_CONTROL, worker);
+	WRITE_ONCE(pm_calibrator, NULL);
 	pm_scope = scope;
 	/* Clients' events, which run with interrupts off, look at the gates. */
 	synchronize_rcu_expedited();

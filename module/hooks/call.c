@@ -38,7 +38,8 @@ static struct pm_task *make_record(struct pm_event *event)
 	if (!current->pid)
 		event->gate->idle = current;
 	pm_identify(current, &id);
-	return pm_tasks_add(&cpu->rec->tasks, &id);
+	return cpu->dying ? pm_tasks_take(&cpu->rec->tasks, &id) :
+			    pm_tasks_add(&cpu->rec->tasks, &id);
 }
 
 /*
@@ -73,12 +74,6 @@ static struct pm_frame *push(struct pm_event *event, struct pm_call *call)
 		return NULL;
 	}
 	if (!cpu->task) {
-		/* Its record went with its last switch. */
-		if (!cpu->in_nmi && cpu->owner == cpu->leaving && (current->flags & PF_EXITING)) {
-			if (!cpu->rec->under)
-				pm_lose_call(cpu, PM_LOST_TASK_EXIT);
-			return NULL;
-		}
 		cpu->task = make_record(event);
 		if (!cpu->task) {
 			pm_lose_call(cpu, PM_LOST_NO_STACK);
@@ -99,6 +94,7 @@ static struct pm_frame *push(struct pm_event *event, struct pm_call *call)
 static noinline enum pm_exit enter_slowly(struct pm_event *event, struct pm_call *call, u64 now)
 {
 	const struct pm_costs *costs = &event->cpu->costs;
+	bool was_open = pm_event_may_be_fast(event);
 	struct pm_frame *frame;
 	enum pm_exit exit;
 	s64 untimed;
@@ -108,9 +104,12 @@ static noinline enum pm_exit enter_slowly(struct pm_event *event, struct pm_call
 	exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
 	untimed = frame ? 0 : costs->refused;
 	if (frame && !call->exit) {
+		untimed = costs->slow_entry.outer;
+		if (was_open && !(frame->flags & PM_FRAME_BOUNDARY))
+			untimed += costs->missed;
 		/* All of it is about to leave the task's clock, but this part came first. */
-		frame->start -= costs->slow_entry.outer;
-		untimed = costs->slow_entry.inner + costs->slow_entry.outer;
+		frame->start -= untimed;
+		untimed += costs->slow_entry.inner;
 	}
 	pm_event_steer(event);
 	pm_event_end(event, untimed);
@@ -125,8 +124,6 @@ enum pm_exit pm_call_enter(struct pm_call *call)
 	u64 now;
 
 	call->context = pm_context();
-	if (unlikely(pm_is_worker(current)) && !call->context)
-		return PM_EXIT_NONE;
 	if (!pm_gate_take(&event)) {
 		if (in_nmi())
 			pm_lose_call(event.cpu, PM_LOST_UNSEEN);
@@ -134,14 +131,14 @@ enum pm_exit pm_call_enter(struct pm_call *call)
 	}
 	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
 	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
-		if (!pm_scope && !event.cpu->rec->under)
+		if (!pm_scope && !event.cpu->rec->under && (call->context || !pm_is_working()))
 			pm_lose_call(event.cpu, PM_LOST_UNSEEN);
 	} else {
 		now = pm_clock_now();
 		if (!call->exit && pm_event_may_be_fast(&event))
 			exit = pm_fast_enter(event.cpu, call->ip, call->slot, call->ret,
 					     call->context, now);
-		if (!exit)
+		if (!exit && (call->context || !pm_is_working()))
 			return enter_slowly(&event, call, now);
 	}
 	pm_gate_release(&event);
@@ -159,7 +156,7 @@ static struct pm_cpu *nmi_victim(struct pm_event *event)
 		return NULL;
 	}
 	/* The gate may be open for the next task, and an NMI cannot close it. */
-	if (victim->leaving == current)
+	if (victim->leaving == current || victim->dying)
 		return NULL;
 	if (victim->owner != current)
 		pm_away_catch_up(victim, current, event->now);
@@ -231,6 +228,9 @@ static noinline bool exit_slowly(struct pm_event *event, unsigned long slot, boo
 			frame->start += cpu->costs.slow_exit.inner;
 			untimed = cpu->costs.slow_exit.inner + cpu->costs.slow_exit.outer;
 		}
+		/* In case this is a slow call: exec changes a task's name, and can change its pid. */
+		if (cpu->rec->keeps_slow_calls && !cpu->in_nmi)
+			pm_identify(current, &cpu->task->id);
 		if (cpu->in_nmi)
 			ran = -pm_frame_away(cpu->task->base, PM_AWAY_NMI);
 		pm_stack_leave(cpu, frame, now);

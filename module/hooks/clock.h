@@ -10,6 +10,7 @@
 #include <linux/ktime.h>
 #include <linux/timex.h>
 
+#include "../core/error.h"
 #include "../core/timebase.h"
 
 /**
@@ -33,6 +34,16 @@ extern struct pm_clock pm_clock;
 void pm_clock_init(void);
 bool pm_clock_tsc_usable(void);
 void pm_clock_use(bool tsc);
+int pm_clock_check_speed(u32 functions, struct pm_error *err);
+
+/* A filter this wide has much of the timer tick in it: "*" reads the clock 200 times in each. */
+#define PM_WIDE_FILTER 1000
+
+/* Only x86 has slow clock sources to fall back on. */
+static inline bool pm_clock_could_be_too_slow(u32 functions)
+{
+	return IS_ENABLED(CONFIG_X86) && functions > PM_WIDE_FILTER && !READ_ONCE(pm_clock.tsc);
+}
 
 static __always_inline u64 pm_clock_tsc(void)
 {

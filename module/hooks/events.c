@@ -2,6 +2,7 @@
 #include <linux/interrupt.h>
 #include <linux/pm.h>
 #include <trace/events/power.h>
+#include <trace/events/task.h>
 
 #include "../tracepoints.h"
 #include "call.h"
@@ -11,37 +12,25 @@
 
 struct cgroup;
 
-static __always_inline bool begin(struct pm_event *event)
-{
-	if (!pm_gate_take(event))
-		return false;
-	if (unlikely(!pm_run.running || event->cpu->in_nmi)) {
-		pm_gate_release(event);
-		return false;
-	}
-	pm_event_begin(event, pm_clock_now());
-	return true;
-}
-
-static void end(struct pm_event *event)
-{
-	pm_event_steer(event);
-	pm_event_end(event, event->cpu->costs.event);
-}
+/* The flags became a u64 in Linux 6.18, and CFI tells that from an unsigned long. */
+typedef typeof(__builtin_choose_expr(__same_type(&check_trace_callback_type_task_newtask,
+						 void (*)(void (*)(void *, struct task_struct *, u64))),
+				     (u64)0, 0UL)) pm_clone_flags;
 
 static noinline void switch_slowly(bool runnable, bool dead, struct task_struct *next)
 {
 	struct pm_event event;
 
-	if (!begin(&event))
+	if (!pm_events_begin(&event))
 		return;
 	if (dead) {
-		/* Its record has the answer, and is about to go. */
-		pm_event_in_scope(&event);
-		pm_away_die(event.cpu, current->comm);
+		if (event.cpu->task)
+			pm_identify(current, &event.cpu->task->id);
+		pm_away_die(event.cpu, event.now);
+	} else {
+		pm_away_leave(event.cpu, runnable, event.now);
+		pm_away_hand_over(event.cpu, next);
 	}
-	pm_away_leave(event.cpu, runnable, event.now);
-	pm_away_hand_over(event.cpu, next);
 	pm_gate_set_skip(event.gate, false);
 	event.open = 0;
 	pm_gate_release(&event);
@@ -78,17 +67,30 @@ static noinline void wake_slowly(struct pm_task *task)
 {
 	struct pm_event event;
 
-	if (!begin(&event))
+	if (!pm_events_begin(&event))
 		return;
 	pm_away_wake(task, event.now);
 	pm_event_end(&event, event.cpu->costs.event);
 }
 
-/* Runs under the run-queue lock, so with interrupts off. Reading the TSC needs no gate. */
-static void on_wakeup(void *data, struct task_struct *woken)
+static noinline void adopt_kthread(struct task_struct *kthread)
 {
-	struct pm_task *task = pm_run.running ? pm_tasks_find(&pm_run.rec->tasks, woken) : NULL;
+	if (pm_scope_adopt_kthread(kthread))
+		atomic_inc_return_release(&pm_gate_epoch);
+}
 
+/*
+ * Runs in the waker, before any IPI or exit from idle, so that those count as the
+ * woken task's wait. Preemption is off, which keeps a freeze out, and reading the
+ * TSC needs no gate.
+ */
+static void on_waking(void *data, struct task_struct *woken)
+{
+	struct pm_task *task;
+
+	if (unlikely(pm_scope) && (woken->flags & PF_KTHREAD))
+		adopt_kthread(woken);
+	task = pm_run.running ? pm_tasks_find(&pm_run.rec->tasks, woken) : NULL;
 	if (!task || task->woken)
 		return;
 	if (likely(pm_clock.tsc))
@@ -97,17 +99,16 @@ static void on_wakeup(void *data, struct task_struct *woken)
 		wake_slowly(task);
 }
 
-static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+/* Unlike sched_process_fork, this also sees the threads of io_uring and vhost. */
+static void on_new_task(void *data, struct task_struct *child, pm_clone_flags flags)
 {
-	struct pm_event event;
-
-	if (!READ_ONCE(pm_scope) || !begin(&event))
-		return;
-	/* The child may have the address of a task that some gate has judged. */
-	atomic_inc(&pm_gate_epoch);
-	if (!pm_scope_inherit(&event.cpu->rec->tasks, parent, child))
-		pm_lose_call(event.cpu, PM_LOST_NO_STACK);
-	end(&event);
+	preempt_disable_notrace();
+	if (pm_scope) {
+		pm_scope_fork(child);
+		/* The child may have the address of a task whose verdict some gate has cached. */
+		atomic_inc_return_release(&pm_gate_epoch);
+	}
+	preempt_enable_notrace();
 }
 
 /* This CPU follows at once, and others at their next interrupt or switch. */
@@ -117,38 +118,38 @@ static void on_cgroup_attach(void *data, struct cgroup *to, const char *path,
 	struct pm_event event;
 
 	atomic_inc_return_release(&pm_gate_epoch);
-	if (begin(&event))
-		end(&event);
+	if (pm_events_begin(&event))
+		pm_events_end(&event);
 }
 
 static void on_idle(void *data, unsigned int state, unsigned int cpu)
 {
 	struct pm_event event;
 
-	if (!begin(&event))
+	if (!pm_events_begin(&event))
 		return;
 	pm_away_halt(event.cpu, state != (unsigned int)PWR_EVENT_EXIT, event.now);
-	end(&event);
+	pm_events_end(&event);
 }
 
 static noinline void interrupt_begins(enum pm_level level)
 {
 	struct pm_event event;
 
-	if (!begin(&event))
+	if (!pm_events_begin(&event))
 		return;
 	pm_stack_mark(event.cpu, level, pm_context(), event.now);
-	end(&event);
+	pm_events_end(&event);
 }
 
 static noinline void interrupt_ends(enum pm_level level)
 {
 	struct pm_event event;
 
-	if (!begin(&event))
+	if (!pm_events_begin(&event))
 		return;
 	pm_stack_unmark(event.cpu, level, event.now);
-	end(&event);
+	pm_events_end(&event);
 }
 
 static void on_softirq_entry(void *data, unsigned int vector)
@@ -213,8 +214,8 @@ static void on_suspend_resume(void *data, const char *action, int event, bool st
 
 static struct pm_probe probes[] = {
 	{ "sched_switch", on_switch },
-	{ "sched_wakeup", on_wakeup },
-	{ "sched_process_fork", on_fork },
+	{ "sched_waking", on_waking },
+	{ "task_newtask", on_new_task },
 	{ "cgroup_attach_task", on_cgroup_attach, true },
 	{ "cpu_idle", on_idle },
 	{ "softirq_exit", on_softirq_exit },
@@ -247,5 +248,6 @@ int pm_events_attach(struct pm_error *err)
 
 void pm_events_detach(void)
 {
+	pm_scope_pause();
 	pm_probes_detach(probes, ARRAY_SIZE(probes));
 }

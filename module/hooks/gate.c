@@ -6,7 +6,8 @@
 
 DEFINE_PER_CPU_ALIGNED(struct pm_gate, pm_gate);
 atomic_t pm_gate_epoch __read_mostly = ATOMIC_INIT(1);
-struct task_struct *pm_workers[PM_WORKERS] __read_mostly;
+struct task_struct *pm_refiller __read_mostly, *pm_calibrator;
+atomic_t pm_freezes __read_mostly;
 bool pm_under_map[PM_UNDER_SLOTS] __read_mostly;
 
 /* Skipped calls cost a little too, which matters if they ran inside recorded ones. */
@@ -32,10 +33,10 @@ bool pm_event_in_scope(struct pm_event *event)
 	if (likely(!pm_scope))
 		return true;
 	if (cpu->in_nmi)
-		return pm_scope_includes(current, pm_tasks_find(&cpu->rec->tasks, current));
+		return pm_scope_includes(current);
 	epoch = atomic_read_acquire(&pm_gate_epoch);
 	if (gate->judged != current || gate->epoch != epoch) {
-		gate->in_scope = pm_scope_includes(current, cpu->task);
+		gate->in_scope = pm_scope_includes(current);
 		gate->judged = current;
 		gate->epoch = epoch;
 	}
@@ -82,7 +83,7 @@ void pm_event_steer(struct pm_event *event)
 	in_scope = pm_event_in_scope(event);
 	event->open = 0;
 	if (in_scope && pm_stack_may_be_fast(cpu) &&
-	    !(pm_is_worker(current) && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK)) {
+	    !(pm_is_working() && pm_frame_level(cpu->task->top) == PM_LEVEL_TASK)) {
 		pm_gate_copy_task(event->gate, current, cpu->task);
 		event->open = (unsigned long)current | (pm_clock.tsc ? 0 : PM_GATE_NO_TSC);
 	}
@@ -111,12 +112,18 @@ void pm_gates_bind(struct pm_recording *rec)
 		WRITE_ONCE(per_cpu(pm_gate, cpu).cpu, rec->cpus[cpu]);
 }
 
-void pm_gate_set_worker(enum pm_worker role, struct task_struct *task)
+/* The kernel's stop_sched_class is not exported, and its threads pass for the highest FIFO. */
+static bool is_cpu_stopper(void)
 {
-	WRITE_ONCE(pm_workers[role], task);
-	atomic_inc_return_release(&pm_gate_epoch);
-	/* If the task has moved since, the gate that it found there knew of this. */
-	this_cpu_write(pm_gate.open, 0);
+	return (current->flags & PF_KTHREAD) && current->nr_cpus_allowed == 1 &&
+	       current->rt_priority == MAX_RT_PRIO - 1;
+}
+
+bool pm_is_working_slowly(void)
+{
+	if (atomic_read(&pm_freezes) && is_cpu_stopper())
+		return true;
+	return current != READ_ONCE(pm_calibrator) && pm_own_task();
 }
 
 struct freeze {
@@ -147,6 +154,9 @@ static int freeze_cpu(void *data)
 	WRITE_ONCE(gate->nmi_busy, true);
 	gate->skip = false;
 	gate->cpu->counts.skipped += xchg(&gate->skipped, 0);
+	/* The task before this one may have died, and its stack is about to be freed. */
+	if (gate->cpu->dying)
+		pm_away_arrive(gate->cpu, current, pm_clock_now());
 
 	atomic_inc_return(&freeze->arrived);
 	wait_until(&freeze->arrived, cpus);
@@ -168,5 +178,9 @@ void pm_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *
 {
 	struct freeze freeze = { .once = once, .each = each, .arg = arg };
 
+	/* The new epoch sends the stopper threads to the slow path, which leaves them out. */
+	atomic_inc(&pm_freezes);
+	atomic_inc_return(&pm_gate_epoch);
 	stop_machine(freeze_cpu, &freeze, cpu_online_mask);
+	atomic_dec(&pm_freezes);
 }

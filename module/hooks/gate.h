@@ -22,6 +22,7 @@
 #include <linux/sched.h>
 
 #include "../core/away.h"
+#include "../core/memory.h"
 #include "../core/recording.h"
 #include "../core/stack.h"
 #include "clock.h"
@@ -203,19 +204,19 @@ void pm_event_steer(struct pm_event *event);
 void pm_gates_bind(struct pm_recording *rec);
 void pm_gate_close(struct pm_gate *gate);
 
-/*
- * What a task does for the profiler is left out of the profile; the interrupts
- * that hit it are not. One task can be named in each role; @task is the
- * current one, or NULL.
- */
-enum pm_worker { PM_WORKER_CONTROL, PM_WORKER_POOLS, PM_WORKERS };
-extern struct task_struct *pm_workers[PM_WORKERS];
-void pm_gate_set_worker(enum pm_worker role, struct task_struct *task);
+/* The thread that refills the pools, and the task that is calibrating, or NULL. */
+extern struct task_struct *pm_refiller, *pm_calibrator;
+/* How many freezes are under way. */
+extern atomic_t pm_freezes;
 
-static __always_inline bool pm_is_worker(const struct task_struct *task)
+bool pm_is_working_slowly(void);
+
+/* Whether the current task is working for the profiler: see work.h. */
+static __always_inline bool pm_is_working(void)
 {
-	return task == READ_ONCE(pm_workers[PM_WORKER_CONTROL]) ||
-	       task == READ_ONCE(pm_workers[PM_WORKER_POOLS]);
+	return current == READ_ONCE(pm_refiller) ||
+	       (unlikely(atomic_read(&pm_nr_owners) | atomic_read(&pm_freezes)) &&
+		pm_is_working_slowly());
 }
 
 static __always_inline bool pm_event_may_be_fast(const struct pm_event *event)

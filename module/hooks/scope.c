@@ -4,7 +4,12 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 
+#include "../core/memory.h"
 #include "scope.h"
+
+#define SEPARATORS	", \t\r\n"
+#define CGROUP_MOUNT	"/sys/fs/cgroup"
+#define MEMBER_BYTES	(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long))
 
 const struct pm_scope *pm_scope __read_mostly;
 
@@ -18,69 +23,199 @@ void pm_identify(struct task_struct *task, struct pm_identity *id)
 	id->name[PM_NAME_SIZE - 1] = '\0';
 }
 
-static bool is_listed(struct task_struct *task)
+static bool is_chosen(const struct pm_family *family, const struct pid *pid)
 {
 	u32 i;
 
-	for (i = 0; i < pm_scope->nr_pids; i++)
-		if (pm_scope->pids[i] == task_tgid(task))
+	for (i = 0; i < family->nr_pids; i++)
+		if (family->pids[i] == pid)
 			return true;
 	return false;
 }
 
-static bool in_cgroup(struct task_struct *task)
+/* The number is in the writer's namespace. A thread stands for its process. */
+static int add_pid(struct pm_family *family, const char *word, struct pm_error *err)
 {
+	struct task_struct *task;
+	struct pid *pid;
+	int number;
+
+	if (kstrtoint(word, 10, &number) || number <= 0)
+		return pm_fail(err, -EINVAL, "pids takes process ids, not \"%.40s\"", word);
+	if (family->nr_pids == PM_MAX_PIDS)
+		return pm_fail(err, -E2BIG, "too many pids: the limit is %d; use a cgroup",
+			       PM_MAX_PIDS);
+	rcu_read_lock();
+	task = pid_task(find_vpid(number), PIDTYPE_PID);
+	pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+	rcu_read_unlock();
+	if (!pid)
+		return pm_fail(err, -ESRCH, "no process has the pid %d", number);
+	if (is_chosen(family, pid)) {
+		put_pid(pid);
+		return 0;
+	}
+	family->pids[family->nr_pids++] = pid;
+	__set_bit(pid_nr(pid), family->members);
+	return 0;
+}
+
+/* From a list of process ids, which it cuts up. NULL if the list is empty. */
+struct pm_family *pm_family_create(char *pids, struct pm_error *err)
+{
+	struct pm_family *family;
+	const char *word;
+	int ret = 0;
+
+	if (!pids[strspn(pids, SEPARATORS)])
+		return NULL;
+	if (pm_memory_check(MEMBER_BYTES, "the pids", err))
+		return ERR_PTR(-ENOMEM);
+	family = pm_alloc(sizeof(*family));
+	if (family)
+		family->members = pm_alloc(MEMBER_BYTES);
+	if (!family || !family->members)
+		ret = pm_fail(err, -ENOMEM, "out of memory for the pids");
+	while (!ret && (word = strsep(&pids, SEPARATORS)))
+		ret = *word ? add_pid(family, word, err) : 0;
+	if (ret) {
+		pm_family_destroy(family);
+		return ERR_PTR(ret);
+	}
+	family->since = ktime_get_ns();
+	family->seen_until = family->since;
+	return family;
+}
+
+void pm_family_destroy(struct pm_family *family)
+{
+	if (!family)
+		return;
+	while (family->nr_pids)
+		put_pid(family->pids[--family->nr_pids]);
+	pm_free(family->members, MEMBER_BYTES);
+	pm_free(family, sizeof(*family));
+}
+
 #ifdef CONFIG_CGROUPS
+/* Cgroups of version 2 cannot be renamed, and keep their kernfs node until they are freed. */
+static const char *name_at(const struct cgroup *cgroup, int level)
+{
+	return (const char __force *)cgroup->ancestors[level]->kn->name;
+}
+
+/* The cgroup has to exist now, so that a typing mistake is noticed. NULL if @text is empty. */
+struct pm_cgroup_path *pm_cgroup_path_create(const char *text, struct pm_error *err)
+{
+	size_t size = sizeof(struct pm_cgroup_path), mount = str_has_prefix(text, CGROUP_MOUNT);
+	struct pm_cgroup_path *path;
+	struct cgroup *cgroup;
+	char *name;
+	int level;
+
+	if (!*text)
+		return NULL;
+	cgroup = cgroup_get_from_path(text + (text[mount] == '/' || !text[mount] ? mount : 0));
+	if (IS_ERR(cgroup)) {
+		pm_fail(err, 0, "no cgroup is called %.300s: give a path under the cgroup2 root",
+			text);
+		return ERR_CAST(cgroup);
+	}
+	for (level = cgroup->level; level; level--)
+		size += strlen(name_at(cgroup, level)) + 1;
+	path = pm_alloc(size);
+	if (path) {
+		path->size = size;
+		path->level = cgroup->level;
+		for (name = path->names, level = path->level; level; level--)
+			name += strscpy(name, name_at(cgroup, level), (char *)path + size - name) + 1;
+	}
+	cgroup_put(cgroup);
+	return path ?: ERR_PTR(pm_fail(err, -ENOMEM, "out of memory for the cgroup"));
+}
+
+static bool is_in(struct task_struct *task, const struct pm_cgroup_path *path)
+{
 	/* Where RCU is not watching, the task is an idle one, which never moves. */
-	if (pm_scope->cgroup)
-		return cgroup_is_descendant(rcu_dereference_raw(task->cgroups)->dfl_cgrp,
-					    pm_scope->cgroup);
-#endif
+	const struct cgroup *cgroup = rcu_dereference_raw(task->cgroups)->dfl_cgrp;
+	const char *theirs, *ours = path->names;
+	int level;
+
+	if (cgroup->level < path->level)
+		return false;
+	for (level = path->level; level; level--) {
+		theirs = name_at(cgroup, level);
+		do {
+			if (*ours != *theirs++)
+				return false;
+		} while (*ours++);
+	}
 	return true;
 }
-
-bool pm_scope_includes(struct task_struct *task, const struct pm_task *record)
+#else
+struct pm_cgroup_path *pm_cgroup_path_create(const char *text, struct pm_error *err)
 {
-	if (pm_scope->nr_pids && !(record && record->inherited) && !is_listed(task))
+	if (!*text)
+		return NULL;
+	return ERR_PTR(pm_fail(err, -EOPNOTSUPP, "cgroup needs a kernel with CONFIG_CGROUPS"));
+}
+
+static bool is_in(struct task_struct *task, const struct pm_cgroup_path *path)
+{
+	return true;
+}
+#endif
+
+void pm_cgroup_path_destroy(struct pm_cgroup_path *path)
+{
+	if (path)
+		pm_free(path, path->size);
+}
+
+static bool is_member(const struct pm_family *family, const struct task_struct *task)
+{
+	return test_bit(task->tgid, family->members);
+}
+
+bool pm_scope_includes(struct task_struct *task)
+{
+	return (!pm_scope->family || is_member(pm_scope->family, task)) &&
+	       (!pm_scope->cgroup || is_in(task, pm_scope->cgroup));
+}
+
+/* The current task has made @child. A thread needs nothing, as it shares its process's bit. */
+void pm_scope_fork(struct task_struct *child)
+{
+	struct pm_family *family = pm_scope ? pm_scope->family : NULL;
+
+	if (family && child->pid && thread_group_leader(child))
+		assign_bit(child->tgid, family->members, is_member(family, current));
+}
+
+/*
+ * kthreadd forks kernel threads on behalf of others, such as vhost's workers before
+ * Linux 6.4. A new one sleeps once, until the task that asked for it wakes it. So a
+ * member that wakes such a thread has started it. Returns whether @kthread has joined.
+ */
+bool pm_scope_adopt_kthread(struct task_struct *kthread)
+{
+	struct pm_family *family = pm_scope ? pm_scope->family : NULL;
+
+	if (!family || kthread->nvcsw > 1 || kthread->start_time < family->since || !in_task() ||
+	    !is_member(family, current))
 		return false;
-	return in_cgroup(task);
+	return !test_and_set_bit(kthread->tgid, family->members);
 }
 
-static bool adopt(struct pm_tasks *tasks, struct task_struct *task)
+void pm_scope_pause(void)
 {
-	struct pm_task *record = pm_tasks_find(tasks, task);
-	struct pm_identity id;
-
-	if (!record) {
-		pm_identify(task, &id);
-		record = pm_tasks_add(tasks, &id);
-	}
-	if (record)
-		record->inherited = true;
-	return record;
+	if (pm_scope && pm_scope->family)
+		pm_scope->family->seen_until = ktime_get_ns();
 }
 
-/* At a fork. False if @child belongs in scope but no record is free. */
-bool pm_scope_inherit(struct pm_tasks *tasks, struct task_struct *parent,
-		      struct task_struct *child)
+void pm_scope_set(const struct pm_scope *scope)
 {
-	const struct pm_task *record;
-
-	if (!pm_scope || !pm_scope->nr_pids || is_listed(child))
-		return true;
-	record = pm_tasks_find(tasks, parent);
-	return ((record && record->inherited) || is_listed(parent)) ? adopt(tasks, child) : true;
-}
-
-void pm_scope_set(struct pm_tasks *tasks, const struct pm_scope *scope, bool new_pids)
-{
-	struct pm_task *record;
-	u32 i;
-
-	pm_scope = scope->cgroup || scope->nr_pids ? scope : NULL;
-	if (new_pids)
-		pm_tasks_for_each(record, i, tasks)
-			record->inherited = false;
+	pm_scope = scope->cgroup || scope->family ? scope : NULL;
 }
 
 static bool still_lives(const struct pm_identity *id)
@@ -90,20 +225,19 @@ static bool still_lives(const struct pm_identity *id)
 	return task == id->key && task->start_time == id->born;
 }
 
-static bool descends_from_listed(struct task_struct *task)
+/* The bit of a process that was born unseen may be an earlier one's, so ask its ancestors. */
+static bool descends_from_member(const struct pm_family *family, struct task_struct *task)
 {
-	while (task->pid && task->group_leader->start_time >= pm_scope->since) {
+	while (task->pid && task->group_leader->start_time >= family->seen_until)
 		task = rcu_dereference(task->real_parent);
-		if (is_listed(task))
-			return true;
-	}
-	return false;
+	return is_member(family, task);
 }
 
 /* Makes up for the exits and forks that went unseen while nothing was hooked. */
 void pm_scope_catch_up(struct pm_tasks *tasks)
 {
-	struct task_struct *process, *thread;
+	struct pm_family *family = pm_scope ? pm_scope->family : NULL;
+	struct task_struct *process;
 	struct pm_task *record;
 	u32 i;
 
@@ -111,9 +245,9 @@ void pm_scope_catch_up(struct pm_tasks *tasks)
 	pm_tasks_for_each(record, i, tasks)
 		if (record->id.key && record->id.pid && !still_lives(&record->id))
 			pm_tasks_fold(tasks, record);
-	if (pm_scope && pm_scope->nr_pids)
-		for_each_process_thread(process, thread)
-			if (!thread->exit_state && descends_from_listed(thread))
-				adopt(tasks, thread);
+	if (family)
+		for_each_process(process)
+			assign_bit(process->tgid, family->members,
+				   descends_from_member(family, process));
 	rcu_read_unlock();
 }

@@ -7,6 +7,7 @@
 
 #include "../control/client.h"
 #include "../core/memory.h"
+#include "../hooks/work.h"
 #include "host.h"
 #include "names.h"
 #include "print.h"
@@ -127,13 +128,12 @@ static void remove_group(struct registration *entry)
 
 int pm_metrics_register(struct prof_group *group, struct pm_error *err)
 {
-	int own, ret;
+	int ret, work = pm_work_begin();
 
 	mutex_lock(&registry.lock);
-	own = pm_own_begin();
 	ret = add_group(group, err);
-	pm_own_end(own);
 	mutex_unlock(&registry.lock);
+	pm_work_end(work);
 	return ret;
 }
 
@@ -175,24 +175,28 @@ EXPORT_SYMBOL_GPL(prof_do_register);
 void prof_do_unregister(struct prof_group *group)
 {
 	struct registration *entry, *next;
+	int work = pm_work_begin();
 
 	mutex_lock(&registry.lock);
 	list_for_each_entry_safe(entry, next, &registry.groups, link)
 		if (entry->group == group)
 			remove_group(entry);
 	mutex_unlock(&registry.lock);
+	pm_work_end(work);
 }
 EXPORT_SYMBOL_GPL(prof_do_unregister);
 
 static void remove_groups_of(const struct module *owner)
 {
 	struct registration *entry, *next;
+	int work = pm_work_begin();
 
 	mutex_lock(&registry.lock);
 	list_for_each_entry_safe(entry, next, &registry.groups, link)
 		if (entry->group->owner == owner)
 			remove_group(entry);
 	mutex_unlock(&registry.lock);
+	pm_work_end(work);
 }
 
 /* A client that fails to load, or forgets to unregister, must not be read again. */

@@ -34,7 +34,7 @@ static void lose_shared(unsigned long ip)
 	struct pm_event event;
 	struct pm_func *func;
 
-	if ((pm_is_worker(current) && !pm_context()) || !pm_gate_take(&event))
+	if ((pm_is_working() && !pm_context()) || !pm_gate_take(&event))
 		return;
 	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
 	if (unlikely(!cpu_online(event.cpu->id))) {

@@ -29,7 +29,7 @@ static const struct {
 	int decimals;
 	const char *help;
 } figures[FIGURES] = {
-	[CALLS] = { "calls_total", "counter", 0, "Calls that returned" },
+	[CALLS] = { "calls_total", "counter", 0, "Calls that ended" },
 	[SELF] = { "self_seconds_total", "counter", NS_DECIMALS,
 		   "CPU time, less that of the hooked calls made" },
 	[CPU] = { "cpu_seconds_total", "counter", NS_DECIMALS, "CPU time, with all calls made" },

@@ -11,7 +11,7 @@ enum { FIELD_IRQ = sizeof(struct times), FIELD_OFF_CPU, FIELD_WALL };
 
 static const struct value times[] = {
 	TIME(self_ns, "CPU time"),
-	{ "calls", "count", "Calls that returned", NULL, true, offsetof(struct times, calls) },
+	{ "calls", "count", "Calls that ended", NULL, true, offsetof(struct times, calls) },
 	TIME(sleep_ns, "Time blocked"),
 	TIME(wait_ns, "Time runnable but off the CPU"),
 	{ "off_cpu_ns", "ns", "Time blocked or waiting for a CPU", NULL, true, FIELD_OFF_CPU },

@@ -10,10 +10,12 @@ import math
 
 from harness.guest import Guest
 
-from .framework import Bench, Unit, part, require
+from .framework import SYSFS, Bench, Unit, numbers, part, require
 from .script import GETPPID, measure
 
 _NAMES = 5000
+# Hooked functions that the load itself called would slow it down too.
+_FAR_FROM_MODPROBE = ("tcp_", "udp", "acpi_", "pci_", "xfrm", "bpf_", "i2c_")
 _NODES = (20000, 200000)
 
 
@@ -58,3 +60,27 @@ def dump(bench: Bench) -> None:
     few, many = (nodes * math.log(nodes) for nodes in _NODES)
     bench.figure("growth, against that of n log n", costs[1] / costs[0],
                  Unit.TIMES, at_most=many / few)
+
+
+def _load_time(guest: Guest) -> int:
+    """Return the median CPU time of loading Debian's module "dummy"."""
+    runs = (guest.run("timed modprobe dummy; rmmod dummy") for _ in range(5))
+    return sorted(numbers(run.stdout)["cpu_ns"] for run in runs)[2]
+
+
+@part("modprobe", ("6.12", "7.3"))
+def modprobe(bench: Bench) -> None:
+    """Loading a module that no rule matches."""
+    with bench.guest() as guest:
+        alone = _load_time(guest)
+        bench.figure("without the profiler", alone, Unit.INSTRUCTIONS)
+        guest.insmod()
+        names = [name for name in _spread_names(guest, 8 * _NAMES)
+                 if name.startswith(_FAR_FROM_MODPROBE)]
+        for name, rules in (("one pattern", "tcp_*"),
+                            ("a rule that waits", ":mod:xfs"),
+                            (f"{len(names):,} names", "\n".join(names))):
+            guest.write(f"{SYSFS}/filter", rules + "\n")
+            bench.figure(f"added with {name}",
+                         100 * (_load_time(guest) / alone - 1), Unit.PERCENT,
+                         at_most=10)

@@ -12,7 +12,7 @@ from .script import Measurement, measure, one_call
 
 STOCK = ("6.1", "6.12", "7.3")
 
-_CALL_TARGETS = {"6.12": 200, "7.3": 215}
+_CALL_TARGETS = {"6.12": 150, "7.3": 150}
 _CLONE = "pmf_cloned.isra.0"    # BTF cannot vouch for a clone's arguments
 _SWITCHES = 2                   # in a round of the load "switch"
 _SLEEPERS = 10000

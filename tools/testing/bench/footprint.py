@@ -7,10 +7,12 @@ busiest ones under that load, as those need the most nodes and histograms.
 
 from harness.guest import Guest, Machine
 
-from .framework import Bench, Unit, part, require
+from .framework import SYSFS, Bench, Unit, numbers, part, require
 from .script import measure
 
-_CPUS = (2, 64)
+# MiB for "*" and for the busiest functions, by the number of CPUs.
+_LIMITS = {2: (96, 20), 64: (400, 144)}
+_POSSIBLE = 128
 _FUNCTIONS = 1000
 _ROUNDS = 20
 _TABLE = "/tmp/table"
@@ -38,10 +40,39 @@ def _hold(bench: Bench, guest: Guest, name: str, rules: str,
 @part("footprint")
 def footprint(bench: Bench) -> None:
     """memory_bytes after a load on every CPU, with 2 and with 64 of them."""
-    for cpus in _CPUS:
+    for cpus, (everything, busiest) in _LIMITS.items():
         with bench.guest(Machine("smp", cpus, memory=2048)) as guest:
             _hold(bench, guest, "nothing hooked", "", 1)
-            _hold(bench, guest, "*", "*", 64 + 16 * cpus)
+            _hold(bench, guest, "*", "*", everything)
             guest.write("/tmp/names", "\n".join(_busiest(guest)))
             _hold(bench, guest, f"{_FUNCTIONS:,} functions", "@/tmp/names",
-                  16 + 2 * cpus)
+                  busiest)
+
+
+def _with_possible(profile: str, online: int, possible: int) -> Machine:
+    return Machine(profile, possible, memory=2048, cmdline=f"maxcpus={online}")
+
+
+@part("possible")
+def possible_cpus(bench: Bench) -> None:
+    """Memory and a reset, with and without many CPUs that are offline."""
+    held, resets = [], []
+    for possible in (2, _POSSIBLE):
+        with bench.guest(_with_possible("smp", 2, possible)) as guest:
+            require(guest.read("/sys/devices/system/cpu/possible") ==
+                    f"0-{possible - 1}\n", f"{possible} CPUs are not possible")
+            held.append(measure(guest, "*", "everywhere", _ROUNDS)
+                        ["memory_bytes"])
+        bench.figure(f"*, 2 CPUs online of {possible}", held[-1] / 2**20,
+                     Unit.MIB)
+        with bench.guest(_with_possible("icount", 1, possible)) as guest:
+            guest.insmod(filter="*")
+            resets.append(numbers(guest.run(
+                f"tcp_loop 20; timed -f sh -c 'echo 1 >{SYSFS}/reset'"
+            ).stdout)["ns"])
+        bench.figure(f"a whole reset, 1 CPU online of {possible}", resets[-1],
+                     Unit.INSTRUCTIONS)
+    bench.figure(f"memory, {_POSSIBLE} possible against 2", held[1] / held[0],
+                 Unit.RATIO, at_most=1.25)
+    bench.figure(f"reset, {_POSSIBLE} possible against 2",
+                 resets[1] / resets[0], Unit.TIMES, at_most=1.25)

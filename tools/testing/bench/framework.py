@@ -38,6 +38,7 @@ class Unit(enum.Enum):
     SECONDS = "s (real time)"
     REAL_TIMES = "times (real time)"
     MIB = "MiB"
+    RATIO = "times"
     COUNT = "(count)"
 
 

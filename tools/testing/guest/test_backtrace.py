@@ -145,7 +145,7 @@ def test_an_oops_names_the_frames_that_the_unwinder_missed(guest):
     assert "pmt_crash_outer, called from target_" in guest.log()
     target.call(1)
     dump = profiler.quiet_dump()
-    assert dump.losses() == {"lost_calls": 3, "lost_task_exit": 3}
+    assert not dump.losses() and dump.calls()["pmt_crash"] == 1
     guest.rmmod()
     guest.check_log()
     # The dead task still holds /proc/pm_target, so that cannot unload.

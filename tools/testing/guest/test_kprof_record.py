@@ -279,3 +279,19 @@ def test_budget__that_holds_unhooks_nothing(guest):
                    f"{calling('work 500 500000')}", timeout=300)
     assert "unhooked 0 functions; the overhead was" in result.stderr
     assert saved(guest).calls() == {"pmf_work": 500}
+
+
+def test_record__strict_passes_for_make_with_everything_hooked(guest):
+    load(guest, fixture=False)
+    guest.write("/tmp/Makefile", "all: a b c\na b c:\n\techo $@ | cat >$@\n")
+    result = kprof(guest, "record --strict -- make -s -j3", timeout=300)
+    assert "Lost: nothing" in result.stdout
+    assert saved(guest).calls()["do_exit"] >= 9
+
+
+def test_slow__names_the_task_as_it_is_after_an_exec(guest):
+    load(guest, fixture=False)
+    rows = kprof_json(guest, "slow", "vfs_write -t 1 -- sh -c 'echo >a; "
+                      "exec dd if=/dev/zero of=b count=3 status=none'")
+    assert sorted(row["task"] for row in rows["slow_calls"]) == \
+        ["dd", "dd", "dd", "sh"]

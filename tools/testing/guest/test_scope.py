@@ -3,7 +3,7 @@
 
 import pytest
 
-from profiler import SYSFS, fixture_command, load, within
+from profiler import FIXTURE, SYSFS, fixture_command, load, within
 
 CGROUPS = "/sys/fs/cgroup"
 
@@ -132,3 +132,97 @@ def test_out_of_scope__takes_a_short_way(guest):
         assert profiler.fixture("empty 2000")["best_ps"] < recorded, setting
         profiler.set(**{setting: ""})
     assert profiler.quiet_dump().calls() == {"pmf_empty": 2000}
+
+
+def record_command(profiler, command):
+    """Record a shell that runs the command, as kprof record does."""
+    profiler.guest.run(f"echo $$ >{SYSFS}/pids; echo 1 >{SYSFS}/reset; "
+                       f"{command}; true")
+    return profiler.quiet_dump()
+
+
+def test_under__survives_a_reload_at_another_address(guest):
+    """pmf_top stays hooked, so that the hooks never stop."""
+    profiler = load(guest, filter="pmf_empty",
+                    under="pmf_top,pmf_twin:mod:pm_twin")
+    calls = "echo 10 >/sys/module/pm_twin/parameters/calls"
+    where = "/sys/module/pm_twin/sections/.text"
+    guest.insmod("pm_twin")
+    first = guest.read(where)
+    guest.run(calls)
+    guest.rmmod("pm_twin")
+    guest.insmod("pm_target")
+    guest.insmod("pm_twin")
+    assert guest.read(where) != first
+    guest.run(f"{fixture_command('empty 3')}; {calls}")
+    # Its init makes one call too.
+    assert profiler.quiet_dump().calls() == {"pmf_twin": 22}
+
+
+def test_pids__take_the_workers_of_io_uring(guest):
+    if "IO_URING" not in guest.kernel.config:
+        pytest.skip("this kernel lacks CONFIG_IO_URING")
+    profiler = load(guest, fixture=False, filter="io_wq_submit_work")
+    dump = record_command(profiler, "workers uring 100")
+    assert dump.calls() == {"io_wq_submit_work": 100}
+    guest.run("workers uring 7")
+    assert profiler.quiet_dump().calls() == {"io_wq_submit_work": 100}
+
+
+def test_pids__take_the_workers_of_vhost(guest):
+    """These are kernel threads before Linux 6.4, and then threads."""
+    if "VHOST_NET" not in guest.kernel.config:
+        pytest.skip("this kernel lacks CONFIG_VHOST_NET")
+    guest.modprobe("vhost_net")
+    profiler = load(guest, fixture=False, filter="do_exit")
+    dump = record_command(profiler, "workers vhost 5; sleep 0.1")
+    assert sum(task.exited for task in dump["task"]
+               if task.name.startswith("vhost-")) == 5
+
+
+def test_pids__take_the_kernel_threads_that_they_start(guest):
+    profiler = load(guest, filter="pmf_die")
+    dump = record_command(profiler, fixture_command("die 3") + "; sleep 0.1")
+    assert dump.calls() == {"pmf_die": 3}
+    guest.run(fixture_command("die 4") + "; sleep 0.1")
+    assert profiler.quiet_dump().calls() == {"pmf_die": 3}
+
+
+def test_pids__count_every_call_of_a_child_that_got_no_record(guest):
+    profiler = load(guest, fixture=False, filter="*_sys_getppid", max_tasks=1)
+    dump = record_command(profiler, "exec crowd 50 10")
+    assert dump.metrics["calls_entered"] == 500
+
+
+def test_pids__keep_orphans_while_profiling_is_off(guest):
+    profiler = load(guest, filter="pmf_empty")
+    guest.run(f"""echo $$ >{SYSFS}/pids
+              setsid named_task orphan hold 'empty 5' >/dev/null 2>&1 &""")
+    profiler.fixture("await 1")
+    profiler.set(enable=0)
+    stranger = guest.start("exec named_task stranger hold 'empty 70'")
+    profiler.fixture("await 2")
+    profiler.set(enable=1)
+    profiler.fixture("wake")
+    stranger.wait()
+    guest.run("while pidof named_task orphan; do sleep 0.01; done")
+    assert profiler.quiet_dump().calls() == {"pmf_empty": 5}
+
+
+@pytest.mark.parametrize("meanwhile", ["", f"echo 0 >{SYSFS}/enable"],
+                         ids=["running", "stopped"])
+def test_cgroup__is_followed_by_its_path(guest, meanwhile):
+    guest.run(f"mkdir -p {CGROUPS}/system/svc")
+    profiler = load(guest, filter="pmf_empty", cgroup="/system/svc")
+    guest.run(f"""
+        cd {CGROUPS}
+        calls() (echo 0 >$1/cgroup.procs; echo empty $2 >{FIXTURE})
+        calls system/svc 1
+        {meanwhile}
+        rmdir system/svc system
+        mkdir -p system/svc/below system/svc2 other/svc
+        echo 1 >{SYSFS}/enable
+        calls system/svc 10; calls system/svc/below 100
+        calls system/svc2 1000; calls other/svc 1000; calls system 1000
+        rmdir system/svc/below system/svc* system other/svc other""")
+    assert profiler.quiet_dump().calls() == {"pmf_empty": 111}

@@ -121,17 +121,34 @@ def test_death__frees_the_stack_and_is_counted(guest):
     guest.run(f"{fixture_command('die 500')}; usleep 200000")
     profiler.fixture("tree 10")
     dump = profiler.quiet_dump()
-    assert dump.losses() == {"lost_calls": 1000, "lost_task_exit": 1000}
-    assert dump.calls() == {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60}
+    assert not dump.losses()
+    assert dump.calls() == {"pmf_top": 10, "pmf_middle": 20, "pmf_leaf": 60,
+                            "pmf_doomed": 500, "pmf_die": 500}
     assert not dump["inflight"]
+
+
+@pytest.mark.backends("auto")
+def test_death__is_timed_and_keeps_the_last_calls_below_it(guest):
+    """The scheduler changes the address space after its tracepoint."""
+    if guest.kernel.arch != "amd64":
+        pytest.skip("arm64 has no ftrace site after that tracepoint")
+    profiler = load(guest, fixture=False,
+                    filter="do_exit,exit_files,enter_lazy_tlb,switch_mm_*")
+    guest.run(f"cd {SYSFS}; echo $$ >pids; echo 1 >reset; exec crowd 5 0")
+    dump = profiler.quiet_dump()
+    assert not dump.losses()
+    assert dump.calls()["do_exit"] == 6
+    assert dump.path_calls()["do_exit;exit_files"] == 6
+    do_exit = dump.function("do_exit")
+    assert dump.function("exit_files").total_ns < do_exit.total_ns
+    assert 5000 < do_exit.min_total_ns <= do_exit.max_total_ns < 2_000_000
 
 
 def test_losses__each_has_its_own_name(guest):
     profiler = load(guest, filter="pmf_*", max_depth=32)
-    profiler.fixture("recurse 1 35 0", "die 4", "sleepers 5")
+    profiler.fixture("recurse 1 35 0", "sleepers 5")
     profiler.set(enable=0)
-    expected = {"lost_depth": 3, "lost_task_exit": 8, "lost_stopped": 5,
-                "lost_calls": 16}
+    expected = {"lost_depth": 3, "lost_stopped": 5, "lost_calls": 8}
     assert profiler.quiet_dump().losses() == expected
     assert {name: value for name, value in profiler.report().metrics.items()
             if name.startswith("lost_") and value} == expected

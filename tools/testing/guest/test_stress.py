@@ -88,7 +88,7 @@ def test_everything_hooked_under_load(guest, target, record_property):
     record_property(
         "figure", "{calls_entered:,} hooked calls = {calls_returned:,} "
         "returned + {calls_in_flight:,} in flight + {lost_calls:,} lost "
-        "({lost_depth:,} too deep, {lost_task_exit:,} in exiting tasks, "
+        "({lost_depth:,} too deep, "
         "{lost_stopped:,} open at the end, {lost_unseen:,} unseen, "
         "{lost_no_stack:,} without a stack, {lost_no_exit:,} without an exit)"
         .format(**metrics))

@@ -234,3 +234,55 @@ def test_system_calls__read_the_same_with_everything_hooked(guest):
     assert len(dump.calls()) > 30
     assert dump.metrics["lost_calls"] == 0
     check_self_times_add_up(dump, may_clamp=profiler.backend != "ftrace")
+
+
+def test_percentiles__lie_within_the_extremes(guest):
+    profiler = load(guest, filter="pmf_work")
+    profiler.fixture("work 100 20000")
+    work = profiler.quiet_dump().function("pmf_work")
+    assert within(work.min_ns, 20 * US, 2)
+    (row,) = profiler.report().functions
+    assert work.min_ns <= row.p99_ns <= work.max_ns
+
+
+def test_wait__begins_when_the_waker_does(guest):
+    """A stack trace in the waker stands in for an IPI and an idle exit."""
+    need_known_lengths(guest)
+    profiler = load(guest, filter="pmf_nap")
+    trigger = "/sys/kernel/tracing/events/sched/sched_waking/trigger"
+
+    def waited():
+        dump = profiler.record(fixture_command("nap 20 1000000"))
+        return dump.function("pmf_nap").wait_ns / 20
+
+    usual = waited()
+    guest.write(trigger, "stacktrace")
+    slowed = waited()
+    guest.write(trigger, "!stacktrace", append=True)
+    assert slowed > usual + 1000
+
+
+@pytest.mark.full
+@pytest.mark.backends("auto")
+@pytest.mark.machine("icount", cmdline="tsc=unstable")
+def test_slow_clock__refuses_a_wide_filter(guest):
+    if guest.kernel.arch != "amd64":
+        pytest.skip("only x86 falls back on the HPET")
+    profiler = load(guest, filter="pmf_*")
+    assert "too many for the clock source hpet" in \
+        profiler.refusal("filter", "*")
+    profiler.fixture("tree 1")
+    assert profiler.quiet_dump().calls()["pmf_leaf"] == 6
+
+
+@pytest.mark.full
+@pytest.mark.backends("auto")
+def test_slow_clock__stops_a_wide_filter_when_the_tsc_goes_bad(guest):
+    if guest.kernel.arch != "amd64":
+        pytest.skip("only x86 falls back on the HPET")
+    guest.reusable = False
+    profiler = load(guest, filter="tcp_*,ip*,inet*")
+    guest.run(f"{fixture_command('break_tsc')}; sleep 2.5")
+    assert profiler.get("enable") == "0"
+    assert profiler.get("error").startswith("profiling stopped")
+    assert "too many for the clock source hpet" in profiler.get("error")
