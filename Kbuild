@@ -2,16 +2,40 @@
 
 obj-m := prof_metrics.o
 
-pm_root := $(abspath $(src))
-pm_sources := $(wildcard $(addprefix $(pm_root)/module/,*.c */*.c))
-ifdef CONFIG_X86_64
-pm_sources += $(wildcard $(addprefix $(pm_root)/module/hooks/x86/,*.c *.S))
-endif
-prof_metrics-y := $(addsuffix .o,$(basename $(sort $(pm_sources:$(pm_root)/%=%))))
+kp_root := $(abspath $(src))
+kp_objects = $(patsubst %,module/$(1)/%.o,$(2))
 
-ccflags-y += -I$(pm_root)/include -DPM_VERSION='"$(shell cat $(pm_root)/VERSION)"'
+prof_metrics-y := module/main.o
+prof_metrics-y += $(call kp_objects,lib,buffer error line memory pool)
+prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips sysfs_file \
+	tracepoints)
+prof_metrics-y += $(call kp_objects,profile,counter func histogram profile refill \
+	resource shard slow stack stat switch task tree)
+prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
+	events feed gate task_filter traces work)
+prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
+prof_metrics-y += $(call kp_objects,symbols,btf btf_file catalog rules select)
+prof_metrics-y += $(call kp_objects,instance,apply clients instance modules refiller)
+prof_metrics-y += $(call kp_objects,client,declare names print registry storage update)
+prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
+prof_metrics-y += $(call kp_objects,abi,dump metrics names params proc rulefile settings \
+	snapshot sums sysfs tables views)
+prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \
+	support trampoline)
+prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,backend,ftrace)
+
+ccflags-y += -I$(kp_root)/include -I$(kp_root)/module
+ccflags-y += -DKP_VERSION='"$(shell cat $(kp_root)/VERSION)"'
+asflags-y += -I$(kp_root)/module -I$(obj)/module/arch/x86
 
 # A hook that could itself be hooked would hang the machine. Only the functions
 # that calibration times get ftrace sites.
-$(foreach object,$(filter-out module/hooks/specimen.o,$(prof_metrics-y)), \
+$(foreach object,$(filter-out module/engine/calibration_funcs.o,$(prof_metrics-y)), \
 	$(eval CFLAGS_REMOVE_$(object) += $(CC_FLAGS_FTRACE)))
+
+# The trampoline's numbers come from the compiler, as the kernel's asm-offsets.h does.
+targets += module/arch/x86/offsets.s
+clean-files += module/arch/x86/offsets.h
+$(obj)/module/arch/x86/trampoline.o: $(obj)/module/arch/x86/offsets.h
+$(obj)/module/arch/x86/offsets.h: $(obj)/module/arch/x86/offsets.s FORCE
+	$(call filechk,offsets,KP_ARCH_X86_OFFSETS_H)

@@ -27,7 +27,7 @@ clean: ## Remove what was built in the checkout
 		-o -name '.*.o.d' -o -name '.tmp_*' -o -name Module.symvers \
 		-o -name modules.order -o -name __pycache__ \) \
 		-prune -exec rm -rf {} +
-	rm -rf build
+	rm -rf build module/arch/x86/offsets.[hs]
 
 demo: ## Profile TCP and file traffic on a stock kernel in QEMU
 	@$(NEED) build qemu tools demo

@@ -130,11 +130,11 @@ struct prof_max {
 };
 
 struct prof_integral {
-	struct pm_integral *state;
+	struct kp_integral *state;
 };
 
 struct prof_histogram {
-	struct pm_histogram *state;
+	struct kp_histogram *state;
 };
 
 struct prof_timer {
@@ -147,11 +147,11 @@ struct prof_lock {
 };
 
 struct prof_scope {
-	struct pm_func *func;
+	struct kp_func *func;
 };
 
 struct prof_tree {
-	struct pm_counter *counter;
+	struct kp_counter *counter;
 	unsigned int flags;
 };
 

@@ -5,8 +5,8 @@
 #include <linux/slab.h>
 #include <uapi/linux/btf.h>
 
-#include "core/memory.h"
-#include "hooks/btf.h"
+#include "lib/memory.h"
+#include "symbols/btf.h"
 
 #define WORDS	1024
 #define LONG_ID	1
@@ -83,20 +83,20 @@ static u8 *flatten(struct blob *blob, size_t *size)
 	return data;
 }
 
-static struct pm_btf *parse(struct blob *blob, const struct pm_btf *base)
+static struct kp_btf *parse(struct blob *blob, const struct kp_btf *base)
 {
 	size_t size;
 	u8 *data = flatten(blob, &size);
-	struct pm_btf *btf = pm_btf_parse(data, size, base);
+	struct kp_btf *btf = kp_btf_parse(data, size, base);
 
 	kfree(data);
 	return btf;
 }
 
-static void pm_btf_register_args__doubt(struct kunit *test)
+static void kp_btf_register_args__doubt(struct kunit *test)
 {
 	struct blob *blob = make_blob(test, NULL);
-	struct pm_btf *btf;
+	struct kp_btf *btf;
 	u32 id = LONG_ID;
 	int i;
 
@@ -115,40 +115,40 @@ static void pm_btf_register_args__doubt(struct kunit *test)
 
 	btf = parse(blob, NULL);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, btf);
-	KUNIT_EXPECT_TRUE(test, pm_btf_register_args(btf, "six"));
-	KUNIT_EXPECT_TRUE(test, pm_btf_register_args(btf, "nested"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "seven"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "si"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "twice"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "variadic"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "dangling"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "loop"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "float"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "opaque"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "kfunc"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(NULL, "six"));
-	pm_btf_close(btf);
+	KUNIT_EXPECT_TRUE(test, kp_btf_register_args(btf, "six"));
+	KUNIT_EXPECT_TRUE(test, kp_btf_register_args(btf, "nested"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "seven"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "si"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "twice"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "variadic"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "dangling"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "loop"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "float"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "opaque"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "kfunc"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(NULL, "six"));
+	kp_btf_close(btf);
 }
 
-static void pm_btf_parse__split(struct kunit *test)
+static void kp_btf_parse__split(struct kunit *test)
 {
 	struct blob *kernel = make_blob(test, NULL), *module = make_blob(test, kernel);
-	struct pm_btf *base = parse(kernel, NULL), *btf;
+	struct kp_btf *base = parse(kernel, NULL), *btf;
 
 	add_function(module, "seven", 2, LONG_ID);
 	btf = parse(module, base);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, btf);
-	KUNIT_EXPECT_TRUE(test, pm_btf_register_args(btf, "seven"));
-	KUNIT_EXPECT_FALSE(test, pm_btf_register_args(btf, "six"));
-	pm_btf_close(btf);
+	KUNIT_EXPECT_TRUE(test, kp_btf_register_args(btf, "seven"));
+	KUNIT_EXPECT_FALSE(test, kp_btf_register_args(btf, "six"));
+	kp_btf_close(btf);
 
 	/* As if it had been built against another kernel. */
 	add_type(module, "stray", BTF_KIND_FUNC, BTF_FUNC_STATIC, LONG_ID);
 	KUNIT_EXPECT_NULL(test, parse(module, base));
-	pm_btf_close(base);
+	kp_btf_close(base);
 }
 
-static void pm_btf_parse__unknown_kind(struct kunit *test)
+static void kp_btf_parse__unknown_kind(struct kunit *test)
 {
 	struct blob *blob = make_blob(test, NULL);
 
@@ -156,10 +156,10 @@ static void pm_btf_parse__unknown_kind(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, parse(blob, NULL));
 }
 
-static void pm_btf_parse__damaged(struct kunit *test)
+static void kp_btf_parse__damaged(struct kunit *test)
 {
 	struct blob *blob = make_blob(test, NULL);
-	size_t held = pm_memory_bytes(), size;
+	size_t held = kp_memory_bytes(), size;
 	int round, accepted = 0;
 	struct rnd_state random;
 
@@ -172,27 +172,27 @@ static void pm_btf_parse__damaged(struct kunit *test)
 	prandom_seed_state(&random, 1);
 	for (round = 0; round < 5000; round++) {
 		u8 *data = flatten(blob, &size);
-		struct pm_btf *btf;
+		struct kp_btf *btf;
 
 		do {
 			data[prandom_u32_state(&random) % size] = prandom_u32_state(&random) % 20;
 		} while (prandom_u32_state(&random) % 2);
-		btf = pm_btf_parse(data, round % 8 ? size : round % size, NULL);
+		btf = kp_btf_parse(data, round % 8 ? size : round % size, NULL);
 		kfree(data);
 		KUNIT_ASSERT_FALSE(test, IS_ERR(btf));
-		accepted += pm_btf_register_args(btf, "by_value");
-		pm_btf_close(btf);
+		accepted += kp_btf_register_args(btf, "by_value");
+		kp_btf_close(btf);
 	}
 	KUNIT_EXPECT_GT(test, accepted, 0);
 	KUNIT_EXPECT_LT(test, accepted, 2500);
-	KUNIT_EXPECT_EQ(test, pm_memory_bytes(), held);
+	KUNIT_EXPECT_EQ(test, kp_memory_bytes(), held);
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(pm_btf_register_args__doubt),
-	KUNIT_CASE(pm_btf_parse__split),
-	KUNIT_CASE(pm_btf_parse__unknown_kind),
-	KUNIT_CASE(pm_btf_parse__damaged),
+	KUNIT_CASE(kp_btf_register_args__doubt),
+	KUNIT_CASE(kp_btf_parse__split),
+	KUNIT_CASE(kp_btf_parse__unknown_kind),
+	KUNIT_CASE(kp_btf_parse__damaged),
 	{}
 };
 

@@ -2,34 +2,34 @@
 #include <linux/sizes.h>
 #include <linux/uio.h>
 
-#include "export/buffer.h"
+#include "lib/buffer.h"
 #include "helpers.h"
 
 /* Three chunks and a bit. */
 #define LENGTH (3 * SZ_16K + 100)
 
-static ssize_t read_at(struct pm_buffer *buf, char *to, size_t size, loff_t *pos)
+static ssize_t read_at(struct kp_buffer *buf, char *to, size_t size, loff_t *pos)
 {
 	struct kvec vec = { to, size };
 	struct iov_iter iter;
 
 	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, size);
-	return pm_buffer_read(buf, &iter, pos);
+	return kp_buffer_read(buf, &iter, pos);
 }
 
 /* Writes random bytes in pieces of random sizes, and returns them. */
-static char *fill(struct kunit *test, struct pm_buffer *buf, size_t length)
+static char *fill(struct kunit *test, struct kp_buffer *buf, size_t length)
 {
-	char *bytes = pm_test_alloc(test, length + 1);
+	char *bytes = kp_test_alloc(test, length + 1);
 	struct rnd_state random;
 	size_t at, piece;
 
 	prandom_seed_state(&random, length);
 	prandom_bytes_state(&random, bytes, length);
 	for (at = 0; at < length; at += piece) {
-		piece = pm_test_below(&random, 2 << pm_test_below(&random, 15));
+		piece = kp_test_below(&random, 2 << kp_test_below(&random, 15));
 		piece = min(piece, length - at);
-		pm_buffer_write(buf, bytes + at, piece);
+		kp_buffer_write(buf, bytes + at, piece);
 	}
 	return bytes;
 }
@@ -37,8 +37,8 @@ static char *fill(struct kunit *test, struct pm_buffer *buf, size_t length)
 static void buffer_read__gives_the_same_text_at_any_size(struct kunit *test)
 {
 	static const size_t sizes[] = { 1, 7, 4096, SZ_16K - 1, SZ_16K, SZ_16K + 1, LENGTH, SZ_64K };
-	char *copy = pm_test_alloc(test, LENGTH + SZ_64K);
-	struct pm_buffer *buf = pm_test_buffer(test);
+	char *copy = kp_test_alloc(test, LENGTH + SZ_64K);
+	struct kp_buffer *buf = kp_test_buffer(test);
 	char *bytes = fill(test, buf, LENGTH);
 	size_t i, at;
 
@@ -56,7 +56,7 @@ static void buffer_read__gives_the_same_text_at_any_size(struct kunit *test)
 
 static void buffer_read__seeks(struct kunit *test)
 {
-	struct pm_buffer *buf = pm_test_buffer(test);
+	struct kp_buffer *buf = kp_test_buffer(test);
 	char copy[8], *bytes = fill(test, buf, SZ_32K);
 	loff_t pos = SZ_16K - 3;
 
@@ -72,7 +72,7 @@ static void buffer_read__seeks(struct kunit *test)
 }
 
 struct shared_file {
-	struct pm_buffer *buf;
+	struct kp_buffer *buf;
 	loff_t pos;
 	atomic_long_t sum;
 };
@@ -92,11 +92,11 @@ static void read_to_the_end(void *arg, int thread)
 
 static void buffer_read__gives_threads_each_byte_once(struct kunit *test)
 {
-	struct shared_file file = { pm_test_buffer(test) };
+	struct shared_file file = { kp_test_buffer(test) };
 	u8 *bytes = fill(test, file.buf, LENGTH);
 	long i, sum = 0;
 
-	pm_test_threads(test, 4, read_to_the_end, &file);
+	kp_test_threads(test, 4, read_to_the_end, &file);
 	for (i = 0; i < LENGTH; i++)
 		sum += bytes[i];
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&file.sum), sum);
@@ -104,42 +104,42 @@ static void buffer_read__gives_threads_each_byte_once(struct kunit *test)
 
 static void buffer_write__shares_a_quota(struct kunit *test)
 {
-	struct pm_buffer *first = pm_test_buffer(test), *second = pm_buffer_create(first->quota);
+	struct kp_buffer *first = kp_test_buffer(test), *second = kp_buffer_create(first->quota);
 
 	KUNIT_ASSERT_NOT_NULL(test, second);
 	first->quota->limit = 3 * SZ_16K;
 	fill(test, first, SZ_16K);
 	fill(test, second, SZ_32K);
 	KUNIT_EXPECT_EQ(test, second->error, 0);
-	pm_buffer_printf(second, "x");
+	kp_buffer_printf(second, "x");
 	KUNIT_EXPECT_EQ(test, second->error, -ENOBUFS);
 	KUNIT_EXPECT_EQ(test, atomic_long_read(&first->quota->used), 3 * SZ_16K);
-	pm_buffer_destroy(second);
+	kp_buffer_destroy(second);
 	fill(test, first, SZ_32K);
 	KUNIT_EXPECT_EQ(test, first->error, 0);
 }
 
 static void buffer_printf__fails_rather_than_cut(struct kunit *test)
 {
-	struct pm_buffer *buf = pm_test_buffer(test);
+	struct kp_buffer *buf = kp_test_buffer(test);
 
-	pm_buffer_printf(buf, "%*d", PM_BUFFER_PIECE_MAX - 1, 1);
+	kp_buffer_printf(buf, "%*d", KP_BUFFER_PIECE_MAX - 1, 1);
 	KUNIT_EXPECT_EQ(test, buf->error, 0);
-	pm_buffer_printf(buf, "%*d", PM_BUFFER_PIECE_MAX, 1);
-	pm_buffer_fail(buf, -ENOMEM);
-	pm_buffer_write(buf, "x", 1);
+	kp_buffer_printf(buf, "%*d", KP_BUFFER_PIECE_MAX, 1);
+	kp_buffer_fail(buf, -ENOMEM);
+	kp_buffer_write(buf, "x", 1);
 	KUNIT_EXPECT_EQ(test, buf->error, -EOVERFLOW);
-	KUNIT_EXPECT_EQ(test, buf->length, PM_BUFFER_PIECE_MAX - 1);
+	KUNIT_EXPECT_EQ(test, buf->length, KP_BUFFER_PIECE_MAX - 1);
 }
 
 static void buffer_escape__hides_all_but_visible_ascii(struct kunit *test)
 {
-	struct pm_buffer *buf = pm_test_buffer(test);
+	struct kp_buffer *buf = kp_test_buffer(test);
 
-	pm_buffer_escape(buf, "\x01\x1f !%s;\"<\\x41~\x7f\x80\xff\n", false);
-	pm_buffer_escape(buf, "", false);
-	pm_buffer_escape(buf, "a b\t", true);
-	KUNIT_EXPECT_STREQ(test, pm_test_text(test, buf),
+	kp_buffer_escape(buf, "\x01\x1f !%s;\"<\\x41~\x7f\x80\xff\n", false);
+	kp_buffer_escape(buf, "", false);
+	kp_buffer_escape(buf, "a b\t", true);
+	KUNIT_EXPECT_STREQ(test, kp_test_text(test, buf),
 			   "\\x01\\x1f\\x20!%s;\"<\\x5cx41~\\x7f\\x80\\xff\\x0aa b\\x09");
 }
 
@@ -154,8 +154,8 @@ static struct kunit_case buffer_cases[] = {
 };
 
 static struct kunit_suite buffer_suite = {
-	.name = "pm_buffer",
-	.init = pm_test_watch_memory,
+	.name = "kp_buffer",
+	.init = kp_test_watch_memory,
 	.test_cases = buffer_cases,
 };
 kunit_test_suite(buffer_suite);

@@ -1,59 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "rig.h"
 
-#define KINDS	PM_COUNTER_RESOURCE
+#define KINDS	KP_COUNTER_RESOURCE
 #define THREADS	4
 #define TURNS	20000
 
 static void counters_get__finds_by_name_or_says_why_not(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "sent", PM_COUNTER_SUM);
-	struct pm_counters *counters = &rig->rec->counters;
-	struct pm_error err;
+	struct kp_counter *counter = rig_counter(rig, "sent", KP_COUNTER_SUM);
+	struct kp_counters *counters = &rig->profile->counters;
+	struct kp_error err;
 
-	KUNIT_EXPECT_PTR_EQ(test, rig_counter(rig, "sent", PM_COUNTER_SUM), counter);
-	counter = pm_counters_get(counters, "sent", "bytes", NULL, PM_COUNTER_MAX, &err);
+	KUNIT_EXPECT_PTR_EQ(test, rig_counter(rig, "sent", KP_COUNTER_SUM), counter);
+	counter = kp_counters_get(counters, "sent", "bytes", NULL, KP_COUNTER_MAX, &err);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(counter), -EEXIST);
-	counter = pm_counters_get(counters, "sent", NULL, NULL, PM_COUNTER_SUM, &err);
+	counter = kp_counters_get(counters, "sent", NULL, NULL, KP_COUNTER_SUM, &err);
 	KUNIT_EXPECT_EQ(test, PTR_ERR(counter), -EEXIST);
 	EXPECT_HAS(test, err.text, "sent has figures of another kind or unit");
 }
 
 static void counters_get__has_a_limit(struct kunit *test)
 {
-	struct pm_counters *counters = &RIG(test)->rec->counters;
-	struct pm_counter *counter;
-	struct pm_error err;
+	struct kp_counters *counters = &RIG(test)->profile->counters;
+	struct kp_counter *counter;
+	struct kp_error err;
 	char name[16];
 	int i;
 
-	for (i = 0; i <= PM_MAX_COUNTERS; i++) {
+	for (i = 0; i <= KP_MAX_COUNTERS; i++) {
 		snprintf(name, sizeof(name), "%d", i);
-		counter = pm_counters_get(counters, name, NULL, NULL, PM_COUNTER_SUM, &err);
-		KUNIT_ASSERT_EQ(test, PTR_ERR_OR_ZERO(counter), i < PM_MAX_COUNTERS ? 0 : -ENOSPC);
+		counter = kp_counters_get(counters, name, NULL, NULL, KP_COUNTER_SUM, &err);
+		KUNIT_ASSERT_EQ(test, PTR_ERR_OR_ZERO(counter), i < KP_MAX_COUNTERS ? 0 : -ENOSPC);
 	}
 	EXPECT_HAS(test, err.text, "the limit is 1024");
 }
 
-static void count_naively(struct pm_site_view *view, enum pm_counter_kind kind, s64 value)
+static void count_naively(struct kp_site_view *view, enum kp_counter_kind kind, s64 value)
 {
 	view->events++;
-	view->value = kind == PM_COUNTER_MAX ? max_t(u64, view->value, value) : view->value + value;
-	if (kind == PM_COUNTER_PEAK)
+	view->value = kind == KP_COUNTER_MAX ? max_t(u64, view->value, value) : view->value + value;
+	if (kind == KP_COUNTER_PEAK)
 		view->peak = max(view->peak, view->value);
 }
 
 /* A level stays, and all else goes. */
-static void reset_naively(struct pm_site_view *view, enum pm_counter_kind kind)
+static void reset_naively(struct kp_site_view *view, enum kp_counter_kind kind)
 {
-	if (kind == PM_COUNTER_PEAK && view->value)
-		*view = (struct pm_site_view){ view->site, .value = view->value, .peak = view->value };
+	if (kind == KP_COUNTER_PEAK && view->value)
+		*view = (struct kp_site_view){ view->site, .value = view->value, .peak = view->value };
 	else
-		*view = (struct pm_site_view){};
+		*view = (struct kp_site_view){};
 }
 
-static void check_sites(struct rig *rig, const struct pm_site_view *model)
+static void check_sites(struct rig *rig, const struct kp_site_view *model)
 {
 	u32 i, count = 0;
 
@@ -72,25 +72,25 @@ static void check_sites(struct rig *rig, const struct pm_site_view *model)
 static void site_count__agrees_with_model(struct kunit *test)
 {
 	static const char *const names[KINDS] = { "sum", "peak", "max" };
-	struct pm_site_view *model = pm_test_alloc(test, KINDS * RIG_FUNCS * sizeof(*model));
+	struct kp_site_view *model = kp_test_alloc(test, KINDS * RIG_FUNCS * sizeof(*model));
 	struct rig *rig = RIG(test, .fast = true);
 	struct rnd_state random;
 	u32 step, i;
 
 	prandom_seed_state(&random, 1);
-	for (step = 1; step <= 3000 * pm_test_rounds; step++) {
-		u32 at = pm_test_below(&random, KINDS * RIG_FUNCS), kind = at % KINDS;
-		s64 value = pm_test_below(&random, 1000);
-		struct pm_site *site;
+	for (step = 1; step <= 3000 * kp_test_rounds; step++) {
+		u32 at = kp_test_below(&random, KINDS * RIG_FUNCS), kind = at % KINDS;
+		s64 value = kp_test_below(&random, 1000);
+		struct kp_site *site;
 
-		if (kind == PM_COUNTER_PEAK && pm_test_below(&random, 2))
+		if (kind == KP_COUNTER_PEAK && kp_test_below(&random, 2))
 			value = -min_t(s64, 2 * value, model[at].value);
-		rig_on(rig, pm_test_below(&random, RIG_CPUS));
+		rig_on(rig, kp_test_below(&random, RIG_CPUS));
 		rig_begin(rig, at / KINDS);
 		site = rig_site(rig, rig_counter(rig, names[kind], kind), 0);
 		rig_return(rig);
 		KUNIT_ASSERT_NOT_NULL(test, site);
-		pm_site_count(site, value);
+		kp_site_count(site, value);
 		model[at].site = model[at].site ?: site;
 		count_naively(&model[at], kind, value);
 		if (!(step % 300)) {
@@ -106,8 +106,8 @@ static void site_count__agrees_with_model(struct kunit *test)
 static void counters_site__runs_out_and_recovers(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.sites = 2);
-	struct pm_counter *counter = rig_counter(rig, "sent", PM_COUNTER_SUM);
-	struct pm_site *first = rig_site(rig, counter, 1);
+	struct kp_counter *counter = rig_counter(rig, "sent", KP_COUNTER_SUM);
+	struct kp_site *first = rig_site(rig, counter, 1);
 
 	KUNIT_EXPECT_NOT_NULL(test, rig_site(rig, counter, 2));
 	KUNIT_EXPECT_NULL(test, rig_site(rig, counter, 3));
@@ -124,34 +124,34 @@ static bool is_at(unsigned long ip, const void *address)
 static void counters_label__retires_the_site(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
-	struct pm_site *gone = rig_site(rig, counter, (unsigned long)schedule);
-	struct pm_site *stays = rig_site(rig, counter, 1);
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	struct kp_site *gone = rig_site(rig, counter, (unsigned long)schedule);
+	struct kp_site *stays = rig_site(rig, counter, 1);
 
-	pm_site_acquire(gone, 10);
-	pm_counters_label(&rig->rec->counters, is_at, schedule);
+	kp_site_acquire(gone, 10);
+	kp_counters_label(&rig->profile->counters, is_at, schedule);
 	KUNIT_EXPECT_NULL(test, stays->label);
 	KUNIT_ASSERT_NOT_NULL(test, gone->label);
 	EXPECT_HAS(test, gone->label, "schedule+0x0");
 	rig_reset(rig);
 	KUNIT_EXPECT_PTR_NE(test, rig_site(rig, counter, (unsigned long)schedule), gone);
 	KUNIT_EXPECT_NOT_NULL(test, gone->label);
-	pm_site_release(gone, 10);
+	kp_site_release(gone, 10);
 	rig_reset(rig);
 	KUNIT_EXPECT_NULL(test, gone->label);
-	KUNIT_EXPECT_EQ(test, pm_pool_used(&rig->rec->counters.sites), 0);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&rig->profile->counters.sites), 0);
 }
 
 static void rise_and_fall(void *arg, int thread)
 {
-	struct pm_recording *rec = arg;
-	struct pm_counter *counter = list_first_entry(&rec->counters.all, typeof(*counter), list);
+	struct kp_profile *profile = arg;
+	struct kp_counter *counter = list_first_entry(&profile->counters.all, typeof(*counter), list);
 	int i;
 
 	for (i = 0; i < TURNS; i++) {
-		struct pm_site *site = pm_counters_site(&rec->counters, counter, rec->tree.roots, 0);
+		struct kp_site *site = kp_counters_site(&profile->counters, counter, profile->tree.roots, 0);
 
-		pm_site_count(site, i % 2 ? -1 : 1);
+		kp_site_count(site, i % 2 ? -1 : 1);
 		if (!(i % 1000))
 			schedule();
 	}
@@ -160,10 +160,10 @@ static void rise_and_fall(void *arg, int thread)
 static void site_count__is_exact_between_threads(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	const struct pm_site_view *view;
+	const struct kp_site_view *view;
 
-	rig_counter(rig, "level", PM_COUNTER_PEAK);
-	pm_test_threads(test, THREADS, rise_and_fall, rig->rec);
+	rig_counter(rig, "level", KP_COUNTER_PEAK);
+	kp_test_threads(test, THREADS, rise_and_fall, rig->profile);
 	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->sites.count, 1);
 	view = rig->snap->sites.at;
 	KUNIT_EXPECT_EQ(test, view->events, THREADS * TURNS);
@@ -182,8 +182,8 @@ static struct kunit_case counter_cases[] = {
 };
 
 static struct kunit_suite counter_suite = {
-	.name = "pm_counter",
-	.init = pm_test_watch_memory,
+	.name = "kp_counter",
+	.init = kp_test_watch_memory,
 	.test_cases = counter_cases,
 };
 kunit_test_suite(counter_suite);

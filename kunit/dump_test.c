@@ -8,15 +8,15 @@
 
 static char *render(struct rig *rig)
 {
-	static const struct pm_status status = {
+	static const struct kp_status status = {
 		.time_ns = 9000, .start_ns = 500, .load = 77, .backend = "ftrace", .clock = "tsc",
 	};
-	struct pm_buffer *buf = pm_test_buffer(rig->test);
+	struct kp_buffer *buf = kp_test_buffer(rig->test);
 
-	pm_dump_begin(buf, rig->rec, &status);
-	pm_dump_profile(buf, rig_snapshot(rig), &status);
-	pm_dump_end(buf);
-	return pm_test_text(rig->test, buf);
+	kp_dump_begin(buf, rig->profile, &status);
+	kp_dump_profile(buf, rig_snapshot(rig), &status);
+	kp_dump_end(buf);
+	return kp_test_text(rig->test, buf);
 }
 
 static void dump_profile__puts_each_figure_under_its_key(struct kunit *test)
@@ -90,21 +90,21 @@ static int check_references(struct kunit *test, const char *text, const char *ke
 	return count;
 }
 
-static void wander(struct rig *rig, struct rnd_state *random, struct pm_counter *counter)
+static void wander(struct rig *rig, struct rnd_state *random, struct kp_counter *counter)
 {
-	u32 draw = pm_test_below(random, 20), depth = rig->cpu->running->depth;
-	enum pm_level level = PM_LEVEL_SOFTIRQ + draw % 2;
+	u32 draw = kp_test_below(random, 20), depth = rig->cpu->running->depth;
+	enum kp_level level = KP_LEVEL_SOFTIRQ + draw % 2;
 
-	rig_run(rig, pm_test_below(random, 100));
+	rig_run(rig, kp_test_below(random, 100));
 	if (draw < 2 && level > rig_top(rig)->level)
-		rig_interrupt(rig, level, pm_test_below(random, 2));
+		rig_interrupt(rig, level, kp_test_below(random, 2));
 	else if (draw < 4)
-		pm_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1),
-				    pm_test_below(random, 4), 8, rig->now);
-	else if (draw == 4 && !pm_test_below(random, 4))
+		kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1),
+				    kp_test_below(random, 4), 8, rig->now);
+	else if (draw == 4 && !kp_test_below(random, 4))
 		rig_reset(rig);
 	else if (!depth || (draw < 12 && depth < 8))
-		rig_begin(rig, pm_test_below(random, RIG_FUNCS));
+		rig_begin(rig, kp_test_below(random, RIG_FUNCS));
 	else if (rig_top(rig)->func)
 		rig_return(rig);
 	else
@@ -114,7 +114,7 @@ static void wander(struct rig *rig, struct rnd_state *random, struct pm_counter 
 static void dump_profile__defines_all_that_it_refers_to(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.nodes = 8);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	struct rnd_state random;
 	int i, references = 0;
 	const char *text;
@@ -143,8 +143,8 @@ static struct kunit_case dump_cases[] = {
 };
 
 static struct kunit_suite dump_suite = {
-	.name = "pm_dump",
-	.init = pm_test_watch_memory,
+	.name = "kp_dump",
+	.init = kp_test_watch_memory,
 	.test_cases = dump_cases,
 };
 kunit_test_suite(dump_suite);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "core/func.h"
+#include "profile/func.h"
 #include "helpers.h"
 
 /* Enough for many hash chains to be shared. */
@@ -7,21 +7,21 @@
 
 static void purge(void *funcs)
 {
-	pm_funcs_purge(funcs, false);
+	kp_funcs_purge(funcs, false);
 }
 
-static struct pm_funcs *make_table(struct kunit *test)
+static struct kp_funcs *make_table(struct kunit *test)
 {
-	struct pm_funcs *funcs = pm_test_alloc(test, sizeof(*funcs));
+	struct kp_funcs *funcs = kp_test_alloc(test, sizeof(*funcs));
 
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, purge, funcs), 0);
 	return funcs;
 }
 
-static struct pm_func *get(struct kunit *test, struct pm_funcs *funcs, const char *name,
+static struct kp_func *get(struct kunit *test, struct kp_funcs *funcs, const char *name,
 			   const char *module, unsigned int instance)
 {
-	struct pm_func *func = pm_funcs_get(funcs, name, module, instance);
+	struct kp_func *func = kp_funcs_get(funcs, name, module, instance);
 
 	KUNIT_ASSERT_NOT_NULL(test, func);
 	KUNIT_ASSERT_STREQ(test, func->name, name);
@@ -32,7 +32,7 @@ static struct pm_func *get(struct kunit *test, struct pm_funcs *funcs, const cha
 
 static void funcs_get__tells_namesakes_apart(struct kunit *test)
 {
-	struct pm_funcs *funcs = make_table(test);
+	struct kp_funcs *funcs = make_table(test);
 	int pass;
 
 	for (pass = 0; pass < 2; pass++) {
@@ -50,49 +50,49 @@ static unsigned long address(u32 i)
 
 static void funcs_place__moves_and_removes(struct kunit *test)
 {
-	struct pm_funcs *funcs = make_table(test);
+	struct kp_funcs *funcs = make_table(test);
 	char name[16];
 	u32 i;
 
 	for (i = 0; i < MANY; i++) {
 		snprintf(name, sizeof(name), "f%u", i);
-		pm_funcs_place(funcs, get(test, funcs, name, "", 0), address(i));
+		kp_funcs_place(funcs, get(test, funcs, name, "", 0), address(i));
 	}
 	for (i = 0; i < MANY; i++)
 		if (i % 3)
-			pm_funcs_place(funcs, funcs->all[i], i % 3 == 1 ? 0 : address(i) + 8);
+			kp_funcs_place(funcs, funcs->all[i], i % 3 == 1 ? 0 : address(i) + 8);
 	for (i = 0; i < MANY; i++) {
-		KUNIT_ASSERT_PTR_EQ(test, pm_funcs_find(funcs, address(i)),
+		KUNIT_ASSERT_PTR_EQ(test, kp_funcs_find(funcs, address(i)),
 				    i % 3 == 0 ? funcs->all[i] : NULL);
-		KUNIT_ASSERT_PTR_EQ(test, pm_funcs_find(funcs, address(i) + 8),
+		KUNIT_ASSERT_PTR_EQ(test, kp_funcs_find(funcs, address(i) + 8),
 				    i % 3 == 2 ? funcs->all[i] : NULL);
 	}
 }
 
 static void funcs_purge__can_keep_scopes(struct kunit *test)
 {
-	struct pm_funcs *funcs = make_table(test);
-	struct pm_func *scope;
+	struct kp_funcs *funcs = make_table(test);
+	struct kp_func *scope;
 
-	pm_funcs_place(funcs, get(test, funcs, "plain", "", 0), 16);
+	kp_funcs_place(funcs, get(test, funcs, "plain", "", 0), 16);
 	scope = get(test, funcs, "scope", "client", 0);
-	scope->exit = PM_EXIT_SCOPE;
-	pm_funcs_place(funcs, scope, 32);
-	pm_funcs_purge(funcs, true);
+	scope->exit = KP_EXIT_REGION;
+	kp_funcs_place(funcs, scope, 32);
+	kp_funcs_purge(funcs, true);
 	KUNIT_EXPECT_EQ(test, funcs->count, 1);
 	KUNIT_EXPECT_PTR_EQ(test, get(test, funcs, "scope", "client", 0), scope);
-	KUNIT_EXPECT_NULL(test, pm_funcs_find(funcs, 16));
-	KUNIT_EXPECT_NULL(test, pm_funcs_find(funcs, 32));
+	KUNIT_EXPECT_NULL(test, kp_funcs_find(funcs, 16));
+	KUNIT_EXPECT_NULL(test, kp_funcs_find(funcs, 32));
 }
 
 static void exit_name__names_each_kind(struct kunit *test)
 {
 	int exit, other;
 
-	for (exit = 0; exit < PM_EXITS; exit++) {
-		KUNIT_ASSERT_NOT_NULL(test, pm_exit_name(exit));
+	for (exit = 0; exit < KP_EXITS; exit++) {
+		KUNIT_ASSERT_NOT_NULL(test, kp_exit_name(exit));
 		for (other = 0; other < exit; other++)
-			KUNIT_EXPECT_STRNEQ(test, pm_exit_name(exit), pm_exit_name(other));
+			KUNIT_EXPECT_STRNEQ(test, kp_exit_name(exit), kp_exit_name(other));
 	}
 }
 
@@ -105,8 +105,8 @@ static struct kunit_case func_cases[] = {
 };
 
 static struct kunit_suite func_suite = {
-	.name = "pm_func",
-	.init = pm_test_watch_memory,
+	.name = "kp_func",
+	.init = kp_test_watch_memory,
 	.test_cases = func_cases,
 };
 kunit_test_suite(func_suite);

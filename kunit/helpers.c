@@ -5,12 +5,12 @@
 #include <linux/sizes.h>
 #include <linux/uio.h>
 
-#include "core/memory.h"
-#include "export/buffer.h"
+#include "lib/buffer.h"
+#include "lib/memory.h"
 #include "helpers.h"
 
-unsigned int pm_test_rounds = 1;
-module_param_named(rounds, pm_test_rounds, uint, 0444);
+unsigned int kp_test_rounds = 1;
+module_param_named(rounds, kp_test_rounds, uint, 0444);
 MODULE_PARM_DESC(rounds, "Try this many times more seeds in random tests and fuzzers");
 
 struct watch {
@@ -22,21 +22,21 @@ static void check_memory(void *arg)
 {
 	struct watch *watch = arg;
 
-	KUNIT_EXPECT_EQ_MSG(watch->test, pm_memory_bytes(), watch->bytes, "memory leaked");
+	KUNIT_EXPECT_EQ_MSG(watch->test, kp_memory_bytes(), watch->bytes, "memory leaked");
 }
 
 /* Actions run in reverse, so this one comes after all that the case adds. */
-int pm_test_watch_memory(struct kunit *test)
+int kp_test_watch_memory(struct kunit *test)
 {
 	struct watch *watch = kunit_kzalloc(test, sizeof(*watch), GFP_KERNEL);
 
 	if (!watch)
 		return -ENOMEM;
-	*watch = (struct watch){ test, pm_memory_bytes() };
+	*watch = (struct watch){ test, kp_memory_bytes() };
 	return kunit_add_action(test, check_memory, watch);
 }
 
-void *pm_test_alloc(struct kunit *test, size_t size)
+void *kp_test_alloc(struct kunit *test, size_t size)
 {
 	void *memory = kunit_kzalloc(test, size, GFP_KERNEL);
 
@@ -44,13 +44,13 @@ void *pm_test_alloc(struct kunit *test, size_t size)
 	return memory;
 }
 
-KUNIT_DEFINE_ACTION_WRAPPER(destroy_buffer, pm_buffer_destroy, struct pm_buffer *);
+KUNIT_DEFINE_ACTION_WRAPPER(destroy_buffer, kp_buffer_destroy, struct kp_buffer *);
 
 /* It has a quota of its own. */
-struct pm_buffer *pm_test_buffer(struct kunit *test)
+struct kp_buffer *kp_test_buffer(struct kunit *test)
 {
-	struct pm_quota *quota = pm_test_alloc(test, sizeof(*quota));
-	struct pm_buffer *buf = pm_buffer_create(quota);
+	struct kp_quota *quota = kp_test_alloc(test, sizeof(*quota));
+	struct kp_buffer *buf = kp_buffer_create(quota);
 
 	KUNIT_ASSERT_NOT_NULL(test, buf);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_buffer, buf), 0);
@@ -58,22 +58,22 @@ struct pm_buffer *pm_test_buffer(struct kunit *test)
 	return buf;
 }
 
-char *pm_test_text(struct kunit *test, struct pm_buffer *buf)
+char *kp_test_text(struct kunit *test, struct kp_buffer *buf)
 {
-	struct kvec vec = { pm_test_alloc(test, buf->length + 1), buf->length };
+	struct kvec vec = { kp_test_alloc(test, buf->length + 1), buf->length };
 	struct iov_iter iter;
 	loff_t pos = 0;
 
 	KUNIT_ASSERT_EQ(test, buf->error, 0);
 	iov_iter_kvec(&iter, ITER_DEST, &vec, 1, vec.iov_len);
-	KUNIT_ASSERT_EQ(test, pm_buffer_read(buf, &iter, &pos), (ssize_t)buf->length);
+	KUNIT_ASSERT_EQ(test, kp_buffer_read(buf, &iter, &pos), (ssize_t)buf->length);
 	return vec.iov_base;
 }
 
 /* The text with one space between words, and none at the start of a line. */
-char *pm_test_squeezed_text(struct kunit *test, struct pm_buffer *buf)
+char *kp_test_squeezed_text(struct kunit *test, struct kp_buffer *buf)
 {
-	char *text = pm_test_text(test, buf), *from, *to = text;
+	char *text = kp_test_text(test, buf), *from, *to = text;
 
 	for (from = text; *from; from++)
 		if (*from != ' ' || (to != text && to[-1] != ' ' && to[-1] != '\n'))
@@ -100,9 +100,9 @@ static int run_thread(void *arg)
 	kthread_complete_and_exit(&thread->done, 0);
 }
 
-void pm_test_threads(struct kunit *test, int count, void (*work)(void *arg, int thread), void *arg)
+void kp_test_threads(struct kunit *test, int count, void (*work)(void *arg, int thread), void *arg)
 {
-	struct thread *threads = pm_test_alloc(test, count * sizeof(*threads));
+	struct thread *threads = kp_test_alloc(test, count * sizeof(*threads));
 	DECLARE_COMPLETION_ONSTACK(start);
 	int i, started;
 
@@ -112,7 +112,7 @@ void pm_test_threads(struct kunit *test, int count, void (*work)(void *arg, int 
 		*thread = (struct thread){ .start = &start, .work = work, .arg = arg,
 					   .number = started };
 		init_completion(&thread->done);
-		thread->task = kthread_create(run_thread, thread, "pm_test/%d", started);
+		thread->task = kthread_create(run_thread, thread, "kp_test/%d", started);
 		if (IS_ERR(thread->task))
 			break;
 		kthread_bind(thread->task, cpumask_nth(started % num_online_cpus(), cpu_online_mask));

@@ -2,41 +2,41 @@
 #include <linux/delay.h>
 #include <linux/sizes.h>
 
-#include "core/memory.h"
+#include "lib/memory.h"
 #include "helpers.h"
 
 static void alloc__is_zeroed_and_counted(struct kunit *test)
 {
 	static const size_t sizes[] = { 1, 97, PAGE_SIZE, PAGE_SIZE + 1, SZ_2M, SZ_2M + 1 };
-	size_t i, before = pm_memory_bytes();
+	size_t i, before = kp_memory_bytes();
 
 	for (i = 0; i < ARRAY_SIZE(sizes); i++) {
-		void *memory = pm_alloc(sizes[i]);
+		void *memory = kp_alloc(sizes[i]);
 
 		KUNIT_ASSERT_NOT_NULL(test, memory);
 		KUNIT_EXPECT_NULL(test, memchr_inv(memory, 0, sizes[i]));
-		KUNIT_EXPECT_GE(test, pm_memory_bytes() - before, sizes[i]);
-		KUNIT_EXPECT_LE(test, pm_memory_bytes() - before, 2 * sizes[i] + ARCH_KMALLOC_MINALIGN);
-		pm_free(memory, sizes[i]);
-		KUNIT_EXPECT_EQ(test, pm_memory_bytes(), before);
+		KUNIT_EXPECT_GE(test, kp_memory_bytes() - before, sizes[i]);
+		KUNIT_EXPECT_LE(test, kp_memory_bytes() - before, 2 * sizes[i] + ARCH_KMALLOC_MINALIGN);
+		kp_free(memory, sizes[i]);
+		KUNIT_EXPECT_EQ(test, kp_memory_bytes(), before);
 	}
 }
 
 static void alloc__refuses_absurd_sizes(struct kunit *test)
 {
-	KUNIT_EXPECT_NULL(test, pm_alloc(0));
-	KUNIT_EXPECT_NULL(test, pm_alloc((size_t)INT_MAX + 1));
-	KUNIT_EXPECT_NULL(test, pm_alloc(SIZE_MAX));
-	pm_free(NULL, 100);
+	KUNIT_EXPECT_NULL(test, kp_alloc(0));
+	KUNIT_EXPECT_NULL(test, kp_alloc((size_t)INT_MAX + 1));
+	KUNIT_EXPECT_NULL(test, kp_alloc(SIZE_MAX));
+	kp_free(NULL, 100);
 }
 
 static void strdup__copies(struct kunit *test)
 {
-	char *copy = pm_strdup("some text");
+	char *copy = kp_strdup("some text");
 
 	KUNIT_EXPECT_STREQ(test, copy, "some text");
-	pm_strfree(copy);
-	pm_strfree(NULL);
+	kp_strfree(copy);
+	kp_strfree(NULL);
 }
 
 static void grow__keeps_items_and_zeroes_the_rest(struct kunit *test)
@@ -45,39 +45,39 @@ static void grow__keeps_items_and_zeroes_the_rest(struct kunit *test)
 	u32 *array = NULL;
 
 	for (i = 0; i < 1000; i++) {
-		KUNIT_ASSERT_EQ(test, pm_grow(&array, &capacity, i + 1, sizeof(*array)), 0);
+		KUNIT_ASSERT_EQ(test, kp_grow(&array, &capacity, i + 1, sizeof(*array)), 0);
 		KUNIT_ASSERT_EQ(test, array[i], 0);
 		array[i] = i + 1;
 	}
-	KUNIT_EXPECT_EQ(test, pm_grow(&array, &capacity, SIZE_MAX / 4 + 2, sizeof(*array)), -ENOMEM);
+	KUNIT_EXPECT_EQ(test, kp_grow(&array, &capacity, SIZE_MAX / 4 + 2, sizeof(*array)), -ENOMEM);
 	KUNIT_EXPECT_EQ(test, capacity, 1024);
 	for (i = 0; i < 1000; i++)
 		KUNIT_ASSERT_EQ(test, array[i], i + 1);
-	pm_free(array, capacity * sizeof(*array));
+	kp_free(array, capacity * sizeof(*array));
 }
 
 static void own_begin__nests(struct kunit *test)
 {
 	int outer;
 
-	KUNIT_EXPECT_FALSE(test, pm_own_allocation());
-	outer = pm_own_begin();
-	KUNIT_EXPECT_TRUE(test, pm_own_allocation());
-	pm_own_end(pm_own_begin());
-	KUNIT_EXPECT_TRUE(test, pm_own_allocation());
-	pm_own_end(outer);
-	KUNIT_EXPECT_FALSE(test, pm_own_allocation());
+	KUNIT_EXPECT_FALSE(test, kp_own_allocation());
+	outer = kp_own_begin();
+	KUNIT_EXPECT_TRUE(test, kp_own_allocation());
+	kp_own_end(kp_own_begin());
+	KUNIT_EXPECT_TRUE(test, kp_own_allocation());
+	kp_own_end(outer);
+	KUNIT_EXPECT_FALSE(test, kp_own_allocation());
 }
 
 static void own_for_a_while(void *right, int thread)
 {
-	bool before = pm_own_allocation(), during;
-	int token = pm_own_begin();
+	bool before = kp_own_allocation(), during;
+	int token = kp_own_begin();
 
 	usleep_range(2000, 3000);
-	during = pm_own_allocation();
-	pm_own_end(token);
-	if (!before && during && !pm_own_allocation())
+	during = kp_own_allocation();
+	kp_own_end(token);
+	if (!before && during && !kp_own_allocation())
 		atomic_inc(right);
 }
 
@@ -85,7 +85,7 @@ static void own_begin__serves_more_tasks_than_it_has_places(struct kunit *test)
 {
 	atomic_t right = ATOMIC_INIT(0);
 
-	pm_test_threads(test, 20, own_for_a_while, &right);
+	kp_test_threads(test, 20, own_for_a_while, &right);
 	KUNIT_EXPECT_EQ(test, atomic_read(&right), 20);
 }
 
@@ -100,8 +100,8 @@ static struct kunit_case memory_cases[] = {
 };
 
 static struct kunit_suite memory_suite = {
-	.name = "pm_memory",
-	.init = pm_test_watch_memory,
+	.name = "kp_memory",
+	.init = kp_test_watch_memory,
 	.test_cases = memory_cases,
 };
 kunit_test_suite(memory_suite);

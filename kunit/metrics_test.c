@@ -3,9 +3,9 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "core/memory.h"
-#include "metrics/buckets.h"
-#include "metrics/names.h"
+#include "client/bins.h"
+#include "client/names.h"
+#include "lib/memory.h"
 
 static const char *const colours[] = { "red", NULL, "blue" };
 
@@ -44,7 +44,7 @@ static struct prof_group group_of(const struct prof_desc *desc, size_t handle_si
 	};
 }
 
-static void expect_cause(struct kunit *test, const struct pm_error *err, const char *cause)
+static void expect_cause(struct kunit *test, const struct kp_error *err, const char *cause)
 {
 	KUNIT_EXPECT_TRUE_MSG(test, strstr(err->text, cause), "\"%s\" lacks \"%s\"",
 			      err->text, cause);
@@ -57,12 +57,12 @@ static void next_handle__finds_each(struct kunit *test)
 		&good.queue, &good.lock,
 	};
 	const struct prof_desc *desc;
-	struct pm_error err;
+	struct kp_error err;
 	size_t seen = 0;
 	void *handle;
 
-	KUNIT_ASSERT_EQ(test, pm_group_check(&good.__group, &err), 0);
-	pm_group_for_each(&good.__group, desc, handle)
+	KUNIT_ASSERT_EQ(test, kp_group_check(&good.__group, &err), 0);
+	kp_group_for_each(&good.__group, desc, handle)
 		KUNIT_EXPECT_PTR_EQ(test, handle, expected[seen++]);
 	KUNIT_EXPECT_EQ(test, seen, ARRAY_SIZE(expected));
 }
@@ -70,11 +70,11 @@ static void next_handle__finds_each(struct kunit *test)
 static void desc_slot__numbers_the_unnamed(struct kunit *test)
 {
 	const struct prof_desc *desc = &good.__group.descs[1];
-	char number[PM_SLOT_NUMBER_SIZE];
+	char number[KP_SLOT_NUMBER_SIZE];
 
-	KUNIT_EXPECT_STREQ(test, pm_desc_slot(desc, 0, number), "red");
-	KUNIT_EXPECT_STREQ(test, pm_desc_slot(desc, 1, number), "1");
-	KUNIT_EXPECT_STREQ(test, pm_desc_slot(desc, 3, number), "out_of_range");
+	KUNIT_EXPECT_STREQ(test, kp_desc_slot(desc, 0, number), "red");
+	KUNIT_EXPECT_STREQ(test, kp_desc_slot(desc, 1, number), "1");
+	KUNIT_EXPECT_STREQ(test, kp_desc_slot(desc, 3, number), "out_of_range");
 }
 
 static const char *const twice[] = { "a", "b", "a" };
@@ -135,9 +135,9 @@ static void group_check__names_the_cause(struct kunit *test)
 
 	for (i = 0; i < ARRAY_SIZE(malformed); i++) {
 		struct prof_group group = group_of(&malformed[i].desc, malformed[i].handle_size);
-		struct pm_error err = {};
+		struct kp_error err = {};
 
-		KUNIT_EXPECT_LT(test, pm_group_check(&group, &err), 0);
+		KUNIT_EXPECT_LT(test, kp_group_check(&group, &err), 0);
 		expect_cause(test, &err, malformed[i].cause);
 	}
 }
@@ -145,28 +145,28 @@ static void group_check__names_the_cause(struct kunit *test)
 static void group_check__refuses_another_abi(struct kunit *test)
 {
 	struct prof_group group = good.__group;
-	struct pm_error err = {};
+	struct kp_error err = {};
 
 	group.abi++;
-	KUNIT_EXPECT_EQ(test, pm_group_check(&group, &err), -EINVAL);
+	KUNIT_EXPECT_EQ(test, kp_group_check(&group, &err), -EINVAL);
 	expect_cause(test, &err, "rebuild");
 }
 
 /* Claims @name for a metric of @kind, and gives it back. */
-static int try_name(struct pm_names *names, const char *name, enum prof_kind kind,
-		    struct pm_error *err)
+static int try_name(struct kp_names *names, const char *name, enum prof_kind kind,
+		    struct kp_error *err)
 {
 	struct prof_desc desc = { .kind = kind, .member = "m", .name = name, .unit = "bytes" };
 	struct prof_group group = group_of(&desc, 0);
-	int ret = pm_names_claim(names, &group, err);
+	int ret = kp_names_claim(names, &group, err);
 
-	pm_names_release(names, &group);
+	kp_names_release(names, &group);
 	return ret;
 }
 
-static struct pm_names *new_names(struct kunit *test)
+static struct kp_names *new_names(struct kunit *test)
 {
-	struct pm_names *names = kunit_kzalloc(test, sizeof(*names), GFP_KERNEL);
+	struct kp_names *names = kunit_kzalloc(test, sizeof(*names), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, names);
 	return names;
@@ -174,40 +174,40 @@ static struct pm_names *new_names(struct kunit *test)
 
 static void names_claim__covers_derived_names(struct kunit *test)
 {
-	struct pm_names *names = new_names(test);
-	size_t before = pm_memory_bytes(), i;
-	struct pm_error err;
+	struct kp_names *names = new_names(test);
+	size_t before = kp_memory_bytes(), i;
+	struct kp_error err;
 
-	KUNIT_ASSERT_EQ(test, pm_names_claim(names, &good.__group, &err), 0);
+	KUNIT_ASSERT_EQ(test, kp_names_claim(names, &good.__group, &err), 0);
 	for (i = 0; i < ARRAY_SIZE(good_names); i++) {
 		KUNIT_EXPECT_EQ(test, try_name(names, good_names[i], PROF_KIND_COUNTER, &err),
 				-EEXIST);
 		expect_cause(test, &err, "in the group good");
 	}
-	pm_names_release(names, &good.__group);
+	kp_names_release(names, &good.__group);
 	for (i = 0; i < ARRAY_SIZE(good_names); i++)
 		KUNIT_EXPECT_EQ(test, try_name(names, good_names[i], PROF_KIND_COUNTER, &err), 0);
-	KUNIT_EXPECT_EQ(test, pm_memory_bytes(), before);
+	KUNIT_EXPECT_EQ(test, kp_memory_bytes(), before);
 }
 
 static void names_claim__takes_all_or_none(struct kunit *test)
 {
 	struct prof_desc desc = { .member = "m", .name = "big_wait_ns" };
 	struct prof_group rival = group_of(&desc, 0);
-	struct pm_names *names = new_names(test);
-	struct pm_error err;
+	struct kp_names *names = new_names(test);
+	struct kp_error err;
 
-	KUNIT_ASSERT_EQ(test, pm_names_claim(names, &rival, &err), 0);
-	KUNIT_EXPECT_EQ(test, pm_names_claim(names, &good.__group, &err), -EEXIST);
+	KUNIT_ASSERT_EQ(test, kp_names_claim(names, &rival, &err), 0);
+	KUNIT_EXPECT_EQ(test, kp_names_claim(names, &good.__group, &err), -EEXIST);
 	KUNIT_EXPECT_EQ(test, try_name(names, "good_count", PROF_KIND_COUNTER, &err), 0);
 	KUNIT_EXPECT_EQ(test, try_name(names, "big_wait_ns", PROF_KIND_COUNTER, &err), -EEXIST);
-	pm_names_destroy(names);
+	kp_names_destroy(names);
 }
 
 static void names_claim__refuses_the_profilers(struct kunit *test)
 {
-	struct pm_names *names = new_names(test);
-	struct pm_error err;
+	struct kp_names *names = new_names(test);
+	struct kp_error err;
 
 	KUNIT_EXPECT_EQ(test, try_name(names, "lost_socks", PROF_KIND_COUNTER, &err), -EEXIST);
 	KUNIT_EXPECT_EQ(test, try_name(names, "self_ns", PROF_KIND_TREE_SUM, &err), -EEXIST);
@@ -218,53 +218,53 @@ static void names_claim__refuses_the_profilers(struct kunit *test)
 
 static void names_keep__outlives_the_group(struct kunit *test)
 {
-	struct pm_names *names = new_names(test);
-	size_t before = pm_memory_bytes();
-	struct pm_error err;
+	struct kp_names *names = new_names(test);
+	size_t before = kp_memory_bytes();
+	struct kp_error err;
 
-	KUNIT_ASSERT_EQ(test, pm_names_claim(names, &good.__group, &err), 0);
-	pm_names_keep(names, &good.__group.descs[5]);
-	pm_names_release(names, &good.__group);
+	KUNIT_ASSERT_EQ(test, kp_names_claim(names, &good.__group, &err), 0);
+	kp_names_keep(names, &good.__group.descs[5]);
+	kp_names_release(names, &good.__group);
 
 	KUNIT_EXPECT_EQ(test, try_name(names, "good_pool", PROF_KIND_RESOURCE, &err), 0);
 	KUNIT_EXPECT_EQ(test, try_name(names, "good_pool_live_bytes", PROF_KIND_GAUGE, &err),
 			-EEXIST);
 	expect_cause(test, &err, "another kind");
 	KUNIT_EXPECT_EQ(test, try_name(names, "good_count", PROF_KIND_GAUGE, &err), 0);
-	pm_names_destroy(names);
-	KUNIT_EXPECT_EQ(test, pm_memory_bytes(), before);
+	kp_names_destroy(names);
+	KUNIT_EXPECT_EQ(test, kp_memory_bytes(), before);
 }
 
-static void expect_bucket(struct kunit *test, const struct pm_buckets *buckets, u64 value,
+static void expect_bucket(struct kunit *test, const struct kp_bins *bins, u64 value,
 			  u64 low, u64 high)
 {
-	unsigned int index = pm_buckets_find(buckets, value);
+	unsigned int index = kp_bins_find(bins, value);
 
-	KUNIT_ASSERT_LT(test, index, buckets->count);
-	KUNIT_EXPECT_EQ(test, pm_buckets_low(buckets, index), low);
-	KUNIT_EXPECT_EQ(test, pm_buckets_high(buckets, index), high);
+	KUNIT_ASSERT_LT(test, index, bins->count);
+	KUNIT_EXPECT_EQ(test, kp_bins_low(bins, index), low);
+	KUNIT_EXPECT_EQ(test, kp_bins_high(bins, index), high);
 }
 
 static void buckets_find__powers_of_two(struct kunit *test)
 {
-	struct pm_buckets buckets;
+	struct kp_bins bins;
 	u64 power;
 
-	pm_buckets_init(&buckets, NULL, 0);
-	expect_bucket(test, &buckets, 0, 0, 0);
+	kp_bins_init(&bins, NULL, 0);
+	expect_bucket(test, &bins, 0, 0, 0);
 	for (power = 2; power; power <<= 1) {
-		expect_bucket(test, &buckets, power - 1, power / 2, power - 1);
-		expect_bucket(test, &buckets, power, power, 2 * power - 1);
-		expect_bucket(test, &buckets, power + 1, power, 2 * power - 1);
+		expect_bucket(test, &bins, power - 1, power / 2, power - 1);
+		expect_bucket(test, &bins, power, power, 2 * power - 1);
+		expect_bucket(test, &bins, power + 1, power, 2 * power - 1);
 	}
-	expect_bucket(test, &buckets, U64_MAX, BIT_ULL(63), U64_MAX);
+	expect_bucket(test, &bins, U64_MAX, BIT_ULL(63), U64_MAX);
 }
 
 /* The model walks up the buckets, one step at a time. */
 static void buckets_find__random_tiers(struct kunit *test)
 {
 	struct prof_tier tiers[PROF_MAX_TIERS];
-	struct pm_buckets buckets;
+	struct kp_bins bins;
 	struct rnd_state random;
 	unsigned int round, i;
 
@@ -278,18 +278,18 @@ static void buckets_find__random_tiers(struct kunit *test)
 			high += tiers[i].step * (1 + prandom_u32_state(&random) % 20);
 			tiers[i].limit = high;
 		}
-		pm_buckets_init(&buckets, tiers, count);
+		kp_bins_init(&bins, tiers, count);
 
 		for (high = 0, i = 0; i < count; i++) {
 			while (high < tiers[i].limit) {
 				high += tiers[i].step;
-				expect_bucket(test, &buckets, low, low, high);
-				expect_bucket(test, &buckets, high, low, high);
+				expect_bucket(test, &bins, low, low, high);
+				expect_bucket(test, &bins, high, low, high);
 				low = high + 1;
 			}
 		}
-		expect_bucket(test, &buckets, low, low, U64_MAX);
-		expect_bucket(test, &buckets, U64_MAX, low, U64_MAX);
+		expect_bucket(test, &bins, low, low, U64_MAX);
+		expect_bucket(test, &bins, U64_MAX, low, U64_MAX);
 	}
 }
 
@@ -308,7 +308,7 @@ static struct kunit_case metrics_cases[] = {
 };
 
 static struct kunit_suite metrics_suite = {
-	.name = "pm_metrics",
+	.name = "kp_metrics",
 	.test_cases = metrics_cases,
 };
 kunit_test_suite(metrics_suite);

@@ -3,7 +3,7 @@
 
 #include "model.h"
 
-#define RUNNING PM_AWAYS
+#define RUNNING KP_CAUSES
 
 void model_init(struct model *model, struct rig *rig, u64 seed)
 {
@@ -13,8 +13,8 @@ void model_init(struct model *model, struct rig *rig, u64 seed)
 	model->rig = rig;
 	model->seed = seed;
 	model->now = rig->now;
-	model->free_records = rig->rec->limits.tasks + RIG_CPUS;
-	model->free_deep_stacks = atomic_read(&rig->rec->tasks.stacks.spare);
+	model->free_records = rig->profile->limits.tasks + RIG_CPUS;
+	model->free_deep_stacks = atomic_read(&rig->profile->tasks.stacks.spare);
 	for (i = 0; i < RIG_CPUS; i++)
 		model->tasks[rig->cpus[i].running - rig->tasks].state = MODEL_RUNNING;
 }
@@ -36,30 +36,30 @@ static u32 depth_of(const struct model_task *task)
 static int activity_of(struct model_task *task)
 {
 	if (task->state != MODEL_RUNNING)
-		return task->state == MODEL_WAITING ? PM_AWAY_WAIT : PM_AWAY_SLEEP;
-	return task->halted && top_of(task)->level == PM_LEVEL_TASK ? PM_AWAY_SLEEP : RUNNING;
+		return task->state == MODEL_WAITING ? KP_CAUSE_WAIT : KP_CAUSE_SLEEP;
+	return task->halted && top_of(task)->level == KP_LEVEL_TASK ? KP_CAUSE_SLEEP : RUNNING;
 }
 
 static void spend(struct model_task *task, int activity, s64 ticks)
 {
 	struct model_frame *frame, *top = top_of(task);
-	int stolen = top->level == PM_LEVEL_HARDIRQ ? PM_AWAY_HARDIRQ : PM_AWAY_SOFTIRQ;
+	int stolen = top->level == KP_LEVEL_HARDIRQ ? KP_CAUSE_HARDIRQ : KP_CAUSE_SOFTIRQ;
 
 	for (frame = task->frames; frame <= top; frame++) {
 		if (activity != RUNNING)
-			frame->times.away[activity] += ticks;
+			frame->times.not_running[activity] += ticks;
 		else if (frame->level != top->level)
-			frame->times.away[stolen] += ticks;
+			frame->times.not_running[stolen] += ticks;
 		else
 			frame->times.total += ticks;
 	}
 	if (activity != RUNNING) {
-		task->sums.away[activity] += ticks;
+		task->sums.not_running[activity] += ticks;
 		return;
 	}
 	top->times.self += ticks;
-	if (top->level != PM_LEVEL_TASK)
-		task->sums.away[stolen] += ticks;
+	if (top->level != KP_LEVEL_TASK)
+		task->sums.not_running[stolen] += ticks;
 }
 
 /* Catches up with the rig's clock, for all tasks but @busy. Returns how far. */
@@ -92,7 +92,7 @@ void model_run(struct model *model, s64 ticks)
 }
 
 /* Whether one of @funcs is open at @level. */
-static bool is_inside(const struct model_task *task, enum pm_level level, unsigned long funcs)
+static bool is_inside(const struct model_task *task, enum kp_level level, unsigned long funcs)
 {
 	int i;
 
@@ -103,7 +103,7 @@ static bool is_inside(const struct model_task *task, enum pm_level level, unsign
 }
 
 /* The top frame's end was not seen, so its caller takes it for its own work. */
-static void drop(struct model *model, struct model_task *task, enum pm_loss why)
+static void drop(struct model *model, struct model_task *task, enum kp_loss why)
 {
 	s64 self = task->frames[--task->nr_frames].times.self;
 
@@ -117,8 +117,8 @@ static int child_path(struct model *model, int parent, int func)
 {
 	u16 *child = &model->paths[parent].children[func];
 
-	if (!*child && parent != MODEL_SPILLED && model->nr_paths < model->rig->rec->limits.nodes) {
-		for (*child = PM_ROOTS; model->paths[*child].used; ++*child)
+	if (!*child && parent != MODEL_SPILLED && model->nr_paths < model->rig->profile->limits.nodes) {
+		for (*child = KP_ROOTS; model->paths[*child].used; ++*child)
 			;
 		model->paths[*child].used = true;
 		model->nr_paths++;
@@ -150,7 +150,7 @@ static bool take(u32 *free, bool *has)
 	return *has;
 }
 
-static bool lose(struct model *model, enum pm_loss why)
+static bool lose(struct model *model, enum kp_loss why)
 {
 	model->counts.entered++;
 	model->counts.lost[why]++;
@@ -170,25 +170,25 @@ static bool admit(struct model *model, struct model_task *task, int func)
 	bool in_call = task->nr_frames;
 
 	if (!take(&model->free_records, &task->has_record))
-		return lose(model, PM_LOST_NO_STACK);
-	while (call->level == PM_LEVEL_TASK && task->nr_frames &&
+		return lose(model, KP_LOST_NO_STACK);
+	while (call->level == KP_LEVEL_TASK && task->nr_frames &&
 	       top_of(task)->slot < call->slot + !call->tail)
-		drop(model, task, PM_LOST_NO_EXIT);
+		drop(model, task, KP_LOST_NO_EXIT);
 	/* The core learns too late that it has charged the start of this hook to dead calls. */
 	if (task->halted && in_call && !task->nr_frames)
-		task->sums.away[PM_AWAY_SLEEP] += model->rig->read - model->now;
+		task->sums.not_running[KP_CAUSE_SLEEP] += model->rig->read - model->now;
 	if (!in_scope(model, task, func)) {
 		model->counts.skipped++;
 		return false;
 	}
-	if (depth_of(task) == model->rig->rec->limits.depth) {
+	if (depth_of(task) == model->rig->profile->limits.depth) {
 		task->sums.overflows++;
-		return lose(model, PM_LOST_DEPTH);
+		return lose(model, KP_LOST_DEPTH);
 	}
-	if (depth_of(task) == PM_SHALLOW_DEPTH &&
+	if (depth_of(task) == KP_SHALLOW_DEPTH &&
 	    !take(&model->free_deep_stacks, &task->has_deep_stack)) {
 		task->sums.overflows++;
-		return lose(model, PM_LOST_NO_STACK);
+		return lose(model, KP_LOST_NO_STACK);
 	}
 	return true;
 }
@@ -217,13 +217,13 @@ enum rig_fate model_enter(struct model *model, int func, bool tail)
 	push(model, task, func);
 	model->counts.entered++;
 	task->sums.max_depth = max(task->sums.max_depth, depth_of(task));
-	if (rig_top(rig)->level == PM_LEVEL_TASK)
+	if (rig_top(rig)->level == KP_LEVEL_TASK)
 		task->sums.max_stack = max_t(u32, task->sums.max_stack, rig->cpu->running->id.stack +
 					     THREAD_SIZE - rig_top(rig)->slot);
 	return fate;
 }
 
-static void add_call(struct pm_figures *sums, const struct pm_figures *call, bool inclusive)
+static void add_call(struct kp_figures *sums, const struct kp_figures *call, bool inclusive)
 {
 	int why;
 
@@ -233,11 +233,11 @@ static void add_call(struct pm_figures *sums, const struct pm_figures *call, boo
 		return;
 	sums->total += call->total;
 	sums->overhead += call->overhead;
-	for (why = 0; why < PM_AWAYS; why++)
-		sums->away[why] += call->away[why];
+	for (why = 0; why < KP_CAUSES; why++)
+		sums->not_running[why] += call->not_running[why];
 }
 
-static void add_extremes(struct pm_func_view *view, const struct pm_figures *call, s64 wall)
+static void add_extremes(struct kp_func_view *view, const struct kp_figures *call, s64 wall)
 {
 	bool first = !view->sums.calls;
 
@@ -254,26 +254,26 @@ static void finish_call(struct model *model, struct model_task *task)
 	struct model_frame *frame = &task->frames[--task->nr_frames], *caller = top_of(task);
 	bool outermost = !is_inside(task, frame->level, BIT(frame->func));
 	struct model_func *func = &model->funcs[frame->func];
-	struct pm_figures *times = &frame->times;
+	struct kp_figures *times = &frame->times;
 	s64 wall = times->total;
 	int why;
 
-	for (why = 0; why < PM_AWAYS; why++)
-		wall += times->away[why];
+	for (why = 0; why < KP_CAUSES; why++)
+		wall += times->not_running[why];
 	times->overhead = model->rig->read - frame->entered - wall;
 	add_extremes(&func->view, times, wall);
 	add_call(&func->view.sums, times, outermost);
-	func->buckets[pm_bucket(wall)]++;
+	func->bins[kp_bin(wall)]++;
 	if (frame->path == MODEL_SPILLED) {
 		add_call(&func->spilled, times, outermost);
-		model->counts.lost[PM_LOST_PATHS]++;
+		model->counts.lost[KP_LOST_PATHS]++;
 	} else {
 		add_call(&model->paths[frame->path].sums, times, true);
 	}
 	if (caller && caller->level == frame->level && caller->func != MODEL_MARKER)
 		model->funcs[caller->func].view.calls_made++;
 	task->sums.calls++;
-	task->sums.cpu += frame->level == PM_LEVEL_TASK ? times->self : 0;
+	task->sums.cpu += frame->level == KP_LEVEL_TASK ? times->self : 0;
 	if (model->slow_ns && wall > model->slow_ns) {
 		model->slow_calls++;
 		model->slowest = max(model->slowest, wall);
@@ -290,11 +290,11 @@ void model_return(struct model *model)
 		return;
 	hooked(model);
 	while (top_of(task)->slot != call.slot)
-		drop(model, task, PM_LOST_NO_EXIT);
+		drop(model, task, KP_LOST_NO_EXIT);
 	finish_call(model, task);
 }
 
-void model_interrupt(struct model *model, enum pm_level level, bool marked)
+void model_interrupt(struct model *model, enum kp_level level, bool marked)
 {
 	struct model_task *task = model_current(model);
 
@@ -306,7 +306,7 @@ void model_interrupt(struct model *model, enum pm_level level, bool marked)
 
 void model_interrupt_end(struct model *model)
 {
-	enum pm_level level = rig_top(model->rig)->level;
+	enum kp_level level = rig_top(model->rig)->level;
 	struct model_task *task = model_current(model);
 
 	rig_interrupt_end(model->rig);
@@ -322,7 +322,7 @@ void model_nmi(struct model *model, s64 ticks)
 	rig_nmi(model->rig, ticks);
 	catch_up(model, task);
 	if (task->nr_frames)
-		spend(task, PM_AWAY_NMI, ticks);
+		spend(task, KP_CAUSE_NMI, ticks);
 }
 
 void model_halt(struct model *model, bool halted)
@@ -332,7 +332,7 @@ void model_halt(struct model *model, bool halted)
 	model_current(model)->halted = halted;
 }
 
-static void fold(struct pm_task_sums *to, const struct pm_task_sums *from)
+static void fold(struct kp_task_sums *to, const struct kp_task_sums *from)
 {
 	int why;
 
@@ -344,8 +344,8 @@ static void fold(struct pm_task_sums *to, const struct pm_task_sums *from)
 	to->unwinds += from->unwinds;
 	to->max_depth = max(to->max_depth, from->max_depth);
 	to->max_stack = max(to->max_stack, from->max_stack);
-	for (why = 0; why < PM_AWAYS; why++)
-		to->away[why] += from->away[why];
+	for (why = 0; why < KP_CAUSES; why++)
+		to->not_running[why] += from->not_running[why];
 }
 
 void model_die(struct model *model, int next)
@@ -361,7 +361,7 @@ void model_die(struct model *model, int next)
 	model->free_deep_stacks += task->has_deep_stack;
 	task->has_record = false;
 	task->has_deep_stack = false;
-	task->sums = (struct pm_task_sums){};
+	task->sums = (struct kp_task_sums){};
 }
 
 void model_switch(struct model *model, int next, bool runnable)
@@ -392,8 +392,8 @@ static void prune_paths(struct model *model)
 			model->paths[task->frames[i].path].used = true;
 	model->nr_paths = 0;
 	for (path = model->paths; path < end; path++) {
-		path->sums = (struct pm_figures){};
-		model->nr_paths += path->used && path >= model->paths + PM_ROOTS;
+		path->sums = (struct kp_figures){};
+		model->nr_paths += path->used && path >= model->paths + KP_ROOTS;
 		for (i = 0; i < RIG_FUNCS; i++)
 			if (!model->paths[path->children[i]].used)
 				path->children[i] = 0;
@@ -408,15 +408,15 @@ void model_reset(struct model *model)
 	rig_reset(model->rig);
 	prune_paths(model);
 	memset(model->funcs, 0, sizeof(model->funcs));
-	model->counts = (struct pm_cpu_counts){};
+	model->counts = (struct kp_cpu_counts){};
 	model->slow_calls = 0;
 	model->slowest = 0;
 	for (task = model->tasks; task < model->tasks + RIG_TASKS; task++) {
-		task->folded = (struct pm_task_sums){};
-		task->sums = (struct pm_task_sums){ .max_depth = depth_of(task) };
+		task->folded = (struct kp_task_sums){};
+		task->sums = (struct kp_task_sums){ .max_depth = depth_of(task) };
 		model->counts.entered += depth_of(task);
 		for (i = 0; i < task->nr_frames; i++) {
-			task->frames[i].times = (struct pm_figures){};
+			task->frames[i].times = (struct kp_figures){};
 			task->frames[i].entered = model->now;
 		}
 	}

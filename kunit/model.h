@@ -4,8 +4,8 @@
  * when a call ends; this adds each stretch of time, as it passes, to every open
  * call of every task. It has no shards, no pools and no hook costs to remove.
  */
-#ifndef PM_KUNIT_MODEL_H
-#define PM_KUNIT_MODEL_H
+#ifndef KP_KUNIT_MODEL_H
+#define KP_KUNIT_MODEL_H
 
 #include "rig.h"
 
@@ -13,26 +13,26 @@
 /* Stands for a function in a frame that marks an interrupt. */
 #define MODEL_MARKER	RIG_FUNCS
 /* Stands for a path when none was free. */
-#define MODEL_SPILLED	PM_ROOT_TRUNCATED
+#define MODEL_SPILLED	KP_ROOT_TRUNCATED
 
-/* The first PM_ROOTS paths are the roots, so 0 in @children means none. */
+/* The first KP_ROOTS paths are the roots, so 0 in @children means none. */
 struct model_path {
-	struct pm_figures sums;
+	struct kp_figures sums;
 	u16 children[RIG_FUNCS];
 	bool used;
 };
 
 struct model_func {
-	struct pm_func_view view;
-	struct pm_figures spilled;
-	u64 buckets[PM_BUCKETS];
+	struct kp_func_view view;
+	struct kp_figures spilled;
+	u64 bins[KP_BINS];
 };
 
 struct model_frame {
-	struct pm_figures times;
+	struct kp_figures times;
 	int func;
 	int path;
-	enum pm_level level;
+	enum kp_level level;
 	unsigned long slot;
 	u64 entered;
 };
@@ -44,10 +44,10 @@ struct model_task {
 	bool halted;
 	bool has_record;
 	bool has_deep_stack;
-	struct pm_task_sums sums;
-	struct pm_task_sums folded;
+	struct kp_task_sums sums;
+	struct kp_task_sums folded;
 	int nr_frames;
-	struct model_frame frames[RIG_DEPTH + PM_FRAMES_EXTRA];
+	struct model_frame frames[RIG_DEPTH + KP_FRAMES_EXTRA];
 };
 
 struct model {
@@ -61,10 +61,10 @@ struct model {
 	u32 free_records;
 	u32 free_deep_stacks;
 	u32 nr_paths;
-	struct pm_cpu_counts counts;
+	struct kp_cpu_counts counts;
 	struct model_task tasks[RIG_TASKS];
 	struct model_func funcs[RIG_FUNCS];
-	struct model_path paths[PM_ROOTS + MODEL_PATHS];
+	struct model_path paths[KP_ROOTS + MODEL_PATHS];
 };
 
 void model_init(struct model *model, struct rig *rig, u64 seed);
@@ -73,7 +73,7 @@ void model_init(struct model *model, struct rig *rig, u64 seed);
 void model_run(struct model *model, s64 ticks);
 enum rig_fate model_enter(struct model *model, int func, bool tail);
 void model_return(struct model *model);
-void model_interrupt(struct model *model, enum pm_level level, bool marked);
+void model_interrupt(struct model *model, enum kp_level level, bool marked);
 void model_interrupt_end(struct model *model);
 void model_nmi(struct model *model, s64 ticks);
 void model_halt(struct model *model, bool halted);

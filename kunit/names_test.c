@@ -3,14 +3,14 @@
 
 static void root_name__names_all_but_the_tasks_root(struct kunit *test)
 {
-	const struct pm_recording *rec = RIG(test)->rec;
-	const struct pm_node *roots = rec->tree.roots;
+	const struct kp_profile *profile = RIG(test)->profile;
+	const struct kp_node *roots = profile->tree.roots;
 
-	KUNIT_EXPECT_NULL(test, pm_root_name(rec, &roots[PM_LEVEL_TASK]));
-	KUNIT_EXPECT_STREQ(test, pm_root_name(rec, &roots[PM_LEVEL_SOFTIRQ]), "[softirq]");
-	KUNIT_EXPECT_STREQ(test, pm_root_name(rec, &roots[PM_LEVEL_HARDIRQ]), "[hardirq]");
-	KUNIT_EXPECT_STREQ(test, pm_root_name(rec, &roots[PM_LEVEL_NMI]), "[nmi]");
-	KUNIT_EXPECT_STREQ(test, pm_root_name(rec, &roots[PM_ROOT_TRUNCATED]), "[truncated]");
+	KUNIT_EXPECT_NULL(test, kp_root_name(profile, &roots[KP_LEVEL_TASK]));
+	KUNIT_EXPECT_STREQ(test, kp_root_name(profile, &roots[KP_LEVEL_SOFTIRQ]), "[softirq]");
+	KUNIT_EXPECT_STREQ(test, kp_root_name(profile, &roots[KP_LEVEL_HARDIRQ]), "[hardirq]");
+	KUNIT_EXPECT_STREQ(test, kp_root_name(profile, &roots[KP_LEVEL_NMI]), "[nmi]");
+	KUNIT_EXPECT_STREQ(test, kp_root_name(profile, &roots[KP_ROOT_TRUNCATED]), "[truncated]");
 }
 
 static void place_of__never_gives_an_address(struct kunit *test)
@@ -26,14 +26,14 @@ static void place_of__never_gives_an_address(struct kunit *test)
 		{ 1, "0xffffffffc0001234", "[unknown]", "" },
 		{ 1, "[unloaded]", "[unloaded]", "" },
 	};
-	struct pm_place *place = pm_test_alloc(test, sizeof(*place));
-	struct pm_site *site = pm_test_alloc(test, sizeof(*site));
+	struct kp_place *place = kp_test_alloc(test, sizeof(*place));
+	struct kp_site *site = kp_test_alloc(test, sizeof(*site));
 	int i;
 
 	for (i = 0; i < ARRAY_SIZE(examples); i++) {
 		site->ip = examples[i].ip;
 		site->label = examples[i].label;
-		pm_place_of(site, place);
+		kp_place_of(site, place);
 		KUNIT_EXPECT_STREQ(test, place->at, examples[i].at);
 		KUNIT_EXPECT_STREQ(test, place->module, examples[i].module);
 	}
@@ -46,8 +46,8 @@ static struct kunit_case names_cases[] = {
 };
 
 static struct kunit_suite names_suite = {
-	.name = "pm_names",
-	.init = pm_test_watch_memory,
+	.name = "kp_names",
+	.init = kp_test_watch_memory,
 	.test_cases = names_cases,
 };
 kunit_test_suite(names_suite);

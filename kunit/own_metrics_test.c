@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* export/metrics.c. The suite of module/metrics/ has the plain name. */
+/* abi/metrics.c. The suite of module/metrics/ has the plain name. */
 #include "rig.h"
 
-static const struct pm_status status = {
+static const struct kp_status status = {
 	.time_ns = 9000, .start_ns = 500, .memory_bytes = 4242, .missed = 20000,
 };
 
 static char *render(struct rig *rig, bool dump)
 {
-	struct pm_metric_sink sink = { pm_test_buffer(rig->test), dump };
+	struct kp_metric_sink sink = { kp_test_buffer(rig->test), dump };
 
-	pm_buffer_printf(sink.buf, "\n");
-	pm_render_metrics(&sink, rig_snapshot(rig), &status);
-	return pm_test_squeezed_text(rig->test, sink.buf);
+	kp_buffer_printf(sink.buf, "\n");
+	kp_render_metrics(&sink, rig_snapshot(rig), &status);
+	return kp_test_squeezed_text(rig->test, sink.buf);
 }
 
 static void expect_metric(struct kunit *test, const char *text, const char *name, u64 value)
@@ -25,33 +25,33 @@ static void expect_metric(struct kunit *test, const char *text, const char *name
 
 static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 {
-	static const char *const names[PM_LOSSES] = {
-		[PM_LOST_DEPTH] = "lost_depth",
-		[PM_LOST_NO_STACK] = "lost_no_stack",
-		[PM_LOST_NO_EXIT] = "lost_no_exit",
-		[PM_LOST_TASK_EXIT] = "lost_task_exit",
-		[PM_LOST_STOPPED] = "lost_stopped",
-		[PM_LOST_UNSEEN] = "lost_unseen",
-		[PM_LOST_PATHS] = "lost_paths",
-		[PM_LOST_HISTOGRAM] = "lost_histogram",
-		[PM_LOST_INTERRUPTS] = "lost_interrupts",
-		[PM_LOST_SLOW_CALLS] = "lost_slow_calls",
-		[PM_LOST_COUNTS] = "lost_counts",
-		[PM_LOST_RESOURCES] = "lost_resources",
+	static const char *const names[KP_LOSSES] = {
+		[KP_LOST_DEPTH] = "lost_depth",
+		[KP_LOST_NO_STACK] = "lost_no_stack",
+		[KP_LOST_NO_EXIT] = "lost_no_exit",
+		[KP_LOST_TASK_EXIT] = "lost_task_exit",
+		[KP_LOST_STOPPED] = "lost_stopped",
+		[KP_LOST_UNSEEN] = "lost_unseen",
+		[KP_LOST_PATHS] = "lost_paths",
+		[KP_LOST_HISTOGRAM] = "lost_histogram",
+		[KP_LOST_INTERRUPTS] = "lost_interrupts",
+		[KP_LOST_SLOW_CALLS] = "lost_slow_calls",
+		[KP_LOST_COUNTS] = "lost_counts",
+		[KP_LOST_RESOURCES] = "lost_resources",
 	};
 	struct rig *rig = RIG(test);
 	const char *text;
 	int why;
 
-	for (why = 0; why < PM_LOSSES; why++) {
-		rig->rec->cpus[why % RIG_CPUS]->counts.lost[why] = BIT(why);
-		rig->rec->cpus[1]->nmi->counts.lost[why] = 2 * BIT(why);
+	for (why = 0; why < KP_LOSSES; why++) {
+		rig->profile->cpus[why % RIG_CPUS]->counts.lost[why] = BIT(why);
+		rig->profile->cpus[1]->nmi->counts.lost[why] = 2 * BIT(why);
 	}
 	text = render(rig, false);
-	for (why = 0; why < PM_LOSSES; why++)
+	for (why = 0; why < KP_LOSSES; why++)
 		expect_metric(test, text, names[why],
-			      3 * BIT(why) + (why == PM_LOST_UNSEEN ? status.missed : 0));
-	expect_metric(test, text, "lost_calls", 3 * (BIT(PM_CALL_LOSSES) - 1) + status.missed);
+			      3 * BIT(why) + (why == KP_LOST_UNSEEN ? status.missed : 0));
+	expect_metric(test, text, "lost_calls", 3 * (BIT(KP_CALL_LOSSES) - 1) + status.missed);
 }
 
 static void render_metrics__prints_each_figure_under_its_name(struct kunit *test)
@@ -66,11 +66,11 @@ static void render_metrics__prints_each_figure_under_its_name(struct kunit *test
 		rig_begin(rig, FUNC_B);
 	rig->funcs[FUNC_E]->hooked = false;
 	rig->funcs[FUNC_E]->skipped = "unsafe";
-	rig->rec->generation = 11;
-	rig->rec->cpus[1]->counts.skipped = 12;
-	rig->rec->cpus[2]->counts.replaced = 13;
-	pm_recording_set_costs(rig->rec, &(struct pm_costs){
-		.call[PM_EXIT_SWAP] = { .inner = 14, .outer = 15, .timed = 100 },
+	rig->profile->generation = 11;
+	rig->profile->cpus[1]->counts.skipped = 12;
+	rig->profile->cpus[2]->counts.replaced = 13;
+	kp_profile_set_costs(rig->profile, &(struct kp_costs){
+		.call[KP_EXIT_SWAP] = { .inner = 14, .outer = 15, .timed = 100 },
 		.skipped = 16, .noise = 17,
 	});
 	text = render(rig, false);
@@ -100,9 +100,9 @@ static void render_metrics__gives_the_dump_each_cpus_share(struct kunit *test)
 	struct rig *rig = RIG(test);
 	const char *text;
 
-	rig->rec->cpus[0]->counts.lost[PM_LOST_DEPTH] = 5;
-	rig->rec->cpus[2]->counts.lost[PM_LOST_DEPTH] = 30;
-	rig->rec->cpus[2]->nmi->counts.lost[PM_LOST_DEPTH] = 100;
+	rig->profile->cpus[0]->counts.lost[KP_LOST_DEPTH] = 5;
+	rig->profile->cpus[2]->counts.lost[KP_LOST_DEPTH] = 30;
+	rig->profile->cpus[2]->nmi->counts.lost[KP_LOST_DEPTH] = 100;
 	text = strstr(render(rig, true), " name=lost_depth kind=counter group=profiler value=135 ");
 	KUNIT_ASSERT_NOT_NULL(test, text);
 	*strstr(text, "\nmetric") = '\0';
@@ -114,18 +114,18 @@ static void render_metrics__gives_the_dump_each_cpus_share(struct kunit *test)
 static void render_metrics__sums_tree_counters_over_paths(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *held = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
+	struct kp_counter *held = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	const char *text;
 	int i;
 
 	for (i = 1; i <= 3; i++) {
 		rig_begin(rig, i);
-		pm_site_count(rig_site(rig, rig_counter(rig, "sent", PM_COUNTER_SUM), 0), 10 * i);
-		pm_site_count(rig_site(rig, rig_counter(rig, "level", PM_COUNTER_PEAK), 0), 7 * i);
-		pm_site_count(rig_site(rig, rig_counter(rig, "most", PM_COUNTER_MAX), 0), 11 * i);
-		pm_resource_acquire(rig->cpu->view, held, rig_site(rig, held, 1), i, 100 * i, 0);
+		kp_site_count(rig_site(rig, rig_counter(rig, "sent", KP_COUNTER_SUM), 0), 10 * i);
+		kp_site_count(rig_site(rig, rig_counter(rig, "level", KP_COUNTER_PEAK), 0), 7 * i);
+		kp_site_count(rig_site(rig, rig_counter(rig, "most", KP_COUNTER_MAX), 0), 11 * i);
+		kp_resource_acquire(rig->cpu->view, held, rig_site(rig, held, 1), i, 100 * i, 0);
 	}
-	pm_resource_release(rig->cpu->view, held, 2);
+	kp_resource_release(rig->cpu->view, held, 2);
 	text = render(rig, false);
 	expect_metric(test, text, "sent", 60);
 	expect_metric(test, text, "level", 42);
@@ -145,8 +145,8 @@ static struct kunit_case own_metrics_cases[] = {
 };
 
 static struct kunit_suite own_metrics_suite = {
-	.name = "pm_own_metrics",
-	.init = pm_test_watch_memory,
+	.name = "kp_own_metrics",
+	.init = kp_test_watch_memory,
 	.test_cases = own_metrics_cases,
 };
 kunit_test_suite(own_metrics_suite);

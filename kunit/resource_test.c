@@ -8,7 +8,7 @@
 #define TURNS		10000
 
 struct naive_resource {
-	struct pm_site_view *site;
+	struct kp_site_view *site;
 	u64 size;
 	u64 acquired;
 };
@@ -16,14 +16,14 @@ struct naive_resource {
 /* The live figures of @sites are worked out afresh from @resources. */
 struct naive {
 	struct rig *rig;
-	struct pm_counter *counters[COUNTERS];
+	struct kp_counter *counters[COUNTERS];
 	unsigned long keys[KEYS];
 	struct naive_resource resources[COUNTERS * KEYS];
-	struct pm_site_view sites[SITES];
+	struct kp_site_view sites[SITES];
 	u64 replaced;
 };
 
-static void recount(struct naive *model, struct pm_site_view *site)
+static void recount(struct naive *model, struct kp_site_view *site)
 {
 	const struct naive_resource *resource;
 
@@ -43,14 +43,14 @@ static void recount(struct naive *model, struct pm_site_view *site)
 
 static void acquire(struct naive *model, u32 which, u32 place, u64 size)
 {
-	struct pm_site_view *view = &model->sites[place * COUNTERS + which % COUNTERS];
-	struct pm_counter *counter = model->counters[which % COUNTERS];
+	struct kp_site_view *view = &model->sites[place * COUNTERS + which % COUNTERS];
+	struct kp_counter *counter = model->counters[which % COUNTERS];
 	struct rig *rig = model->rig;
-	struct pm_site *site;
+	struct kp_site *site;
 
 	rig_begin(rig, place / 2);
 	site = rig_site(rig, counter, 1 + place % 2);
-	pm_resource_acquire(rig->cpu->view, counter, site, model->keys[which / COUNTERS], size,
+	kp_resource_acquire(rig->cpu->view, counter, site, model->keys[which / COUNTERS], size,
 			    rig->now);
 	rig_return(rig);
 
@@ -67,20 +67,20 @@ static void release(struct naive *model, u32 which)
 	unsigned long key = model->keys[which / COUNTERS];
 	struct rig *rig = model->rig;
 
-	if (pm_resource_may_be_live(&rig->rec->resources, key))
-		pm_resource_release(rig->cpu->view, model->counters[which % COUNTERS], key);
+	if (kp_resource_may_be_live(&rig->profile->resources, key))
+		kp_resource_release(rig->cpu->view, model->counters[which % COUNTERS], key);
 	model->resources[which].site = NULL;
 }
 
 /* It is as if just the live ones had been acquired. */
 static void reset(struct naive *model)
 {
-	struct pm_site_view *site;
+	struct kp_site_view *site;
 
 	rig_reset(model->rig);
 	model->replaced = 0;
 	for (site = model->sites; site < model->sites + SITES; site++) {
-		*site = (struct pm_site_view){ site->site };
+		*site = (struct kp_site_view){ site->site };
 		recount(model, site);
 		site->events = site->live;
 		site->total = site->value;
@@ -96,7 +96,7 @@ static void check(struct naive *model)
 
 	rig_snapshot(rig);
 	for (i = 0; i < SITES; i++) {
-		struct pm_site_view *site = &model->sites[i];
+		struct kp_site_view *site = &model->sites[i];
 
 		if (!site->site)
 			continue;
@@ -107,7 +107,7 @@ static void check(struct naive *model)
 	}
 	KUNIT_ASSERT_EQ(rig->test, rig->snap->sites.count, count);
 	KUNIT_ASSERT_EQ(rig->test, rig->snap->counts.replaced, model->replaced);
-	KUNIT_ASSERT_EQ(rig->test, rig->snap->counts.lost[PM_LOST_RESOURCES], 0);
+	KUNIT_ASSERT_EQ(rig->test, rig->snap->counts.lost[KP_LOST_RESOURCES], 0);
 }
 
 /* Keys fall in few @buckets, so that chains are long. */
@@ -116,30 +116,30 @@ static void choose_keys(unsigned long *keys, u32 count, u32 buckets)
 	unsigned long key;
 
 	for (key = 0; count; key += 8)
-		if (pm_resource_hash(key) < buckets)
+		if (kp_resource_hash(key) < buckets)
 			keys[--count] = key;
 }
 
 static void resource_acquire__agrees_with_model(struct kunit *test)
 {
-	struct naive *model = pm_test_alloc(test, sizeof(*model));
+	struct naive *model = kp_test_alloc(test, sizeof(*model));
 	struct rnd_state random;
 	u32 step;
 
 	model->rig = RIG(test, .limits.resources = COUNTERS * KEYS, .fast = true);
-	model->counters[0] = rig_counter(model->rig, "slab", PM_COUNTER_RESOURCE);
-	model->counters[1] = rig_counter(model->rig, "pages", PM_COUNTER_RESOURCE);
+	model->counters[0] = rig_counter(model->rig, "slab", KP_COUNTER_RESOURCE);
+	model->counters[1] = rig_counter(model->rig, "pages", KP_COUNTER_RESOURCE);
 	choose_keys(model->keys, KEYS, 16);
 	prandom_seed_state(&random, 1);
-	for (step = 1; step <= 12000 * pm_test_rounds; step++) {
-		u32 which = pm_test_below(&random, COUNTERS * KEYS);
+	for (step = 1; step <= 12000 * kp_test_rounds; step++) {
+		u32 which = kp_test_below(&random, COUNTERS * KEYS);
 
-		rig_on(model->rig, pm_test_below(&random, RIG_CPUS));
-		rig_run(model->rig, pm_test_below(&random, 100));
+		rig_on(model->rig, kp_test_below(&random, RIG_CPUS));
+		rig_run(model->rig, kp_test_below(&random, 100));
 		/* Tides, so that tables fill and sites empty. */
-		if (pm_test_below(&random, 20) < (step / 2000 % 2 ? 1 : 17))
-			acquire(model, which, pm_test_below(&random, RIG_FUNCS * 2),
-				pm_test_below(&random, 5) * pm_test_below(&random, 4096));
+		if (kp_test_below(&random, 20) < (step / 2000 % 2 ? 1 : 17))
+			acquire(model, which, kp_test_below(&random, RIG_FUNCS * 2),
+				kp_test_below(&random, 5) * kp_test_below(&random, 4096));
 		else
 			release(model, which);
 		if (!(step % 1300))
@@ -152,26 +152,26 @@ static void resource_acquire__agrees_with_model(struct kunit *test)
 static void resource_acquire__counts_what_does_not_fit(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.resources = 10);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
-	struct pm_site *site = rig_site(rig, counter, 1);
-	const u32 room = 10 + RIG_CPUS * PM_RESOURCE_CACHE;
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	struct kp_site *site = rig_site(rig, counter, 1);
+	const u32 room = 10 + RIG_CPUS * KP_RESOURCE_CACHE;
 	unsigned long key;
 
 	for (key = 0; key < room + 5; key++)
-		pm_resource_acquire(rig->cpu->view, counter, site, key, 512, rig->now);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_RESOURCES], 5);
+		kp_resource_acquire(rig->cpu->view, counter, site, key, 512, rig->now);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 5);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, room * 512);
 
 	/* With no site free, the key's old holder is still credited. */
-	pm_resource_acquire(rig->cpu->view, counter, NULL, 0, 512, rig->now);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_RESOURCES], 6);
+	kp_resource_acquire(rig->cpu->view, counter, NULL, 0, 512, rig->now);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 6);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->live, room - 1);
 
 	/* The limit can be reached however many entries other CPUs keep. */
 	for (key = 0; key < room + 5; key++)
-		pm_resource_release(rig->cpus[1 + key % 2].view, counter, key);
+		kp_resource_release(rig->cpus[1 + key % 2].view, counter, key);
 	for (key = 0; key < 10; key++)
-		pm_resource_acquire(rig->cpu->view, counter, site, key, 1, rig->now);
+		kp_resource_acquire(rig->cpu->view, counter, site, key, 1, rig->now);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, 10);
 }
@@ -179,23 +179,23 @@ static void resource_acquire__counts_what_does_not_fit(struct kunit *test)
 static void resource_release__gives_up_in_an_nmi(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
-	u32 index = pm_resource_hash(8) % BIT(PM_RESOURCE_LOCK_BITS);
-	struct pm_site *site = rig_site(rig, counter, 1);
-	struct pm_cpu *nmi = rig->cpu->view->nmi;
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	u32 index = kp_resource_hash(8) % BIT(KP_RESOURCE_LOCK_BITS);
+	struct kp_site *site = rig_site(rig, counter, 1);
+	struct kp_cpu *nmi = rig->cpu->view->nmi;
 
-	pm_resource_acquire(nmi, counter, site, 8, 100, rig->now);
-	pm_lock(&rig->rec->resources.stripes[index].lock);
-	pm_resource_acquire(nmi, counter, site, 8, 5, rig->now);
-	pm_resource_release(nmi, counter, 8);
-	pm_unlock(&rig->rec->resources.stripes[index].lock);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_RESOURCES], 2);
+	kp_resource_acquire(nmi, counter, site, 8, 100, rig->now);
+	kp_lock(&rig->profile->resources.stripes[index].lock);
+	kp_resource_acquire(nmi, counter, site, 8, 5, rig->now);
+	kp_resource_release(nmi, counter, 8);
+	kp_unlock(&rig->profile->resources.stripes[index].lock);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 2);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, 100);
 }
 
 struct race {
-	struct pm_recording *rec;
-	struct pm_site *site;
+	struct kp_profile *profile;
+	struct kp_site *site;
 	/* The last RIG_CPUS are one thread's each. */
 	unsigned long keys[8 + RIG_CPUS];
 	atomic_t overlooked;
@@ -204,18 +204,18 @@ struct race {
 static void fight_over_keys(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct pm_cpu *cpu = race->rec->cpus[thread];
+	struct kp_cpu *cpu = race->profile->cpus[thread];
 	unsigned long flags, own = race->keys[8 + thread];
 	int i;
 
-	for (i = 0; i < TURNS * pm_test_rounds; i++) {
+	for (i = 0; i < TURNS * kp_test_rounds; i++) {
 		local_irq_save(flags);
-		pm_resource_acquire(cpu, race->site->counter, race->site, own, 0, 0);
-		pm_resource_acquire(cpu, race->site->counter, race->site, race->keys[i % 8], 3, 0);
-		pm_resource_release(cpu, race->site->counter, race->keys[(i + thread) % 7]);
-		if (!pm_resource_may_be_live(&race->rec->resources, own))
+		kp_resource_acquire(cpu, race->site->counter, race->site, own, 0, 0);
+		kp_resource_acquire(cpu, race->site->counter, race->site, race->keys[i % 8], 3, 0);
+		kp_resource_release(cpu, race->site->counter, race->keys[(i + thread) % 7]);
+		if (!kp_resource_may_be_live(&race->profile->resources, own))
 			atomic_inc(&race->overlooked);
-		pm_resource_release(cpu, race->site->counter, own);
+		kp_resource_release(cpu, race->site->counter, own);
 		local_irq_restore(flags);
 		if (!(i % 1000))
 			schedule();
@@ -225,18 +225,18 @@ static void fight_over_keys(void *arg, int thread)
 static void resource_release__is_exact_between_threads(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
-	struct race race = { rig->rec, rig_site(rig, counter, 1) };
-	const struct pm_site_view *view;
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	struct race race = { rig->profile, rig_site(rig, counter, 1) };
+	const struct kp_site_view *view;
 	int i;
 
 	choose_keys(race.keys, ARRAY_SIZE(race.keys), 1);
-	pm_test_threads(test, RIG_CPUS, fight_over_keys, &race);
+	kp_test_threads(test, RIG_CPUS, fight_over_keys, &race);
 	for (i = 0; i < 8; i++)
-		pm_resource_release(rig->cpu->view, counter, race.keys[i]);
+		kp_resource_release(rig->cpu->view, counter, race.keys[i]);
 	rig_snapshot(rig);
 	view = rig_site_view(rig, race.site);
-	KUNIT_EXPECT_EQ(test, view->total, 3 * RIG_CPUS * TURNS * pm_test_rounds);
+	KUNIT_EXPECT_EQ(test, view->total, 3 * RIG_CPUS * TURNS * kp_test_rounds);
 	KUNIT_EXPECT_EQ(test, view->live, 0);
 	KUNIT_EXPECT_EQ(test, atomic_read(&race.overlooked), 0);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&race.site->value), 0);
@@ -252,8 +252,8 @@ static struct kunit_case resource_cases[] = {
 };
 
 static struct kunit_suite resource_suite = {
-	.name = "pm_resource",
-	.init = pm_test_watch_memory,
+	.name = "kp_resource",
+	.init = kp_test_watch_memory,
 	.test_cases = resource_cases,
 };
 kunit_test_suite(resource_suite);

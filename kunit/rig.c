@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/thread_info.h>
 
-#include "core/fast.h"
+#include "profile/fast.h"
 #include "rig.h"
 
 /* No memory is behind these addresses. Interrupt stacks lie on both sides of the tasks'. */
@@ -12,9 +12,9 @@
 /* The timed part of each slow event, if hooks take time. */
 #define TIMED_COST	53
 
-static const struct pm_costs exact_costs = {
-	.call[PM_EXIT_CALL] = { .inner = 17, .outer = 29 },
-	.call[PM_EXIT_SWAP] = { .inner = 19, .outer = 37 },
+static const struct kp_costs exact_costs = {
+	.call[KP_EXIT_CALL] = { .inner = 17, .outer = 29 },
+	.call[KP_EXIT_SWAP] = { .inner = 19, .outer = 37 },
 	.event = 11,
 	.skipped = 7,
 };
@@ -23,8 +23,8 @@ static void release(void *arg)
 {
 	struct rig *rig = arg;
 
-	pm_snapshot_free(rig->snap);
-	pm_recording_destroy(rig->rec);
+	kp_snapshot_free(rig->snap);
+	kp_profile_destroy(rig->profile);
 	kfree(rig);
 }
 
@@ -35,21 +35,21 @@ void rig_destroy(struct rig *rig)
 
 static void hook_funcs(struct rig *rig)
 {
-	struct pm_demand demand = { .functions = RIG_FUNCS };
+	struct kp_demand demand = { .functions = RIG_FUNCS };
 	int i;
 
 	for (i = 0; i < RIG_FUNCS; i++) {
 		const char name[] = { 'a' + i, '\0' };
-		struct pm_func *func;
+		struct kp_func *func;
 
-		func = pm_funcs_get(&rig->rec->funcs, name, i == FUNC_F ? "mod" : "", 0);
+		func = kp_funcs_get(&rig->profile->funcs, name, i == FUNC_F ? "mod" : "", 0);
 		KUNIT_ASSERT_NOT_NULL(rig->test, func);
-		func->exit = i == FUNC_F ? PM_EXIT_SWAP : PM_EXIT_CALL;
+		func->exit = i == FUNC_F ? KP_EXIT_SWAP : KP_EXIT_CALL;
 		func->hooked = true;
-		KUNIT_ASSERT_EQ(rig->test, pm_recording_add_func(rig->rec, func, TEXT + 64 * i), 0);
+		KUNIT_ASSERT_EQ(rig->test, kp_profile_add_func(rig->profile, func, TEXT + 64 * i), 0);
 		rig->funcs[i] = func;
 	}
-	KUNIT_ASSERT_EQ(rig->test, pm_recording_expect(rig->rec, &demand), 0);
+	KUNIT_ASSERT_EQ(rig->test, kp_profile_expect(rig->profile, &demand), 0);
 }
 
 static void boot(struct rig *rig)
@@ -57,16 +57,16 @@ static void boot(struct rig *rig)
 	int i;
 
 	for (i = 0; i < RIG_TASKS; i++) {
-		struct pm_identity *id = &rig->tasks[i].id;
+		struct kp_identity *id = &rig->tasks[i].id;
 		bool idle = i < RIG_CPUS;
 
 		id->key = &rig->tasks[i];
 		id->stack = TASK_STACKS + 2 * i * THREAD_SIZE;
 		id->pid = idle ? 0 : 100 + i - RIG_CPUS;
-		snprintf(id->name, PM_NAME_SIZE, idle ? "idle%d" : "task%d", idle ? i : i - RIG_CPUS);
+		snprintf(id->name, KP_NAME_SIZE, idle ? "idle%d" : "task%d", idle ? i : i - RIG_CPUS);
 	}
 	for (i = 0; i < RIG_CPUS; i++) {
-		rig->cpus[i].view = rig->rec->cpus[i];
+		rig->cpus[i].view = rig->profile->cpus[i];
 		rig->cpus[i].running = i ? &rig->tasks[i] : rig_task(rig, 0);
 	}
 	rig->cpu = rig->cpus;
@@ -76,7 +76,7 @@ static void boot(struct rig *rig)
 struct rig *rig_create(struct kunit *test, const struct rig_options *options)
 {
 	struct rig *rig = kzalloc(sizeof(*rig), GFP_KERNEL);
-	struct pm_limits limits = {
+	struct kp_limits limits = {
 		.depth = options->limits.depth ?: RIG_DEPTH,
 		.tasks = options->limits.tasks ?: RIG_TASKS,
 		.nodes = options->limits.nodes ?: 256,
@@ -89,44 +89,44 @@ struct rig *rig_create(struct kunit *test, const struct rig_options *options)
 	rig->test = test;
 	rig->options = *options;
 	rig->online = ~options->offline;
-	rig->rec = pm_recording_create(&limits, RIG_CPUS, &rig->online, options->khz ?: USEC_PER_SEC);
-	KUNIT_ASSERT_NOT_NULL(test, rig->rec);
+	rig->profile = kp_profile_create(&limits, RIG_CPUS, &rig->online, options->khz ?: USEC_PER_SEC);
+	KUNIT_ASSERT_NOT_NULL(test, rig->profile);
 	hook_funcs(rig);
 	if (options->costly)
-		pm_recording_set_costs(rig->rec, &exact_costs);
+		kp_profile_set_costs(rig->profile, &exact_costs);
 	boot(rig);
 	return rig;
 }
 
 static void settle_skipped(struct rig_cpu *cpu)
 {
-	struct pm_cpu *view = cpu->view;
+	struct kp_cpu *view = cpu->view;
 
 	view->counts.skipped += cpu->skipped;
-	if (view->owner == cpu->running && view->task && pm_task_in_call(view->task)) {
+	if (view->owner == cpu->running && view->task && kp_task_in_call(view->task)) {
 		view->task->overhead += cpu->skipped * view->costs.skipped;
 		view->counts.skipped_inside += cpu->skipped;
 	}
 	cpu->skipped = 0;
 }
 
-static struct pm_cpu *begin_event(struct rig *rig)
+static struct kp_cpu *begin_event(struct rig *rig)
 {
 	rig->read = rig->now;
 	settle_skipped(rig->cpu);
-	pm_away_begin_event(rig->cpu->view, rig->cpu->running, rig->now);
+	kp_switch_begin_event(rig->cpu->view, rig->cpu->running, rig->now);
 	return rig->cpu->view;
 }
 
 static void end_event(struct rig *rig, s64 untimed)
 {
-	struct pm_cpu *view = rig->cpu->view;
+	struct kp_cpu *view = rig->cpu->view;
 
-	rig->cpu->running->pass = rig->options.fast && pm_stack_may_be_fast(view);
+	rig->cpu->running->pass = rig->options.fast && kp_stack_may_be_fast(view);
 	rig->cpu->open = rig->cpu->running->pass ? rig->cpu->running : NULL;
-	rig->cpu->skip = pm_stack_outside(view) && view->owner != view->leaving;
+	rig->cpu->skip = kp_stack_outside(view) && view->owner != view->leaving;
 	rig_run(rig, rig->options.costly ? TIMED_COST : 0);
-	pm_away_end_event(view, rig->now - rig->read + untimed, rig->now);
+	kp_switch_end_event(view, rig->now - rig->read + untimed, rig->now);
 }
 
 /* Ends an event that is neither an entry nor an exit. */
@@ -136,7 +136,7 @@ static void end_other_event(struct rig *rig)
 	rig_run(rig, rig->cpu->view->costs.event);
 }
 
-static struct rig_activation *activate(struct rig *rig, struct pm_func *func)
+static struct rig_activation *activate(struct rig *rig, struct kp_func *func)
 {
 	struct rig_task *task = rig->cpu->running;
 	struct rig_activation *caller = rig_top(rig);
@@ -160,13 +160,13 @@ static unsigned long return_address(const struct rig_activation *call)
 
 static bool enter_slowly(struct rig *rig, const struct rig_activation *call)
 {
-	struct pm_cpu *view = begin_event(rig);
-	struct pm_frame *frame = NULL;
+	struct kp_cpu *view = begin_event(rig);
+	struct kp_frame *frame = NULL;
 
 	if (!view->task)
-		view->task = pm_tasks_add(&rig->rec->tasks, &rig->cpu->running->id);
+		view->task = kp_tasks_add(&rig->profile->tasks, &rig->cpu->running->id);
 	if (view->task)
-		frame = pm_stack_enter(view, &(struct pm_call){
+		frame = kp_stack_enter(view, &(struct kp_call){
 			.ip = call->func->ip,
 			.slot = call->slot,
 			.ret = return_address(call),
@@ -174,7 +174,7 @@ static bool enter_slowly(struct rig *rig, const struct rig_activation *call)
 			.context = call->context,
 		}, rig->now);
 	else
-		pm_lose_call(view, PM_LOST_NO_STACK);
+		kp_lose_call(view, KP_LOST_NO_STACK);
 	end_event(rig, frame ? 0 : view->costs.call[call->func->exit].outer);
 	return frame;
 }
@@ -183,8 +183,8 @@ static bool enter_slowly(struct rig *rig, const struct rig_activation *call)
 enum rig_fate rig_enter(struct rig *rig, int func, bool tail)
 {
 	struct rig_activation *call = activate(rig, rig->funcs[func]);
-	struct pm_cpu *view = rig->cpu->view;
-	enum pm_exit exit = PM_EXIT_NONE;
+	struct kp_cpu *view = rig->cpu->view;
+	enum kp_exit exit = KP_EXIT_NONE;
 
 	call->tail = tail;
 	if (tail)
@@ -197,7 +197,7 @@ enum rig_fate rig_enter(struct rig *rig, int func, bool tail)
 	rig_run(rig, view->costs.call[call->func->exit].outer);
 	rig->read = rig->now;
 	if (rig->cpu->open == rig->cpu->running)
-		exit = pm_fast_enter(view, call->func->ip, call->slot, return_address(call),
+		exit = kp_fast_enter(view, call->func->ip, call->slot, return_address(call),
 				     call->context, rig->now);
 	if (exit) {
 		KUNIT_ASSERT_EQ(rig->test, exit, call->func->exit);
@@ -209,13 +209,13 @@ enum rig_fate rig_enter(struct rig *rig, int func, bool tail)
 
 static unsigned long exit_slowly(struct rig *rig, const struct rig_activation *call)
 {
-	struct pm_cpu *view = begin_event(rig);
-	struct pm_frame *frame = view->task ? pm_stack_find(view->task, call->slot, false) : NULL;
+	struct kp_cpu *view = begin_event(rig);
+	struct kp_frame *frame = view->task ? kp_stack_find(view->task, call->slot, false) : NULL;
 	unsigned long ret;
 
 	KUNIT_ASSERT_NOT_NULL_MSG(rig->test, frame, "a call returned that had no frame");
 	ret = frame->ret;
-	pm_stack_leave(view, frame, rig->now);
+	kp_stack_leave(view, frame, rig->now);
 	end_event(rig, 0);
 	return ret;
 }
@@ -223,8 +223,8 @@ static unsigned long exit_slowly(struct rig *rig, const struct rig_activation *c
 void rig_return(struct rig *rig)
 {
 	const struct rig_activation *call = rig_top(rig);
-	struct pm_cpu *view = rig->cpu->view;
-	const struct pm_frame *frame = NULL;
+	struct kp_cpu *view = rig->cpu->view;
+	const struct kp_frame *frame = NULL;
 	unsigned long ret;
 
 	rig_escape(rig);
@@ -233,7 +233,7 @@ void rig_return(struct rig *rig)
 	rig_run(rig, view->costs.call[call->func->exit].inner);
 	rig->read = rig->now;
 	if (rig->cpu->open == rig->cpu->running)
-		frame = pm_fast_exit(view, call->slot, call->func->exit, rig->now);
+		frame = kp_fast_exit(view, call->slot, call->func->exit, rig->now);
 	rig->fast_events += !!frame;
 	ret = frame ? frame->ret : exit_slowly(rig, call);
 	KUNIT_ASSERT_EQ(rig->test, ret, return_address(call));
@@ -248,17 +248,17 @@ void rig_call(struct rig *rig, int func, s64 ticks)
 }
 
 /* An interrupt that is not @marked has no tracepoint: only the context shows it. */
-void rig_interrupt(struct rig *rig, enum pm_level level, bool marked)
+void rig_interrupt(struct rig *rig, enum kp_level level, bool marked)
 {
 	struct rig_activation *irq = activate(rig, NULL);
 
 	irq->level = level;
-	irq->context |= level == PM_LEVEL_SOFTIRQ ? SOFTIRQ_OFFSET :
-			level == PM_LEVEL_HARDIRQ ? HARDIRQ_OFFSET : NMI_OFFSET;
+	irq->context |= level == KP_LEVEL_SOFTIRQ ? SOFTIRQ_OFFSET :
+			level == KP_LEVEL_HARDIRQ ? HARDIRQ_OFFSET : NMI_OFFSET;
 	irq->recorded = marked;
 	if (!marked)
 		return;
-	pm_stack_mark(begin_event(rig), level, irq->context, rig->now);
+	kp_stack_mark(begin_event(rig), level, irq->context, rig->now);
 	end_other_event(rig);
 }
 
@@ -269,36 +269,36 @@ void rig_interrupt_end(struct rig *rig)
 	rig_escape(rig);
 	if (!irq->recorded)
 		return;
-	pm_stack_unmark(begin_event(rig), irq->level, rig->now);
+	kp_stack_unmark(begin_event(rig), irq->level, rig->now);
 	end_other_event(rig);
 }
 
 /* An NMI with nothing hooked in it, which is reported when it is over. */
 void rig_nmi(struct rig *rig, s64 ticks)
 {
-	struct pm_cpu *view = rig->cpu->view;
+	struct kp_cpu *view = rig->cpu->view;
 
 	rig_run(rig, ticks);
 	if (view->owner != rig->cpu->running)
-		pm_away_arrive(view, rig->cpu->running, rig->now);
-	pm_away_nmi(view, ticks);
+		kp_switch_arrive(view, rig->cpu->running, rig->now);
+	kp_switch_nmi(view, ticks);
 }
 
 void rig_halt(struct rig *rig, bool halted)
 {
-	pm_away_halt(begin_event(rig), halted, rig->now);
+	kp_switch_halt(begin_event(rig), halted, rig->now);
 	end_other_event(rig);
 }
 
 /* The scheduler's tracepoint. The task runs on until rig->cpu->running is changed. */
 void rig_leave(struct rig *rig, struct rig_task *next, bool runnable)
 {
-	struct pm_cpu *view = begin_event(rig);
+	struct kp_cpu *view = begin_event(rig);
 
 	/* The scheduler picks no task that is asleep. */
 	rig_wake(rig, next);
-	pm_away_leave(view, runnable, rig->now);
-	pm_away_hand_over(view, next);
+	kp_switch_leave(view, runnable, rig->now);
+	kp_switch_hand_over(view, next);
 	rig->cpu->open = view->task && next->pass ? next : NULL;
 	rig->cpu->skip = false;
 }
@@ -306,14 +306,14 @@ void rig_leave(struct rig *rig, struct rig_task *next, bool runnable)
 /* Like rig_leave(), for good. A new task of the same name takes its address. */
 void rig_die(struct rig *rig, struct rig_task *next)
 {
-	struct pm_cpu *view = begin_event(rig);
+	struct kp_cpu *view = begin_event(rig);
 
 	rig_wake(rig, next);
 	if (view->task)
 		view->task->id = rig->cpu->running->id;
-	pm_away_die(view, rig->now);
+	kp_switch_die(view, rig->now);
 	rig->cpu->running->depth = 0;
-	pm_away_arrive(view, next, rig->now);
+	kp_switch_arrive(view, next, rig->now);
 	rig->cpu->open = NULL;
 	rig->cpu->skip = false;
 }
@@ -326,10 +326,10 @@ void rig_switch(struct rig *rig, struct rig_task *next, bool runnable)
 
 void rig_wake(struct rig *rig, struct rig_task *task)
 {
-	struct pm_task *record = pm_tasks_find(&rig->rec->tasks, task);
+	struct kp_task *record = kp_tasks_find(&rig->profile->tasks, task);
 
 	if (record && record->out)
-		pm_away_wake(record, rig->now);
+		kp_switch_wake(record, rig->now);
 }
 
 static void freeze(struct rig *rig)
@@ -350,21 +350,21 @@ void rig_reset(struct rig *rig)
 	int i;
 
 	freeze(rig);
-	mutex_lock(&rig->rec->grow_lock);
+	mutex_lock(&rig->profile->grow_lock);
 	for (i = 0; i < RIG_CPUS; i++)
-		pm_recording_clear_part(rig->rec, i, rig->now);
-	pm_recording_clear(rig->rec);
-	mutex_unlock(&rig->rec->grow_lock);
-	pm_recording_finish_clear(rig->rec);
+		kp_profile_clear_part(rig->profile, i, rig->now);
+	kp_profile_clear(rig->profile);
+	mutex_unlock(&rig->profile->grow_lock);
+	kp_profile_finish_clear(rig->profile);
 }
 
 /* The CPUs start again with empty shards. */
 void rig_rehash(struct rig *rig)
 {
 	freeze(rig);
-	pm_recording_rehash(rig->rec);
-	pm_recording_top_up(rig->rec);
-	pm_recording_tidy(rig->rec);
+	kp_profile_rehash(rig->profile);
+	kp_profile_refill(rig->profile);
+	kp_profile_tidy(rig->profile);
 }
 
 /* @funcs has a bit for each "under" function. */
@@ -375,72 +375,72 @@ void rig_set_under(struct rig *rig, unsigned long funcs)
 	freeze(rig);
 	for (i = 0; i < RIG_FUNCS; i++)
 		rig->funcs[i]->under = funcs & BIT(i);
-	pm_recording_set_under(rig->rec, funcs);
+	kp_profile_set_under(rig->profile, funcs);
 }
 
 void rig_set_slow(struct rig *rig, u64 ns)
 {
-	struct pm_error err;
+	struct kp_error err;
 
-	KUNIT_ASSERT_EQ(rig->test, pm_recording_keep_slow_calls(rig->rec, ns, &err), 0);
+	KUNIT_ASSERT_EQ(rig->test, kp_profile_keep_slow_calls(rig->profile, ns, &err), 0);
 	freeze(rig);
-	pm_recording_set_slow(rig->rec, ns);
+	kp_profile_set_slow(rig->profile, ns);
 }
 
-struct pm_counter *rig_counter(struct rig *rig, const char *name, enum pm_counter_kind kind)
+struct kp_counter *rig_counter(struct rig *rig, const char *name, enum kp_counter_kind kind)
 {
-	struct pm_counter wanted = { .name = name, .unit = "bytes", .help = "Some help", .kind = kind };
-	struct pm_counter *counter;
-	struct pm_error err;
+	struct kp_counter wanted = { .name = name, .unit = "bytes", .help = "Some help", .kind = kind };
+	struct kp_counter *counter;
+	struct kp_error err;
 
-	counter = pm_recording_get_counter(rig->rec, &wanted, true, &err);
+	counter = kp_profile_get_counter(rig->profile, &wanted, true, &err);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(rig->test, counter);
 	return counter;
 }
 
 /* The site of @counter in the running call; NULL if none is free. */
-struct pm_site *rig_site(struct rig *rig, const struct pm_counter *counter, unsigned long ip)
+struct kp_site *rig_site(struct rig *rig, const struct kp_counter *counter, unsigned long ip)
 {
-	struct pm_task *task = begin_event(rig)->task;
-	struct pm_node *node = task ? task->top->node : &rig->rec->tree.roots[PM_LEVEL_TASK];
+	struct kp_task *task = begin_event(rig)->task;
+	struct kp_node *node = task ? task->top->node : &rig->profile->tree.roots[KP_LEVEL_TASK];
 
 	end_other_event(rig);
-	return pm_counters_site(&rig->rec->counters, counter, node, ip);
+	return kp_counters_site(&rig->profile->counters, counter, node, ip);
 }
 
-struct pm_snapshot *rig_snapshot(struct rig *rig)
+struct kp_snapshot *rig_snapshot(struct rig *rig)
 {
 	int i;
 
 	for (i = 0; i < RIG_CPUS; i++)
 		settle_skipped(&rig->cpus[i]);
-	pm_snapshot_free(rig->snap);
-	rig->snap = pm_snapshot_take(rig->rec, rig->now);
+	kp_snapshot_free(rig->snap);
+	rig->snap = kp_snapshot_take(rig->profile, rig->now);
 	KUNIT_ASSERT_NOT_NULL(rig->test, rig->snap);
 	return rig->snap;
 }
 
-const struct pm_func_view *rig_view(struct rig *rig, int func)
+const struct kp_func_view *rig_view(struct rig *rig, int func)
 {
 	return &rig_snapshot(rig)->funcs.at[rig->funcs[func]->id];
 }
 
-static bool has_path(struct rig *rig, const struct pm_node *node, const char *path, int length)
+static bool has_path(struct rig *rig, const struct kp_node *node, const char *path, int length)
 {
 	const char *root;
 
 	if (node->func)
 		return length > 0 && path[length - 1] == node->func->name[0] &&
 		       has_path(rig, node->parent, path, length - 2);
-	root = pm_root_name(rig->rec, node);
+	root = kp_root_name(rig->profile, node);
 	return root ? length == strlen(root) && !strncmp(path, root, length) : length < 0;
 }
 
-const struct pm_figures *rig_path(struct rig *rig, const char *path)
+const struct kp_figures *rig_path(struct rig *rig, const char *path)
 {
-	const struct pm_node_view *view;
+	const struct kp_node_view *view;
 
-	pm_array_for_each(view, &rig->snap->nodes)
+	kp_array_for_each(view, &rig->snap->nodes)
 		if (has_path(rig, view->node, path, strlen(path)))
 			return &view->sums;
 	KUNIT_FAIL_AND_ABORT(rig->test, "the tree has no path %s", path);
@@ -448,21 +448,21 @@ const struct pm_figures *rig_path(struct rig *rig, const char *path)
 }
 
 /* NULL if there is none. */
-const struct pm_task_view *rig_task_view(struct rig *rig, const char *name, bool exited)
+const struct kp_task_view *rig_task_view(struct rig *rig, const char *name, bool exited)
 {
-	const struct pm_task_view *view;
+	const struct kp_task_view *view;
 
-	pm_array_for_each(view, &rig->snap->tasks)
+	kp_array_for_each(view, &rig->snap->tasks)
 		if (!strcmp(view->name, name) && !!view->sums.exited == exited)
 			return view;
 	return NULL;
 }
 
-const struct pm_site_view *rig_site_view(struct rig *rig, const struct pm_site *site)
+const struct kp_site_view *rig_site_view(struct rig *rig, const struct kp_site *site)
 {
-	const struct pm_site_view *view;
+	const struct kp_site_view *view;
 
-	pm_array_for_each(view, &rig->snap->sites)
+	kp_array_for_each(view, &rig->snap->sites)
 		if (view->site == site)
 			return view;
 	KUNIT_FAIL_AND_ABORT(rig->test, "the snapshot lacks a site");

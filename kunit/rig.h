@@ -3,12 +3,12 @@
  * A make-believe machine with a recording of its own. It plays events into the
  * core as module/hooks/ does, on a clock that moves only when it is told to.
  */
-#ifndef PM_KUNIT_RIG_H
-#define PM_KUNIT_RIG_H
+#ifndef KP_KUNIT_RIG_H
+#define KP_KUNIT_RIG_H
 
-#include "core/away.h"
-#include "core/stack.h"
-#include "export/render.h"
+#include "abi/render.h"
+#include "profile/stack.h"
+#include "profile/switch.h"
 #include "helpers.h"
 
 #define RIG_CPUS	3
@@ -26,11 +26,11 @@ enum { FUNC_A, FUNC_B, FUNC_C, FUNC_D, FUNC_E, FUNC_F, RIG_FUNCS };
  * @limits: The recording's.
  * @khz: The clock's rate; by default a tick is a nanosecond.
  * @offline: A bit for each CPU that is offline at first.
- * @fast: Try core/fast.h first.
+ * @fast: Try profile/fast.h first.
  * @costly: Hooks take time, and are calibrated exactly.
  */
 struct rig_options {
-	struct pm_limits limits;
+	struct kp_limits limits;
 	u32 khz;
 	unsigned long offline;
 	bool fast;
@@ -42,9 +42,9 @@ enum rig_fate { RIG_TURNED_AWAY, RIG_REFUSED, RIG_RECORDED };
 
 /* A call, or with no @func an interrupt, on the machine's own stack. */
 struct rig_activation {
-	struct pm_func *func;
+	struct kp_func *func;
 	unsigned long slot;
-	enum pm_level level;
+	enum kp_level level;
 	u32 context;
 	bool recorded;
 	bool tail;
@@ -55,15 +55,15 @@ struct rig_activation {
  * @pass, a switch to it leaves the gate open.
  */
 struct rig_task {
-	struct pm_identity id;
+	struct kp_identity id;
 	bool pass;
 	u32 depth;
 	struct rig_activation stack[RIG_DEPTH + 1];
 };
 
-/* See &struct pm_gate for all but @view and @running. */
+/* See &struct kp_gate for all but @view and @running. */
 struct rig_cpu {
-	struct pm_cpu *view;
+	struct kp_cpu *view;
 	struct rig_task *running;
 	struct rig_task *open;
 	bool skip;
@@ -74,12 +74,12 @@ struct rig_cpu {
  * struct rig - The machine.
  * @test: Its test.
  * @options: See &struct rig_options.
- * @rec: Its recording.
+ * @profile: Its recording.
  * @online: A bit for each CPU that is online.
  * @snap: The latest snapshot.
  * @now: The clock.
  * @read: What the latest event read from it on arrival.
- * @fast_events: Entries and exits that core/fast.h served.
+ * @fast_events: Entries and exits that profile/fast.h served.
  * @cpu: Where events happen; at first CPU 0, which runs "task0".
  * @cpus: Its CPUs.
  * @tasks: Its tasks.
@@ -88,16 +88,16 @@ struct rig_cpu {
 struct rig {
 	struct kunit *test;
 	struct rig_options options;
-	struct pm_recording *rec;
+	struct kp_profile *profile;
 	unsigned long online;
-	struct pm_snapshot *snap;
+	struct kp_snapshot *snap;
 	u64 now;
 	u64 read;
 	u64 fast_events;
 	struct rig_cpu *cpu;
 	struct rig_cpu cpus[RIG_CPUS];
 	struct rig_task tasks[RIG_TASKS];
-	struct pm_func *funcs[RIG_FUNCS];
+	struct kp_func *funcs[RIG_FUNCS];
 };
 
 /* It lasts until the test ends, or until rig_destroy(). */
@@ -108,7 +108,7 @@ void rig_destroy(struct rig *rig);
 enum rig_fate rig_enter(struct rig *rig, int func, bool tail);
 void rig_return(struct rig *rig);
 void rig_call(struct rig *rig, int func, s64 ticks);
-void rig_interrupt(struct rig *rig, enum pm_level level, bool marked);
+void rig_interrupt(struct rig *rig, enum kp_level level, bool marked);
 void rig_interrupt_end(struct rig *rig);
 void rig_nmi(struct rig *rig, s64 ticks);
 void rig_halt(struct rig *rig, bool halted);
@@ -122,17 +122,17 @@ void rig_rehash(struct rig *rig);
 void rig_set_under(struct rig *rig, unsigned long funcs);
 void rig_set_slow(struct rig *rig, u64 ns);
 
-struct pm_counter *rig_counter(struct rig *rig, const char *name, enum pm_counter_kind kind);
-struct pm_site *rig_site(struct rig *rig, const struct pm_counter *counter, unsigned long ip);
+struct kp_counter *rig_counter(struct rig *rig, const char *name, enum kp_counter_kind kind);
+struct kp_site *rig_site(struct rig *rig, const struct kp_counter *counter, unsigned long ip);
 
 /* These take a snapshot, which ends the life of the one before. */
-struct pm_snapshot *rig_snapshot(struct rig *rig);
-const struct pm_func_view *rig_view(struct rig *rig, int func);
+struct kp_snapshot *rig_snapshot(struct rig *rig);
+const struct kp_func_view *rig_view(struct rig *rig, int func);
 
 /* These look in the latest snapshot. A path is written "[hardirq];a;b". */
-const struct pm_figures *rig_path(struct rig *rig, const char *path);
-const struct pm_task_view *rig_task_view(struct rig *rig, const char *name, bool exited);
-const struct pm_site_view *rig_site_view(struct rig *rig, const struct pm_site *site);
+const struct kp_figures *rig_path(struct rig *rig, const char *path);
+const struct kp_task_view *rig_task_view(struct rig *rig, const char *name, bool exited);
+const struct kp_site_view *rig_site_view(struct rig *rig, const struct kp_site *site);
 
 static inline struct rig_task *rig_task(struct rig *rig, int number)
 {

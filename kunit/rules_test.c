@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/vmalloc.h>
 
-#include "core/rules.h"
+#include "symbols/rules.h"
 #include "helpers.h"
 
 #define BOM		"\xef\xbb\xbf"
@@ -10,21 +10,21 @@
 
 /* @text is the list as a string, or the cause of a refusal. */
 struct reader {
-	struct pm_parser parser;
-	struct pm_rules rules;
-	struct pm_error err;
-	struct pm_rule rule;
+	struct kp_parser parser;
+	struct kp_rules rules;
+	struct kp_error err;
+	struct kp_rule rule;
 	char text[3 * FUZZ_BYTES];
 };
 
 static void free_rules(void *reader)
 {
-	pm_rules_free(&((struct reader *)reader)->rules);
+	kp_rules_free(&((struct reader *)reader)->rules);
 }
 
 static struct reader *make_reader(struct kunit *test)
 {
-	struct reader *reader = pm_test_alloc(test, sizeof(*reader));
+	struct reader *reader = kp_test_alloc(test, sizeof(*reader));
 
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, free_rules, reader), 0);
 	return reader;
@@ -32,7 +32,7 @@ static struct reader *make_reader(struct kunit *test)
 
 static int feed(struct reader *reader, const char *text, size_t length)
 {
-	return pm_parser_feed(&reader->parser, &reader->rules, text, length, &reader->err);
+	return kp_parser_feed(&reader->parser, &reader->rules, text, length, &reader->err);
 }
 
 /* Reads @text afresh, in two pieces. */
@@ -40,10 +40,10 @@ static int parse_cut(struct reader *reader, const char *text, size_t length, siz
 {
 	int ret;
 
-	pm_rules_free(&reader->rules);
+	kp_rules_free(&reader->rules);
 	memset(&reader->parser, 0, sizeof(reader->parser));
 	ret = feed(reader, text, cut) ?: feed(reader, text + cut, length - cut) ?:
-	      pm_parser_finish(&reader->parser, &reader->rules, &reader->err);
+	      kp_parser_finish(&reader->parser, &reader->rules, &reader->err);
 	if (ret)
 		strscpy(reader->text, reader->err.text);
 	else
@@ -125,19 +125,19 @@ static void parser_feed__names_the_fault_cut_anywhere(struct kunit *test)
 
 static void parser_feed__limits_a_rule(struct kunit *test)
 {
-	char *text = pm_test_alloc(test, 2 * PM_RULE_MAX + 2);
+	char *text = kp_test_alloc(test, 2 * KP_RULE_MAX + 2);
 	struct reader *reader = make_reader(test);
 
-	memset(text, 'a', PM_RULE_MAX - 6);
+	memset(text, 'a', KP_RULE_MAX - 6);
 	strcat(text, " [m]");
 	KUNIT_EXPECT_EQ(test, parse(reader, text), 0);
-	KUNIT_EXPECT_EQ(test, reader->rules.length, PM_RULE_MAX + 1);
-	memcpy(text + PM_RULE_MAX - 6, " [mm]", 5);
+	KUNIT_EXPECT_EQ(test, reader->rules.length, KP_RULE_MAX + 1);
+	memcpy(text + KP_RULE_MAX - 6, " [mm]", 5);
 	KUNIT_EXPECT_EQ(test, parse(reader, text), -E2BIG);
-	memset(text, 'a', PM_RULE_MAX);
+	memset(text, 'a', KP_RULE_MAX);
 	KUNIT_EXPECT_EQ(test, parse(reader, text), 0);
-	memset(text, 'a', 2 * PM_RULE_MAX);
-	KUNIT_EXPECT_EQ(test, parse_cut(reader, text, PM_RULE_MAX + 1, 0), -E2BIG);
+	memset(text, 'a', 2 * KP_RULE_MAX);
+	KUNIT_EXPECT_EQ(test, parse_cut(reader, text, KP_RULE_MAX + 1, 0), -E2BIG);
 	EXPECT_HAS(test, reader->text, "a... is longer than 700 bytes");
 	text[0] = '#';
 	KUNIT_EXPECT_EQ(test, parse(reader, text), 0);
@@ -160,27 +160,27 @@ static void expect_room_for(struct kunit *test, const char *line, u32 count, con
 
 static void parser_feed__limits_the_list(struct kunit *test)
 {
-	expect_room_for(test, "a\n", PM_RULES_MAX, "too many rules: the limit is 200000");
-	expect_room_for(test, "a*\n", PM_RULES_MAX_GLOBS, "too many patterns: the limit is 1000");
+	expect_room_for(test, "a\n", KP_RULES_MAX, "too many rules: the limit is 200000");
+	expect_room_for(test, "a*\n", KP_RULES_MAX_GLOBS, "too many patterns: the limit is 1000");
 }
 
 static void parser_feed__limits_the_bytes(struct kunit *test)
 {
 	struct reader *reader = make_reader(test);
-	struct pm_rules *rules = &reader->rules;
-	struct pm_rules nearly_full = { .length = PM_RULES_MAX_BYTES - 4 };
+	struct kp_rules *rules = &reader->rules;
+	struct kp_rules nearly_full = { .length = KP_RULES_MAX_BYTES - 4 };
 	int ret;
 
 	/* Parsing 16 MiB would take seconds. */
 	nearly_full.text = vzalloc(nearly_full.length);
 	KUNIT_ASSERT_NOT_NULL(test, nearly_full.text);
-	ret = pm_rules_copy(rules, &nearly_full);
+	ret = kp_rules_copy(rules, &nearly_full);
 	vfree(nearly_full.text);
 	KUNIT_ASSERT_EQ(test, ret, 0);
 	KUNIT_EXPECT_EQ(test, feed(reader, "abcd\n", 5), -E2BIG);
 	EXPECT_HAS(test, reader->err.text, "16 MiB");
 	KUNIT_EXPECT_EQ(test, feed(reader, "abc\n", 4), 0);
-	KUNIT_EXPECT_EQ(test, rules->length, PM_RULES_MAX_BYTES);
+	KUNIT_EXPECT_EQ(test, rules->length, KP_RULES_MAX_BYTES);
 }
 
 static void rules_copy__is_independent(struct kunit *test)
@@ -188,8 +188,8 @@ static void rules_copy__is_independent(struct kunit *test)
 	struct reader *from = make_reader(test), *to = make_reader(test);
 
 	KUNIT_ASSERT_EQ(test, parse(from, "a b*"), 0);
-	KUNIT_ASSERT_EQ(test, pm_rules_copy(&to->rules, &from->rules), 0);
-	pm_rules_free(&from->rules);
+	KUNIT_ASSERT_EQ(test, kp_rules_copy(&to->rules, &from->rules), 0);
+	kp_rules_free(&from->rules);
 	KUNIT_ASSERT_EQ(test, feed(to, "c\n", 2), 0);
 	KUNIT_ASSERT_EQ(test, to->rules.length, 7);
 	KUNIT_EXPECT_MEMEQ(test, to->rules.text, "a\nb*\nc\n", 7);
@@ -224,16 +224,16 @@ static void rule_matches__names_clones_and_modules(struct kunit *test)
 		{ "*:mod:*", "f", "", false },
 	};
 	struct reader *reader = make_reader(test);
-	struct pm_rule *rule = &reader->rule;
+	struct kp_rule *rule = &reader->rule;
 	size_t i, offset;
 
 	for (i = 0; i < ARRAY_SIZE(examples); i++) {
 		offset = 0;
 		KUNIT_ASSERT_EQ(test, parse(reader, examples[i].rule), 0);
-		KUNIT_ASSERT_TRUE(test, pm_rules_next(&reader->rules, &offset, rule));
+		KUNIT_ASSERT_TRUE(test, kp_rules_next(&reader->rules, &offset, rule));
 		KUNIT_EXPECT_EQ(test, rule->exclude, examples[i].rule[0] == '!');
-		KUNIT_EXPECT_EQ_MSG(test, pm_rule_matches_name(rule, examples[i].name) &&
-				    pm_rule_matches_module(rule, examples[i].module),
+		KUNIT_EXPECT_EQ_MSG(test, kp_rule_matches_name(rule, examples[i].name) &&
+				    kp_rule_matches_module(rule, examples[i].module),
 				    examples[i].matches, "%s on %s", rule->text, examples[i].name);
 	}
 }
@@ -247,18 +247,18 @@ static size_t make_input(struct rnd_state *random, char *input)
 		"!", "[", "]", "-", ":", ":mod:", "\t", BOM, "\xef", "__ftrace_invalid_address",
 		"[!", "\\", "%s", "\033", "$",
 	};
-	u32 choice = ARRAY_SIZE(pieces) / (1 + pm_test_below(random, 2));
-	size_t length = 0, run, count = pm_test_below(random, 16);
+	u32 choice = ARRAY_SIZE(pieces) / (1 + kp_test_below(random, 2));
+	size_t length = 0, run, count = kp_test_below(random, 16);
 
-	while (count-- && length < FUZZ_BYTES - PM_RULE_MAX - 32) {
-		u32 draw = pm_test_below(random, 200);
+	while (count-- && length < FUZZ_BYTES - KP_RULE_MAX - 32) {
+		u32 draw = kp_test_below(random, 200);
 
 		if (draw > 3) {
-			length += sprintf(input + length, "%s", pieces[pm_test_below(random, choice)]);
+			length += sprintf(input + length, "%s", pieces[kp_test_below(random, choice)]);
 		} else if (draw) {
 			input[length++] = prandom_u32_state(random);
 		} else {
-			run = PM_RULE_MAX + 2 - pm_test_below(random, 16);
+			run = KP_RULE_MAX + 2 - kp_test_below(random, 16);
 			memset(input + length, 'x', run);
 			length += run;
 		}
@@ -269,19 +269,19 @@ static size_t make_input(struct rnd_state *random, char *input)
 /* The list agrees with its counts, and reads back as itself. */
 static void check_list(struct kunit *test, struct reader *reader, struct reader *again)
 {
-	struct pm_rule *rule = &reader->rule;
+	struct kp_rule *rule = &reader->rule;
 	u32 count = 0, globs = 0;
 	size_t offset = 0;
 
-	while (pm_rules_next(&reader->rules, &offset, rule)) {
+	while (kp_rules_next(&reader->rules, &offset, rule)) {
 		count++;
 		globs += rule->glob;
 		KUNIT_ASSERT_TRUE(test, *rule->name && (!rule->module || *rule->module));
 		if (!strpbrk(rule->name, "["))
-			KUNIT_ASSERT_TRUE(test, pm_rule_matches_name(rule, rule->name));
+			KUNIT_ASSERT_TRUE(test, kp_rule_matches_name(rule, rule->name));
 		else
-			KUNIT_ASSERT_FALSE(test, pm_rule_matches_name(rule, ""));
-		KUNIT_ASSERT_EQ(test, pm_rule_matches_module(rule, ""), !rule->module);
+			KUNIT_ASSERT_FALSE(test, kp_rule_matches_name(rule, ""));
+		KUNIT_ASSERT_EQ(test, kp_rule_matches_module(rule, ""), !rule->module);
 	}
 	KUNIT_ASSERT_TRUE(test, count == reader->rules.count && globs == reader->rules.globs);
 	KUNIT_ASSERT_EQ(test, parse(again, reader->text), 0);
@@ -291,8 +291,8 @@ static void check_list(struct kunit *test, struct reader *reader, struct reader 
 static void parser_feed__survives_fuzzing(struct kunit *test)
 {
 	struct reader *whole = make_reader(test), *cut = make_reader(test);
-	u32 seed, accepted = 0, inputs = FUZZ_INPUTS * pm_test_rounds;
-	char *input = pm_test_alloc(test, FUZZ_BYTES);
+	u32 seed, accepted = 0, inputs = FUZZ_INPUTS * kp_test_rounds;
+	char *input = kp_test_alloc(test, FUZZ_BYTES);
 	struct rnd_state random;
 
 	for (seed = 1; seed <= inputs; seed++) {
@@ -303,7 +303,7 @@ static void parser_feed__survives_fuzzing(struct kunit *test)
 		length = make_input(&random, input);
 		ret = parse_cut(whole, input, length, 0);
 		KUNIT_ASSERT_EQ(test, parse_cut(cut, input, length,
-						pm_test_below(&random, length + 1)), ret);
+						kp_test_below(&random, length + 1)), ret);
 		KUNIT_ASSERT_STREQ_MSG(test, cut->text, whole->text, "seed %u", seed);
 		if (ret)
 			KUNIT_ASSERT_TRUE(test, (ret == -EINVAL || ret == -E2BIG) && *whole->text);
@@ -329,8 +329,8 @@ static struct kunit_case rules_cases[] = {
 };
 
 static struct kunit_suite rules_suite = {
-	.name = "pm_rules",
-	.init = pm_test_watch_memory,
+	.name = "kp_rules",
+	.init = kp_test_watch_memory,
 	.test_cases = rules_cases,
 };
 kunit_test_suite(rules_suite);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sample.h"
 
-static void interrupt(struct rig *rig, enum pm_level level, s64 ticks)
+static void interrupt(struct rig *rig, enum kp_level level, s64 ticks)
 {
 	rig_interrupt(rig, level, true);
 	rig_run(rig, ticks);
@@ -10,14 +10,14 @@ static void interrupt(struct rig *rig, enum pm_level level, s64 ticks)
 
 static void hold(struct rig *rig)
 {
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
-	struct pm_site *site = rig_site(rig, counter, 1);
-	struct pm_cpu *cpu = rig->cpu->view;
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	struct kp_site *site = rig_site(rig, counter, 1);
+	struct kp_cpu *cpu = rig->cpu->view;
 
-	pm_resource_acquire(cpu, counter, site, 1, 512, rig->now);
-	pm_resource_acquire(cpu, counter, site, 2, 64, rig->now);
-	pm_resource_release(cpu, counter, 1);
-	pm_resource_acquire(cpu, counter, site, 3, 32, rig->now);
+	kp_resource_acquire(cpu, counter, site, 1, 512, rig->now);
+	kp_resource_acquire(cpu, counter, site, 2, 64, rig->now);
+	kp_resource_release(cpu, counter, 1);
+	kp_resource_acquire(cpu, counter, site, 3, 32, rig->now);
 }
 
 /*
@@ -45,8 +45,8 @@ struct rig *rig_play_sample(struct kunit *test)
 	rig_run(rig, 500);
 	rig_on(rig, 2);
 	rig_switch(rig, rig_task(rig, 0), true);
-	interrupt(rig, PM_LEVEL_SOFTIRQ, 6);
-	interrupt(rig, PM_LEVEL_HARDIRQ, 70);
+	interrupt(rig, KP_LEVEL_SOFTIRQ, 6);
+	interrupt(rig, KP_LEVEL_HARDIRQ, 70);
 	rig_nmi(rig, 800);
 	rig_return(rig);
 	rig_begin(rig, FUNC_B);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_KUNIT_SAMPLE_H
-#define PM_KUNIT_SAMPLE_H
+#ifndef KP_KUNIT_SAMPLE_H
+#define KP_KUNIT_SAMPLE_H
 
 #include "rig.h"
 

@@ -58,7 +58,7 @@ struct player {
 
 static u32 below(struct player *player, u32 limit)
 {
-	return pm_test_below(&player->random, limit);
+	return kp_test_below(&player->random, limit);
 }
 
 /* Mostly short, and now and then seconds. */
@@ -77,7 +77,7 @@ static int some_func(struct player *player)
 
 static bool in_task_context(struct player *player)
 {
-	return rig_top(player->rig)->level == PM_LEVEL_TASK;
+	return rig_top(player->rig)->level == KP_LEVEL_TASK;
 }
 
 static bool is_idle(struct player *player)
@@ -133,9 +133,9 @@ static void miss_exit(struct player *player)
 
 static void interrupt(struct player *player)
 {
-	enum pm_level level = PM_LEVEL_SOFTIRQ + below(player, 3);
+	enum kp_level level = KP_LEVEL_SOFTIRQ + below(player, 3);
 
-	if (level == PM_LEVEL_NMI)
+	if (level == KP_LEVEL_NMI)
 		model_nmi(&player->model, some_ticks(player));
 	else if (level > rig_top(player->rig)->level)
 		model_interrupt(&player->model, level, below(player, 2));
@@ -203,10 +203,10 @@ static void die_in_calls(struct player *player)
 /* Takes away the deep stacks that a refill has added, as the model knows of none. */
 static void drain_stacks(struct player *player)
 {
-	struct pm_pool *stacks = &player->rig->rec->tasks.stacks;
+	struct kp_pool *stacks = &player->rig->profile->tasks.stacks;
 
 	while (atomic_read(&stacks->spare) > player->model.free_deep_stacks)
-		pm_pool_get(stacks);
+		kp_pool_get(stacks);
 }
 
 static void reset(struct player *player)
@@ -219,7 +219,7 @@ static void reset(struct player *player)
 static void refill(struct player *player)
 {
 	if (below(player, 16))
-		pm_recording_top_up(player->rig->rec);
+		kp_profile_refill(player->rig->profile);
 	else
 		rig_rehash(player->rig);
 	drain_stacks(player);
@@ -297,7 +297,7 @@ static void finish(struct player *player)
 static void set_up(struct kunit *test, struct player *player, struct rig_options *options, u64 seed)
 {
 	bool small = player->features & SMALL_POOLS;
-	struct pm_pool *stacks;
+	struct kp_pool *stacks;
 
 	prandom_seed_state(&player->random, seed);
 	options->limits.depth = player->features & LOW_CEILING ? 2 + below(player, 7) : RIG_DEPTH;
@@ -305,9 +305,9 @@ static void set_up(struct kunit *test, struct player *player, struct rig_options
 	options->limits.tasks = small ? 3 : RIG_TASKS;
 	player->rig = rig_create(test, options);
 	player->depth = 4;
-	stacks = &player->rig->rec->tasks.stacks;
+	stacks = &player->rig->profile->tasks.stacks;
 	while (small && atomic_read(&stacks->spare) > 1)
-		pm_pool_get(stacks);
+		kp_pool_get(stacks);
 	model_init(&player->model, player->rig, seed);
 	player->model.slow_ns = seed % 2 ? 5000 : 0;
 	rig_set_slow(player->rig, player->model.slow_ns);
@@ -316,9 +316,9 @@ static void set_up(struct kunit *test, struct player *player, struct rig_options
 static void play(struct kunit *test, struct rig_options options)
 {
 	const struct scenario *scenario = test->param_value;
-	struct player *player = pm_test_alloc(test, sizeof(*player));
+	struct player *player = kp_test_alloc(test, sizeof(*player));
 	/* More seeds under KASAN would take a quarter of an hour; UML plays them. */
-	u64 seeds = SEEDS * (IS_ENABLED(CONFIG_KASAN) ? 1 : pm_test_rounds);
+	u64 seeds = SEEDS * (IS_ENABLED(CONFIG_KASAN) ? 1 : kp_test_rounds);
 	u64 seed, fast_events = 0;
 	int i;
 
@@ -367,8 +367,8 @@ static struct kunit_case sequence_cases[] = {
 };
 
 static struct kunit_suite sequence_suite = {
-	.name = "pm_sequence",
-	.init = pm_test_watch_memory,
+	.name = "kp_sequence",
+	.init = kp_test_watch_memory,
 	.test_cases = sequence_cases,
 };
 kunit_test_suite(sequence_suite);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "core/memory.h"
+#include "lib/memory.h"
 #include "rig.h"
 
 #define DEPTH 4
@@ -20,7 +20,7 @@ static void call_all_paths(struct rig *rig, int depth)
 
 static u32 tallies_of(struct rig *rig, int cpu)
 {
-	return pm_pool_used(&rig->cpus[cpu].view->shard->tallies);
+	return kp_pool_used(&rig->cpus[cpu].view->shard->tallies);
 }
 
 static void shard__holds_only_the_paths_of_its_cpu(struct kunit *test)
@@ -43,7 +43,7 @@ static void shard__comes_with_its_cpu(struct kunit *test)
 	rig_call(rig, FUNC_A, 10);
 	KUNIT_EXPECT_NULL(test, rig->cpu->view->shard);
 	rig->online |= BIT(2);
-	pm_recording_top_up(rig->rec);
+	kp_profile_refill(rig->profile);
 	rig_call(rig, FUNC_A, 5);
 	KUNIT_EXPECT_EQ(test, tallies_of(rig, 2), 1);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 15);
@@ -53,7 +53,7 @@ static void shard__comes_with_its_cpu(struct kunit *test)
 static void shard__grows_until_every_call_is_fast(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true, .limits.nodes = PATHS);
-	struct pm_shard *shard = rig->cpu->view->shard;
+	struct kp_shard *shard = rig->cpu->view->shard;
 	int round;
 
 	for (round = 1; round <= 12; round++) {
@@ -61,8 +61,8 @@ static void shard__grows_until_every_call_is_fast(struct kunit *test)
 		call_all_paths(rig, DEPTH);
 		KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->returned, round * PATHS);
 		KUNIT_ASSERT_EQ(test, rig_path(rig, "f;a;f;b")->total, round * 10);
-		KUNIT_ASSERT_EQ(test, rig->snap->counts.lost[PM_LOST_PATHS], 0);
-		pm_recording_top_up(rig->rec);
+		KUNIT_ASSERT_EQ(test, rig->snap->counts.lost[KP_LOST_PATHS], 0);
+		kp_profile_refill(rig->profile);
 	}
 	KUNIT_EXPECT_EQ(test, rig->fast_events, 2 * PATHS);
 	KUNIT_EXPECT_EQ(test, tallies_of(rig, 0), PATHS);
@@ -72,7 +72,7 @@ static void shard__grows_until_every_call_is_fast(struct kunit *test)
 /* KASAN would report an exit that went on to use the freed tally. */
 static void shard__can_go_under_open_calls(struct kunit *test)
 {
-	u64 *buckets = pm_test_alloc(test, PM_BUCKETS * sizeof(*buckets));
+	u64 *bins = kp_test_alloc(test, KP_BINS * sizeof(*bins));
 	struct rig *rig = RIG(test, .fast = true);
 	int round;
 
@@ -87,22 +87,22 @@ static void shard__can_go_under_open_calls(struct kunit *test)
 		rig_return(rig);
 	}
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_B)->sums.self, 200);
-	pm_snapshot_histogram(rig->snap, rig->funcs[FUNC_C], buckets);
-	KUNIT_EXPECT_EQ(test, buckets[pm_bucket(3 * NSEC_PER_SEC)], 2);
+	kp_snapshot_histogram(rig->snap, rig->funcs[FUNC_C], bins);
+	KUNIT_EXPECT_EQ(test, bins[kp_bin(3 * NSEC_PER_SEC)], 2);
 }
 
 static void shard__keeps_the_longest_fast_call_in_its_block(struct kunit *test)
 {
-	u64 *buckets = pm_test_alloc(test, PM_BUCKETS * sizeof(*buckets));
+	u64 *bins = kp_test_alloc(test, KP_BINS * sizeof(*bins));
 	struct rig *rig = RIG(test, .fast = true, .khz = 2399987);
 	s64 limit = rig->cpu->view->fast_limit;
 
 	rig_call(rig, FUNC_A, 1);
 	rig_call(rig, FUNC_A, limit - 1);
 	rig_call(rig, FUNC_A, limit + 3);
-	pm_snapshot_histogram(rig_snapshot(rig), rig->funcs[FUNC_A], buckets);
-	KUNIT_EXPECT_EQ(test, buckets[PM_BLOCK_BINS - 1], 1);
-	KUNIT_EXPECT_EQ(test, buckets[PM_BLOCK_BINS], 1);
+	kp_snapshot_histogram(rig_snapshot(rig), rig->funcs[FUNC_A], bins);
+	KUNIT_EXPECT_EQ(test, bins[KP_BLOCK_BINS - 1], 1);
+	KUNIT_EXPECT_EQ(test, bins[KP_BLOCK_BINS], 1);
 }
 
 #define THREADS	4
@@ -110,19 +110,19 @@ static void shard__keeps_the_longest_fast_call_in_its_block(struct kunit *test)
 
 static void share_calls(void *shared, int thread)
 {
-	struct pm_stat one = PM_STAT_BLANK;
+	struct kp_stat one = KP_STAT_BLANK;
 	int i;
 
-	pm_stat_add_call(&one, 100 + thread, thread);
+	kp_stat_add_call(&one, 100 + thread, thread);
 	for (i = 0; i < TURNS; i++)
-		pm_stat_share(shared, &one);
+		kp_stat_share(shared, &one);
 }
 
 static void stat_share__is_safe_between_threads(struct kunit *test)
 {
-	struct pm_stat shared = PM_STAT_BLANK;
+	struct kp_stat shared = KP_STAT_BLANK;
 
-	pm_test_threads(test, THREADS, share_calls, &shared);
+	kp_test_threads(test, THREADS, share_calls, &shared);
 	KUNIT_EXPECT_EQ(test, shared.calls, THREADS * TURNS);
 	KUNIT_EXPECT_EQ(test, shared.self, TURNS * THREADS * (THREADS - 1) / 2);
 	KUNIT_EXPECT_EQ(test, shared.min_self, 0);
@@ -140,8 +140,8 @@ static struct kunit_case shard_cases[] = {
 };
 
 static struct kunit_suite shard_suite = {
-	.name = "pm_shard",
-	.init = pm_test_watch_memory,
+	.name = "kp_shard",
+	.init = kp_test_watch_memory,
 	.test_cases = shard_cases,
 };
 kunit_test_suite(shard_suite);

@@ -25,25 +25,25 @@ static void slow_add__keeps_the_slowest(struct kunit *test)
 	/* Each of 10 to 1018 once, in a scrambled order. */
 	for (i = 0; i < calls; i++)
 		rig_call(rig, FUNC_A, 10 + i * 389 % calls);
-	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->slow.count, PM_SLOW_CALLS);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_SLOW_CALLS], calls - PM_SLOW_CALLS);
-	for (i = 0; i < PM_SLOW_CALLS; i++)
+	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->slow.count, KP_SLOW_CALLS);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_SLOW_CALLS], calls - KP_SLOW_CALLS);
+	for (i = 0; i < KP_SLOW_CALLS; i++)
 		KUNIT_EXPECT_EQ(test, rig->snap->slow.at[i].wall, 1018 - i);
 }
 
 static void slow_read__refuses_an_unfinished_entry(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_slow_list *list;
-	struct pm_slow_call call;
+	struct kp_slow_list *list;
+	struct kp_slow_call call;
 
 	rig_set_slow(rig, 1);
 	rig_call(rig, FUNC_A, 50);
 	list = rig->cpu->view->slow;
-	KUNIT_EXPECT_TRUE(test, pm_slow_read(list, 0, &call));
-	KUNIT_EXPECT_FALSE(test, pm_slow_read(list, 1, &call));
+	KUNIT_EXPECT_TRUE(test, kp_slow_read(list, 0, &call));
+	KUNIT_EXPECT_FALSE(test, kp_slow_read(list, 1, &call));
 	list->versions[0]++;
-	KUNIT_EXPECT_FALSE(test, pm_slow_read(list, 0, &call));
+	KUNIT_EXPECT_FALSE(test, kp_slow_read(list, 0, &call));
 }
 
 struct race {
@@ -54,14 +54,14 @@ struct race {
 static void write_or_read(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct pm_cpu *cpu = race->rig->cpu->view;
-	struct pm_slow_call call;
+	struct kp_cpu *cpu = race->rig->cpu->view;
+	struct kp_slow_call call;
 	int i;
 
-	for (i = 0; i < 5000 * pm_test_rounds; i++) {
+	for (i = 0; i < 5000 * kp_test_rounds; i++) {
 		if (!thread)
-			pm_slow_add(cpu, cpu->task->top, i, i, i);
-		else if (pm_slow_read(cpu->slow, READ_ONCE(cpu->slow->shortest), &call) &&
+			kp_slow_add(cpu, cpu->task->top, i, i, i);
+		else if (kp_slow_read(cpu->slow, READ_ONCE(cpu->slow->shortest), &call) &&
 			 (call.total != call.wall || call.ended != call.wall))
 			atomic_inc(&race->torn);
 		if (!(i % 1000))
@@ -75,9 +75,9 @@ static void slow_read__is_never_torn(struct kunit *test)
 
 	rig_set_slow(race.rig, 1);
 	rig_begin(race.rig, FUNC_A);
-	pm_test_threads(test, 3, write_or_read, &race);
+	kp_test_threads(test, 3, write_or_read, &race);
 	KUNIT_EXPECT_EQ(test, atomic_read(&race.torn), 0);
-	KUNIT_EXPECT_EQ(test, race.rig->cpu->view->slow->count, PM_SLOW_CALLS);
+	KUNIT_EXPECT_EQ(test, race.rig->cpu->view->slow->count, KP_SLOW_CALLS);
 }
 
 static struct kunit_case slow_cases[] = {
@@ -89,8 +89,8 @@ static struct kunit_case slow_cases[] = {
 };
 
 static struct kunit_suite slow_suite = {
-	.name = "pm_slow",
-	.init = pm_test_watch_memory,
+	.name = "kp_slow",
+	.init = kp_test_watch_memory,
 	.test_cases = slow_cases,
 };
 kunit_test_suite(slow_suite);

@@ -18,8 +18,8 @@ static void snapshot_take__says_who_is_stuck(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->open.count, 4);
 	for (i = 0; i < 4; i++) {
 		static const char *const states[] = { "sleeping", "waiting", "waiting", "running" };
-		const struct pm_open_call *call = &rig->snap->open.at[i];
-		const struct pm_task_view *task = &rig->snap->tasks.at[call->task];
+		const struct kp_open_call *call = &rig->snap->open.at[i];
+		const struct kp_task_view *task = &rig->snap->tasks.at[call->task];
 
 		KUNIT_ASSERT_TRUE(test, task->pid >= 100 && task->pid < 104);
 		KUNIT_EXPECT_STREQ(test, task->state, states[task->pid - 100]);
@@ -31,10 +31,10 @@ static void snapshot_take__says_who_is_stuck(struct kunit *test)
 static void snapshot_take__shows_no_negative_age(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 
 	rig_begin(rig, FUNC_A);
-	pm_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1), 8, 1, rig->now);
+	kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1), 8, 1, rig->now);
 	rig_run(rig, -100);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->open.at->elapsed, 0);
 	KUNIT_EXPECT_EQ(test, rig->snap->sites.at->oldest, 0);
@@ -42,13 +42,13 @@ static void snapshot_take__shows_no_negative_age(struct kunit *test)
 
 static void snapshot_take__gives_a_live_task_its_present_name(struct kunit *test)
 {
-	struct pm_identity id = { .key = current, .pid = current->pid, .name = "old" };
+	struct kp_identity id = { .key = current, .pid = current->pid, .name = "old" };
 	struct rig *rig = RIG(test);
 
-	pm_tasks_take(&rig->rec->tasks, &id)->overflows = 1;
+	kp_tasks_take(&rig->profile->tasks, &id)->overflows = 1;
 	/* This one has gone, and another task has its pid. */
 	id.key = rig;
-	pm_tasks_take(&rig->rec->tasks, &id)->overflows = 1;
+	kp_tasks_take(&rig->profile->tasks, &id)->overflows = 1;
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->tasks.count, 2);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, current->comm, false));
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "old", false));
@@ -65,7 +65,7 @@ static void snapshot_take__has_all_the_overhead(struct kunit *test)
 		rig_call(rig, FUNC_B, 0);
 		rig_begin(rig, FUNC_A);
 		rig_call(rig, FUNC_F, 0);
-		rig_interrupt(rig, PM_LEVEL_HARDIRQ, true);
+		rig_interrupt(rig, KP_LEVEL_HARDIRQ, true);
 		rig_call(rig, FUNC_B, 0);
 		rig_interrupt_end(rig);
 		rig_return(rig);
@@ -83,7 +83,7 @@ static void snapshot_take__has_the_overhead_of_tasks_that_it_omits(struct kunit 
 	rig_call(rig, FUNC_A, 10);
 	rig_reset(rig);
 	start = rig->now;
-	rig_interrupt(rig, PM_LEVEL_HARDIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_HARDIRQ, true);
 	rig_interrupt_end(rig);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->tasks.count, 0);
 	KUNIT_EXPECT_EQ(test, rig->snap->overhead, rig->now - start);
@@ -101,7 +101,7 @@ static void make_calls(struct race *race)
 	unsigned long flags;
 	int i, depth;
 
-	for (i = 0; i < 1000 * pm_test_rounds; i++) {
+	for (i = 0; i < 1000 * kp_test_rounds; i++) {
 		local_irq_save(flags);
 		for (depth = 0; depth < 8; depth++)
 			rig_begin(rig, (i >> depth) % 2);
@@ -128,11 +128,11 @@ static void call_or_watch(void *arg, int thread)
 	if (!thread)
 		return make_calls(race);
 	while (!READ_ONCE(race->done)) {
-		struct pm_snapshot *snap = pm_snapshot_take(race->rig->rec, READ_ONCE(race->rig->now));
+		struct kp_snapshot *snap = kp_snapshot_take(race->rig->profile, READ_ONCE(race->rig->now));
 
 		race->wrong += !snap || snap->returned < returned || snap->open.count > 2 * 8;
 		returned = snap ? snap->returned : 0;
-		pm_snapshot_free(snap);
+		kp_snapshot_free(snap);
 		schedule_timeout_uninterruptible(num_online_cpus() == 1);
 	}
 }
@@ -141,10 +141,10 @@ static void snapshot_take__loses_nothing_under_load(struct kunit *test)
 {
 	struct race race = { RIG(test, .fast = true, .limits.nodes = 1000) };
 
-	pm_test_threads(test, 2, call_or_watch, &race);
+	kp_test_threads(test, 2, call_or_watch, &race);
 	KUNIT_EXPECT_EQ(test, race.wrong, 0);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(race.rig)->returned, 8000 * pm_test_rounds);
-	KUNIT_EXPECT_EQ(test, race.rig->snap->roots[PM_LEVEL_TASK].total, 10000 * pm_test_rounds);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(race.rig)->returned, 8000 * kp_test_rounds);
+	KUNIT_EXPECT_EQ(test, race.rig->snap->roots[KP_LEVEL_TASK].total, 10000 * kp_test_rounds);
 }
 
 static struct kunit_case snapshot_cases[] = {
@@ -158,8 +158,8 @@ static struct kunit_case snapshot_cases[] = {
 };
 
 static struct kunit_suite snapshot_suite = {
-	.name = "pm_snapshot",
-	.init = pm_test_watch_memory,
+	.name = "kp_snapshot",
+	.init = kp_test_watch_memory,
 	.test_cases = snapshot_cases,
 };
 kunit_test_suite(snapshot_suite);

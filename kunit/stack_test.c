@@ -5,7 +5,7 @@
 static void stack_leave__splits_self_from_total(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .costly = true, .fast = true);
-	const struct pm_func_view *a;
+	const struct kp_func_view *a;
 
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 400);
@@ -38,7 +38,7 @@ static void stack_leave__counts_recursion_once(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 1000);
 		KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_B)->sums.total, 900);
 		KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_B)->sums.self, 500);
-		KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_PATHS], 10 - nodes);
+		KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_PATHS], 10 - nodes);
 	}
 }
 
@@ -56,7 +56,7 @@ static void stack_enter__keeps_outer_frames_on_overflow(struct kunit *test)
 		rig_return(rig);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 200);
 	KUNIT_EXPECT_EQ(test, rig->snap->returned, 8);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_DEPTH], 12);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_DEPTH], 12);
 }
 
 static void stack_enter__faults_on_an_unknown_function(struct kunit *test)
@@ -64,9 +64,9 @@ static void stack_enter__faults_on_an_unknown_function(struct kunit *test)
 	struct rig *rig = RIG(test);
 
 	rig_begin(rig, FUNC_A);
-	KUNIT_EXPECT_NULL(test, pm_stack_enter(rig->cpu->view, &(struct pm_call){ .ip = 8 }, 0));
-	KUNIT_EXPECT_NOT_NULL(test, rig->rec->fault);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_UNSEEN], 1);
+	KUNIT_EXPECT_NULL(test, kp_stack_enter(rig->cpu->view, &(struct kp_call){ .ip = 8 }, 0));
+	KUNIT_EXPECT_NOT_NULL(test, rig->profile->fault);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_UNSEEN], 1);
 }
 
 /* Like __sysvec_*(), a begins before the count rises; b is irq_exit_rcu(), and lowers it. */
@@ -74,14 +74,14 @@ static void stack_enter__follows_a_call_across_contexts(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
 
-	rig->funcs[FUNC_A]->level = PM_LEVEL_HARDIRQ;
+	rig->funcs[FUNC_A]->level = KP_LEVEL_HARDIRQ;
 	rig_begin(rig, FUNC_E);
 	rig_begin(rig, FUNC_A);
 	rig_top(rig)->context = HARDIRQ_OFFSET;
 	rig_begin(rig, FUNC_B);
 	rig_top(rig)->context = 0;
 	rig_call(rig, FUNC_C, 30);
-	rig_interrupt(rig, PM_LEVEL_SOFTIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_SOFTIRQ, true);
 	rig_call(rig, FUNC_D, 500);
 	rig_interrupt_end(rig);
 	rig_return(rig);
@@ -91,23 +91,23 @@ static void stack_enter__follows_a_call_across_contexts(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "[hardirq];a;b;c")->self, 30);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "[softirq];d")->self, 500);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "e")->total, 0);
-	KUNIT_EXPECT_EQ(test, rig_path(rig, "e")->away[PM_AWAY_HARDIRQ], 30);
-	KUNIT_EXPECT_EQ(test, rig_path(rig, "e")->away[PM_AWAY_SOFTIRQ], 500);
+	KUNIT_EXPECT_EQ(test, rig_path(rig, "e")->not_running[KP_CAUSE_HARDIRQ], 30);
+	KUNIT_EXPECT_EQ(test, rig_path(rig, "e")->not_running[KP_CAUSE_SOFTIRQ], 500);
 }
 
 static void stack_enter__roots_an_nmi(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
 
-	rig_interrupt(rig, PM_LEVEL_HARDIRQ, false);
+	rig_interrupt(rig, KP_LEVEL_HARDIRQ, false);
 	rig_begin(rig, FUNC_A);
-	rig_interrupt(rig, PM_LEVEL_NMI, false);
+	rig_interrupt(rig, KP_LEVEL_NMI, false);
 	rig_call(rig, FUNC_B, 70);
 	rig_interrupt_end(rig);
 	rig_return(rig);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "[nmi];b")->self, 70);
-	KUNIT_EXPECT_EQ(test, rig_path(rig, "[hardirq];a")->away[PM_AWAY_NMI], 70);
+	KUNIT_EXPECT_EQ(test, rig_path(rig, "[hardirq];a")->not_running[KP_CAUSE_NMI], 70);
 }
 
 static void stack_enter__drops_a_marker_that_never_ended(struct kunit *test)
@@ -115,15 +115,15 @@ static void stack_enter__drops_a_marker_that_never_ended(struct kunit *test)
 	struct rig *rig = RIG(test, .fast = true);
 
 	rig_begin(rig, FUNC_A);
-	rig_interrupt(rig, PM_LEVEL_HARDIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_HARDIRQ, true);
 	rig_call(rig, FUNC_B, 50);
 	rig_escape(rig);
 	rig_call(rig, FUNC_B, 7);
 	rig_return(rig);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->self, 7);
-	KUNIT_EXPECT_EQ(test, rig_path(rig, "a")->away[PM_AWAY_HARDIRQ], 50);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_NO_EXIT], 0);
+	KUNIT_EXPECT_EQ(test, rig_path(rig, "a")->not_running[KP_CAUSE_HARDIRQ], 50);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_NO_EXIT], 0);
 }
 
 static void stack_leave__recovers_from_an_exit_missed_in_an_interrupt(struct kunit *test)
@@ -131,50 +131,50 @@ static void stack_leave__recovers_from_an_exit_missed_in_an_interrupt(struct kun
 	struct rig *rig = RIG(test, .fast = true);
 
 	rig_begin(rig, FUNC_A);
-	rig_interrupt(rig, PM_LEVEL_HARDIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_HARDIRQ, true);
 	rig_begin(rig, FUNC_B);
 	rig_escape(rig);
 	rig_interrupt_end(rig);
 	rig_run(rig, 100);
 	rig_return(rig);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.self, 100);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_NO_EXIT], 1);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_NO_EXIT], 1);
 	KUNIT_EXPECT_EQ(test, rig->snap->open.count, 0);
 	KUNIT_EXPECT_EQ(test, rig->cpu->view->task->markers, 0);
 }
 
 static void stack_mark__counts_what_it_has_no_room_for(struct kunit *test)
 {
-	struct rig *rig = RIG(test, .limits.depth = PM_SHALLOW_DEPTH);
+	struct rig *rig = RIG(test, .limits.depth = KP_SHALLOW_DEPTH);
 	int i;
 
-	for (i = 0; i < PM_SHALLOW_DEPTH; i++)
+	for (i = 0; i < KP_SHALLOW_DEPTH; i++)
 		rig_begin(rig, FUNC_A);
 	for (i = 0; i < 3; i++)
-		rig_interrupt(rig, i == 1 ? PM_LEVEL_HARDIRQ : PM_LEVEL_SOFTIRQ, true);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[PM_LOST_INTERRUPTS], 1);
-	KUNIT_EXPECT_EQ(test, rig->snap->open.count, PM_SHALLOW_DEPTH);
+		rig_interrupt(rig, i == 1 ? KP_LEVEL_HARDIRQ : KP_LEVEL_SOFTIRQ, true);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_INTERRUPTS], 1);
+	KUNIT_EXPECT_EQ(test, rig->snap->open.count, KP_SHALLOW_DEPTH);
 }
 
 static void stack_find__keeps_scopes_and_calls_apart(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_call call = { .ip = rig->funcs[FUNC_B]->ip, .exit = PM_EXIT_SCOPE };
-	struct pm_cpu *cpu = rig->cpu->view;
-	struct pm_frame *scope;
+	struct kp_call call = { .ip = rig->funcs[FUNC_B]->ip, .exit = KP_EXIT_REGION };
+	struct kp_cpu *cpu = rig->cpu->view;
+	struct kp_frame *scope;
 
 	rig_begin(rig, FUNC_A);
 	call.slot = rig_top(rig)->slot - 16;
-	scope = pm_stack_enter(cpu, &call, rig->now);
+	scope = kp_stack_enter(cpu, &call, rig->now);
 	KUNIT_ASSERT_NOT_NULL(test, scope);
-	KUNIT_EXPECT_NULL(test, pm_stack_find(cpu->task, call.slot, false));
-	KUNIT_EXPECT_NULL(test, pm_stack_find(cpu->task, rig_top(rig)->slot, true));
+	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, call.slot, false));
+	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, rig_top(rig)->slot, true));
 	rig_begin(rig, FUNC_C);
-	KUNIT_EXPECT_NULL(test, pm_stack_find(cpu->task, call.slot, true));
+	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, call.slot, true));
 	rig_run(rig, 40);
 	rig_return(rig);
-	KUNIT_ASSERT_PTR_EQ(test, pm_stack_find(cpu->task, call.slot, true), scope);
-	pm_stack_leave(cpu, scope, rig->now);
+	KUNIT_ASSERT_PTR_EQ(test, kp_stack_find(cpu->task, call.slot, true), scope);
+	kp_stack_leave(cpu, scope, rig->now);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 40);
 }
@@ -182,16 +182,16 @@ static void stack_find__keeps_scopes_and_calls_apart(struct kunit *test)
 /* A 3 GHz clock, and times that would overflow the fast path's multiplication. */
 static void fast_exit__fills_the_right_buckets(struct kunit *test)
 {
-	u64 *buckets = pm_test_alloc(test, PM_BUCKETS * sizeof(*buckets));
+	u64 *bins = kp_test_alloc(test, KP_BINS * sizeof(*bins));
 	struct rig *rig = RIG(test, .fast = true, .khz = 3000000);
 	int k;
 
 	for (k = 4; k < 50; k++)
 		rig_call(rig, FUNC_A, 3 * (9LL << (k - 3)));
-	pm_snapshot_histogram(rig_snapshot(rig), rig->funcs[FUNC_A], buckets);
+	kp_snapshot_histogram(rig_snapshot(rig), rig->funcs[FUNC_A], bins);
 	for (k = 4; k < 41; k++)
-		KUNIT_EXPECT_EQ_MSG(test, buckets[pm_bucket(BIT_ULL(k))], 1, "2^%d", k);
-	KUNIT_EXPECT_EQ(test, buckets[PM_BUCKETS - 1], 9);
+		KUNIT_EXPECT_EQ_MSG(test, bins[kp_bin(BIT_ULL(k))], 1, "2^%d", k);
+	KUNIT_EXPECT_EQ(test, bins[KP_BINS - 1], 9);
 	KUNIT_EXPECT_GT(test, rig->fast_events, 50);
 }
 
@@ -211,8 +211,8 @@ static struct kunit_case stack_cases[] = {
 };
 
 static struct kunit_suite stack_suite = {
-	.name = "pm_stack",
-	.init = pm_test_watch_memory,
+	.name = "kp_stack",
+	.init = kp_test_watch_memory,
 	.test_cases = stack_cases,
 };
 kunit_test_suite(stack_suite);

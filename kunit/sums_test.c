@@ -3,10 +3,10 @@
 
 static void sum_tree__adds_up_the_cpus(struct kunit *test)
 {
-	u64 *buckets = pm_test_alloc(test, PM_BUCKETS * sizeof(*buckets));
+	u64 *bins = kp_test_alloc(test, KP_BINS * sizeof(*bins));
 	static const s64 ticks[RIG_CPUS] = { 600, 60, 6000 };
 	struct rig *rig = RIG(test, .fast = true, .khz = 3000000);
-	const struct pm_func_view *view;
+	const struct kp_func_view *view;
 	int cpu, i;
 
 	for (cpu = 0; cpu < RIG_CPUS; cpu++) {
@@ -19,9 +19,9 @@ static void sum_tree__adds_up_the_cpus(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, view->sums.total, 200 + 2 * 20 + 3 * 2000);
 	KUNIT_EXPECT_EQ(test, view->min_total, 20);
 	KUNIT_EXPECT_EQ(test, view->max_wall, 2000);
-	pm_snapshot_histogram(rig->snap, rig->funcs[FUNC_A], buckets);
-	KUNIT_EXPECT_EQ(test, buckets[pm_bucket(200)], 1);
-	KUNIT_EXPECT_EQ(test, buckets[pm_bucket(2000)], 3);
+	kp_snapshot_histogram(rig->snap, rig->funcs[FUNC_A], bins);
+	KUNIT_EXPECT_EQ(test, bins[kp_bin(200)], 1);
+	KUNIT_EXPECT_EQ(test, bins[kp_bin(2000)], 3);
 }
 
 static void sum_tree__lists_parents_first(struct kunit *test)
@@ -40,7 +40,7 @@ static void sum_tree__lists_parents_first(struct kunit *test)
 /* A call that reads below 0 is one whose hooks were quicker than calibrated. */
 static void sum_tree__does_not_clamp_single_calls(struct kunit *test)
 {
-	const struct pm_func_view *view;
+	const struct kp_func_view *view;
 	int fast, i;
 
 	for (fast = 0; fast < 2; fast++) {
@@ -100,11 +100,11 @@ static void sum_tree__never_shows_a_fall_and_forgets_no_debt(struct kunit *test)
 
 static void expect_paths_add_up(struct rig *rig, int func)
 {
-	const struct pm_func_view *view = rig_view(rig, func);
+	const struct kp_func_view *view = rig_view(rig, func);
 	s64 self = view->spilled ? view->spilled->self : 0;
-	const struct pm_node_view *node;
+	const struct kp_node_view *node;
 
-	pm_array_for_each(node, &rig->snap->nodes) {
+	kp_array_for_each(node, &rig->snap->nodes) {
 		KUNIT_ASSERT_TRUE(rig->test, node->sums.self >= 0 && node->sums.total >= node->sums.self);
 		self += node->node->func == rig->funcs[func] ? node->sums.self : 0;
 	}
@@ -118,11 +118,11 @@ static void sum_tree__keeps_noisy_paths_adding_up(struct kunit *test)
 	int i;
 
 	prandom_seed_state(&random, 1);
-	for (i = 0; i < 600 * pm_test_rounds; i++) {
-		int func = pm_test_below(&random, 3);
+	for (i = 0; i < 600 * kp_test_rounds; i++) {
+		int func = kp_test_below(&random, 3);
 
-		call_from(rig, pm_test_below(&random, RIG_FUNCS), func,
-			  (s64)pm_test_below(&random, 31) - 15);
+		call_from(rig, kp_test_below(&random, RIG_FUNCS), func,
+			  (s64)kp_test_below(&random, 31) - 15);
 		expect_paths_add_up(rig, func);
 	}
 }
@@ -131,13 +131,13 @@ static void sum_tree__gives_roots_their_childrens_sums(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.nodes = 3);
 
-	rig_interrupt(rig, PM_LEVEL_SOFTIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_SOFTIRQ, true);
 	call_from(rig, FUNC_A, FUNC_B, 100);
 	rig_call(rig, FUNC_B, 20);
 	rig_call(rig, FUNC_C, 3);
 	rig_interrupt_end(rig);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->roots[PM_LEVEL_SOFTIRQ].total, 120);
-	KUNIT_EXPECT_EQ(test, rig->snap->roots[PM_ROOT_TRUNCATED].total, 3);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->roots[KP_LEVEL_SOFTIRQ].total, 120);
+	KUNIT_EXPECT_EQ(test, rig->snap->roots[KP_ROOT_TRUNCATED].total, 3);
 }
 
 static struct kunit_case sums_cases[] = {
@@ -152,8 +152,8 @@ static struct kunit_case sums_cases[] = {
 };
 
 static struct kunit_suite sums_suite = {
-	.name = "pm_sums",
-	.init = pm_test_watch_memory,
+	.name = "kp_sums",
+	.init = kp_test_watch_memory,
 	.test_cases = sums_cases,
 };
 kunit_test_suite(sums_suite);

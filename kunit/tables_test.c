@@ -5,10 +5,10 @@
 
 static char *render(struct rig *rig)
 {
-	struct pm_buffer *buf = pm_test_buffer(rig->test);
+	struct kp_buffer *buf = kp_test_buffer(rig->test);
 
-	pm_render_tables(buf, rig_snapshot(rig));
-	return pm_test_squeezed_text(rig->test, buf);
+	kp_render_tables(buf, rig_snapshot(rig));
+	return kp_test_squeezed_text(rig->test, buf);
 }
 
 static void render_tables__puts_each_figure_in_its_column(struct kunit *test)
@@ -64,7 +64,7 @@ static void render_tables__names_roots_in_paths(struct kunit *test)
 	const char *text;
 
 	rig_set_slow(rig, 1);
-	rig_interrupt(rig, PM_LEVEL_HARDIRQ, true);
+	rig_interrupt(rig, KP_LEVEL_HARDIRQ, true);
 	rig_begin(rig, FUNC_A);
 	rig_call(rig, FUNC_B, 10);
 	rig_call(rig, FUNC_C, 10);
@@ -76,12 +76,12 @@ static void render_tables__names_roots_in_paths(struct kunit *test)
 static void render_tables__lists_the_twenty_largest_holders(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_counter *counter = rig_counter(rig, "held", PM_COUNTER_RESOURCE);
+	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	const char *text;
 	int i;
 
 	for (i = 1; i <= 30; i++)
-		pm_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, i), i, i, rig->now);
+		kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, i), i, i, rig->now);
 	text = render(rig);
 	EXPECT_HAS(test, text, " path\n30 1 30 30 30 0 [unknown]\n29 ");
 	EXPECT_HAS(test, text, "\n11 1 ");
@@ -98,8 +98,8 @@ static struct kunit_case tables_cases[] = {
 };
 
 static struct kunit_suite tables_suite = {
-	.name = "pm_tables",
-	.init = pm_test_watch_memory,
+	.name = "kp_tables",
+	.init = kp_test_watch_memory,
 	.test_cases = tables_cases,
 };
 kunit_test_suite(tables_suite);

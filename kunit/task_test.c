@@ -4,26 +4,26 @@
 #define MANY	1000
 #define THREADS	4
 
-static struct pm_task *add(struct pm_tasks *tasks, unsigned long key, int name)
+static struct kp_task *add(struct kp_tasks *tasks, unsigned long key, int name)
 {
-	struct pm_identity id = { .key = (void *)key };
-	struct pm_task *task;
+	struct kp_identity id = { .key = (void *)key };
+	struct kp_task *task;
 	unsigned long flags;
 
 	snprintf(id.name, sizeof(id.name), "name%d", name);
 	local_irq_save(flags);
-	task = pm_tasks_add(tasks, &id);
+	task = kp_tasks_add(tasks, &id);
 	local_irq_restore(flags);
 	return task;
 }
 
-static void fold(struct pm_tasks *tasks, struct pm_task *task)
+static void fold(struct kp_tasks *tasks, struct kp_task *task)
 {
 	unsigned long flags;
 
 	task->calls = 3;
 	local_irq_save(flags);
-	pm_tasks_fold(tasks, task);
+	kp_tasks_fold(tasks, task);
 	local_irq_restore(flags);
 }
 
@@ -34,16 +34,16 @@ static unsigned long key_of(unsigned long i)
 
 static void tasks_find__agrees_with_model(struct kunit *test)
 {
-	struct pm_task **live = pm_test_alloc(test, 2 * MANY * sizeof(*live));
-	struct pm_tasks *tasks = &RIG(test, .limits.tasks = MANY - RIG_CPUS)->rec->tasks;
+	struct kp_task **live = kp_test_alloc(test, 2 * MANY * sizeof(*live));
+	struct kp_tasks *tasks = &RIG(test, .limits.tasks = MANY - RIG_CPUS)->profile->tasks;
 	struct rnd_state random;
 	u32 step, count = 0;
 
 	prandom_seed_state(&random, 1);
 	for (step = 0; step < 20 * MANY; step++) {
-		u32 i = pm_test_below(&random, 2 * MANY);
+		u32 i = kp_test_below(&random, 2 * MANY);
 
-		KUNIT_ASSERT_PTR_EQ(test, pm_tasks_find(tasks, (void *)key_of(i)), live[i]);
+		KUNIT_ASSERT_PTR_EQ(test, kp_tasks_find(tasks, (void *)key_of(i)), live[i]);
 		if (live[i]) {
 			fold(tasks, live[i]);
 			live[i] = NULL;
@@ -54,16 +54,16 @@ static void tasks_find__agrees_with_model(struct kunit *test)
 			count += !!live[i];
 		}
 	}
-	KUNIT_EXPECT_EQ(test, pm_pool_used(&tasks->records), count);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&tasks->records), count);
 }
 
 static void expect_exited(struct rig *rig, u64 count)
 {
-	const struct pm_task_view *view;
+	const struct kp_task_view *view;
 	u64 exited = 0, calls = 0;
 
 	rig_snapshot(rig);
-	pm_array_for_each(view, &rig->snap->tasks) {
+	kp_array_for_each(view, &rig->snap->tasks) {
 		exited += view->sums.exited;
 		calls += view->sums.calls;
 	}
@@ -76,16 +76,16 @@ static void tasks_fold__bounds_a_storm_of_names(struct kunit *test)
 	struct rig *rig = RIG(test);
 	int i;
 
-	for (i = 0; i < 4 * PM_FOLDED_NAMES; i++)
-		fold(&rig->rec->tasks, add(&rig->rec->tasks, 64, i % 2 ? i : 0));
-	expect_exited(rig, 4 * PM_FOLDED_NAMES);
+	for (i = 0; i < 4 * KP_FOLDED_NAMES; i++)
+		fold(&rig->profile->tasks, add(&rig->profile->tasks, 64, i % 2 ? i : 0));
+	expect_exited(rig, 4 * KP_FOLDED_NAMES);
 	KUNIT_ASSERT_NOT_NULL(test, rig_task_view(rig, "name0", true));
-	KUNIT_EXPECT_EQ(test, rig_task_view(rig, "name0", true)->sums.exited, 2 * PM_FOLDED_NAMES);
+	KUNIT_EXPECT_EQ(test, rig_task_view(rig, "name0", true)->sums.exited, 2 * KP_FOLDED_NAMES);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "[other]", true));
 }
 
 struct race {
-	struct pm_tasks *tasks;
+	struct kp_tasks *tasks;
 	atomic_t wrong;
 };
 
@@ -95,17 +95,17 @@ static void come_and_go(void *arg, int thread)
 	struct race *race = arg;
 	int i;
 
-	for (i = 0; i < MANY * pm_test_rounds; i++) {
+	for (i = 0; i < MANY * kp_test_rounds; i++) {
 		unsigned long key = key_of(i * THREADS + thread);
-		struct pm_task *task = add(race->tasks, key, i % 3);
+		struct kp_task *task = add(race->tasks, key, i % 3);
 
 		if (!(i % 100))
 			schedule();
-		if (!task || pm_tasks_find(race->tasks, (void *)key) != task)
+		if (!task || kp_tasks_find(race->tasks, (void *)key) != task)
 			atomic_inc(&race->wrong);
 		if (task)
 			fold(race->tasks, task);
-		if (pm_tasks_find(race->tasks, (void *)key))
+		if (kp_tasks_find(race->tasks, (void *)key))
 			atomic_inc(&race->wrong);
 	}
 }
@@ -113,48 +113,48 @@ static void come_and_go(void *arg, int thread)
 static void tasks_fold__is_safe_between_threads(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct race race = { &rig->rec->tasks };
+	struct race race = { &rig->profile->tasks };
 
-	pm_test_threads(test, THREADS, come_and_go, &race);
+	kp_test_threads(test, THREADS, come_and_go, &race);
 	KUNIT_EXPECT_EQ(test, atomic_read(&race.wrong), 0);
-	expect_exited(rig, THREADS * MANY * pm_test_rounds);
+	expect_exited(rig, THREADS * MANY * kp_test_rounds);
 }
 
 static void task_deepen__takes_a_stack_only_when_needed(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
-	struct pm_pool *stacks = &rig->rec->tasks.stacks;
+	struct kp_pool *stacks = &rig->profile->tasks.stacks;
 	int depth;
 
 	for (depth = 1; depth <= RIG_DEPTH; depth++) {
 		rig_begin(rig, depth % RIG_FUNCS);
-		KUNIT_EXPECT_EQ(test, pm_pool_used(stacks), depth > PM_SHALLOW_DEPTH);
+		KUNIT_EXPECT_EQ(test, kp_pool_used(stacks), depth > KP_SHALLOW_DEPTH);
 	}
 	while (rig->cpu->running->depth)
 		rig_return(rig);
 	rig_die(rig, &rig->tasks[0]);
-	KUNIT_EXPECT_EQ(test, pm_pool_used(stacks), 0);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(stacks), 0);
 	KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->tasks.count, 1);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.at->sums.max_depth, RIG_DEPTH);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.at->sums.max_stack, RIG_DEPTH * RIG_FRAME_BYTES);
 }
 
-/* What a reader sees between the two stores of pm_task_deepen(). */
+/* What a reader sees between the two stores of kp_task_deepen(). */
 static void task_frames__bears_a_stack_that_is_moving(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_task *task;
-	struct pm_frame *top;
+	struct kp_task *task;
+	struct kp_frame *top;
 	u32 count;
 
 	rig_begin(rig, FUNC_A);
 	task = rig->cpu->view->task;
 	top = task->top;
-	KUNIT_ASSERT_TRUE(test, pm_task_deepen(&rig->rec->tasks, task));
-	KUNIT_EXPECT_PTR_EQ(test, pm_task_frames(&rig->rec->tasks, task, &count), task->base);
+	KUNIT_ASSERT_TRUE(test, kp_task_deepen(&rig->profile->tasks, task));
+	KUNIT_EXPECT_PTR_EQ(test, kp_task_frames(&rig->profile->tasks, task, &count), task->base);
 	KUNIT_EXPECT_EQ(test, count, 2);
 	task->top = top;
-	pm_task_frames(&rig->rec->tasks, task, &count);
+	kp_task_frames(&rig->profile->tasks, task, &count);
 	KUNIT_EXPECT_EQ(test, count, 1);
 }
 
@@ -168,8 +168,8 @@ static struct kunit_case task_cases[] = {
 };
 
 static struct kunit_suite task_suite = {
-	.name = "pm_task",
-	.init = pm_test_watch_memory,
+	.name = "kp_task",
+	.init = kp_test_watch_memory,
 	.test_cases = task_cases,
 };
 kunit_test_suite(task_suite);

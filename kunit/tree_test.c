@@ -4,17 +4,17 @@
 #define NODES	1500
 #define THREADS	4
 
-static struct pm_node *child(struct rig *rig, struct pm_node *parent, int func)
+static struct kp_node *child(struct rig *rig, struct kp_node *parent, int func)
 {
-	return pm_tree_child(&rig->rec->tree, parent ?: rig->rec->tree.roots, rig->funcs[func]);
+	return kp_tree_child(&rig->profile->tree, parent ?: rig->profile->tree.roots, rig->funcs[func]);
 }
 
 /* Looks a node up without adding it, by leaving none free. */
-static struct pm_node *find(struct rig *rig, struct pm_node *parent, int func)
+static struct kp_node *find(struct rig *rig, struct kp_node *parent, int func)
 {
-	atomic64_t *free_list = &rig->rec->tree.nodes.head;
+	atomic64_t *free_list = &rig->profile->tree.nodes.head;
 	s64 head = atomic64_xchg(free_list, 0);
-	struct pm_node *node = child(rig, parent, func);
+	struct kp_node *node = child(rig, parent, func);
 
 	atomic64_set(free_list, head);
 	return node;
@@ -22,26 +22,26 @@ static struct pm_node *find(struct rig *rig, struct pm_node *parent, int func)
 
 /* Entry 0 is the root. */
 struct naive_node {
-	struct pm_node *node;
+	struct kp_node *node;
 	unsigned long funcs_above;
 	u16 children[RIG_FUNCS];
 };
 
 static void tree_child__agrees_with_model(struct kunit *test)
 {
-	struct naive_node *nodes = pm_test_alloc(test, (NODES + 1) * sizeof(*nodes));
+	struct naive_node *nodes = kp_test_alloc(test, (NODES + 1) * sizeof(*nodes));
 	struct rig *rig = RIG(test, .limits.nodes = NODES);
 	struct rnd_state random;
 	u32 i, count = 1;
 
 	prandom_seed_state(&random, 1);
-	nodes->node = &rig->rec->tree.roots[PM_LEVEL_SOFTIRQ];
+	nodes->node = &rig->profile->tree.roots[KP_LEVEL_SOFTIRQ];
 	for (i = 0; i < 10 * NODES; i++) {
-		struct naive_node *parent = &nodes[pm_test_below(&random, count)];
-		int func = pm_test_below(&random, RIG_FUNCS);
-		struct pm_node *known = parent->children[func] ? nodes[parent->children[func]].node :
+		struct naive_node *parent = &nodes[kp_test_below(&random, count)];
+		int func = kp_test_below(&random, RIG_FUNCS);
+		struct kp_node *known = parent->children[func] ? nodes[parent->children[func]].node :
 								 NULL;
-		struct pm_node *node;
+		struct kp_node *node;
 
 		KUNIT_ASSERT_PTR_EQ(test, find(rig, parent->node, func), known);
 		node = child(rig, parent->node, func);
@@ -50,7 +50,7 @@ static void tree_child__agrees_with_model(struct kunit *test)
 			continue;
 		}
 		KUNIT_ASSERT_TRUE(test, node && node->parent == parent->node &&
-				  node->func == rig->funcs[func] && node->level == PM_LEVEL_SOFTIRQ);
+				  node->func == rig->funcs[func] && node->level == KP_LEVEL_SOFTIRQ);
 		KUNIT_ASSERT_EQ(test, node->recursive, !!(parent->funcs_above & BIT(func)));
 		parent->children[func] = count;
 		nodes[count++] = (struct naive_node){ node, parent->funcs_above | BIT(func) };
@@ -60,13 +60,13 @@ static void tree_child__agrees_with_model(struct kunit *test)
 
 struct race {
 	struct rig *rig;
-	struct pm_node *seen[THREADS][NODES];
+	struct kp_node *seen[THREADS][NODES];
 };
 
 static void build_same_tree(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct pm_node **seen = race->seen[thread];
+	struct kp_node **seen = race->seen[thread];
 	int i;
 
 	for (i = 0; i < NODES; i++) {
@@ -79,16 +79,16 @@ static void build_same_tree(void *arg, int thread)
 
 static void tree_child__gives_threads_the_same_nodes(struct kunit *test)
 {
-	struct race *race = pm_test_alloc(test, sizeof(*race));
+	struct race *race = kp_test_alloc(test, sizeof(*race));
 	int round, i;
 
-	for (round = 0; round < pm_test_rounds; round++) {
+	for (round = 0; round < kp_test_rounds; round++) {
 		race->rig = RIG(test, .limits.nodes = NODES + THREADS);
-		pm_test_threads(test, THREADS, build_same_tree, race);
+		kp_test_threads(test, THREADS, build_same_tree, race);
 		for (i = 1; i < THREADS; i++)
 			KUNIT_EXPECT_EQ(test, memcmp(race->seen[i], race->seen[0],
 						     sizeof(race->seen[0])), 0);
-		KUNIT_EXPECT_EQ(test, pm_pool_used(&race->rig->rec->tree.nodes), NODES);
+		KUNIT_EXPECT_EQ(test, kp_pool_used(&race->rig->profile->tree.nodes), NODES);
 		rig_destroy(race->rig);
 	}
 }
@@ -96,19 +96,19 @@ static void tree_child__gives_threads_the_same_nodes(struct kunit *test)
 static void tree_prune__keeps_marked_paths_once(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct pm_node *a = child(rig, NULL, FUNC_A), *b = child(rig, a, FUNC_B);
-	struct pm_tree *tree = &rig->rec->tree;
+	struct kp_node *a = child(rig, NULL, FUNC_A), *b = child(rig, a, FUNC_B);
+	struct kp_tree *tree = &rig->profile->tree;
 
 	child(rig, b, FUNC_C);
 	child(rig, NULL, FUNC_D);
-	pm_tree_keep(b);
-	pm_tree_prune(tree);
-	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 2);
+	kp_tree_keep(b);
+	kp_tree_prune(tree);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&tree->nodes), 2);
 	KUNIT_EXPECT_PTR_EQ(test, find(rig, NULL, FUNC_A), a);
 	KUNIT_EXPECT_PTR_EQ(test, find(rig, a, FUNC_B), b);
 	KUNIT_EXPECT_NULL(test, find(rig, b, FUNC_C));
-	pm_tree_prune(tree);
-	KUNIT_EXPECT_EQ(test, pm_pool_used(&tree->nodes), 0);
+	kp_tree_prune(tree);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&tree->nodes), 0);
 }
 
 /* The module of a unloads, b takes its address, and a comes back elsewhere. */
@@ -116,15 +116,15 @@ static void tree_rehash__follows_a_function(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
 	unsigned long ip = rig->funcs[FUNC_A]->ip;
-	struct pm_recording *rec = rig->rec;
+	struct kp_profile *profile = rig->profile;
 
 	rig_call(rig, FUNC_A, 100);
-	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_A], 0);
-	pm_funcs_place(&rec->funcs, rig->funcs[FUNC_B], ip);
+	kp_funcs_place(&profile->funcs, rig->funcs[FUNC_A], 0);
+	kp_funcs_place(&profile->funcs, rig->funcs[FUNC_B], ip);
 	rig_rehash(rig);
 	rig_call(rig, FUNC_B, 20);
-	rig->funcs[FUNC_A]->exit = PM_EXIT_SWAP;
-	KUNIT_ASSERT_EQ(test, pm_recording_add_func(rec, rig->funcs[FUNC_A], ip + 4096), 0);
+	rig->funcs[FUNC_A]->exit = KP_EXIT_SWAP;
+	KUNIT_ASSERT_EQ(test, kp_profile_add_func(profile, rig->funcs[FUNC_A], ip + 4096), 0);
 	rig_rehash(rig);
 	rig_call(rig, FUNC_A, 3);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.self, 103);
@@ -135,7 +135,7 @@ static void tree_rehash__follows_a_function(struct kunit *test)
 /* As other CPUs do for a moment, when they race to another function's first call. */
 static void take_blank_histograms(struct rig *rig)
 {
-	while (pm_pool_get(&rig->rec->tree.histograms))
+	while (kp_pool_get(&rig->profile->tree.histograms))
 		;
 }
 
@@ -146,8 +146,8 @@ static void tree_histogram__of_few_functions_needs_no_blank(struct kunit *test)
 	take_blank_histograms(rig);
 	rig_call(rig, FUNC_A, 100);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 100);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_PATHS], 0);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_HISTOGRAM], 0);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_PATHS], 0);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_HISTOGRAM], 0);
 }
 
 static void tree_histogram__loss_leaves_calls_exact(struct kunit *test)
@@ -160,7 +160,7 @@ static void tree_histogram__loss_leaves_calls_exact(struct kunit *test)
 	rig_call(rig, FUNC_A, 100);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 200);
 	KUNIT_EXPECT_EQ(test, rig->snap->returned, 2);
-	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[PM_LOST_HISTOGRAM], 2);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_HISTOGRAM], 2);
 }
 
 static struct kunit_case tree_cases[] = {
@@ -174,8 +174,8 @@ static struct kunit_case tree_cases[] = {
 };
 
 static struct kunit_suite tree_suite = {
-	.name = "pm_tree",
-	.init = pm_test_watch_memory,
+	.name = "kp_tree",
+	.init = kp_test_watch_memory,
 	.test_cases = tree_cases,
 };
 kunit_test_suite(tree_suite);

@@ -13,8 +13,8 @@ deb: ## Build the Debian packages, in build/deb/
 	cp -a --parents Makefile Kbuild VERSION README.md Documentation examples include \
 		module tools/kprof $(PACKAGING) '$(DEB_TREE)'
 	cp -a $(PACKAGING)/debian '$(DEB_TREE)'
-	printf '%s\n' 'prof-metrics ($(PM_VERSION)) unstable; urgency=medium' '' \
-		'  * Version $(PM_VERSION).' '' \
+	printf '%s\n' 'prof-metrics ($(KP_VERSION)) unstable; urgency=medium' '' \
+		'  * Version $(KP_VERSION).' '' \
 		" -- $$(sed -n 's/^Maintainer: //p' $(PACKAGING)/debian/control)  $$(date -uR \
 			-d @$${SOURCE_DATE_EPOCH:-$$(date +%s)})" >'$(DEB_TREE)/debian/changelog'
 	cd '$(DEB_TREE)' && env -u MAKEFLAGS -u BUILD -u DESTDIR -u PREFIX \

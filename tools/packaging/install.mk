@@ -7,11 +7,11 @@ BUILD ?= build
 RST2MAN ?= rst2man
 
 PACKAGING := tools/packaging
-PM_VERSION := $(shell cat VERSION)
+KP_VERSION := $(shell cat VERSION)
 
 # Whatever PREFIX is, modprobe and DKMS look only here.
 MODULES_DIR := $(DESTDIR)/lib/modules
-DKMS_DIR := $(DESTDIR)/usr/src/prof_metrics-$(PM_VERSION)
+DKMS_DIR := $(DESTDIR)/usr/src/prof_metrics-$(KP_VERSION)
 
 PREFIX_DIR := $(DESTDIR)$(PREFIX)
 DATA_DIR := $(PREFIX_DIR)/share/prof_metrics
@@ -20,12 +20,12 @@ MAN_DIR := $(PREFIX_DIR)/share/man/man1
 MAN_PAGES := $(patsubst Documentation/kprof/%.rst,%.1,\
 	$(wildcard Documentation/kprof/kprof*.rst))
 DKMS_SOURCES = Kbuild VERSION $(shell find include module -type f \
-	\( -name '*.[chS]' ! -name '*.mod.c' -o -name Kbuild \))
+	\( -name '*.[chS]' ! -name '*.mod.c' ! -name offsets.h -o -name Kbuild \))
 
 PATH := $(PATH):/usr/sbin:/sbin
 PUT := install -D -m 644
 # $(call fill_in,TEMPLATE,DESTINATION)
-fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@VERSION@|$(PM_VERSION)|g' $(1) | \
+fill_in = sed 's|@PREFIX@|$(PREFIX)|g; s|@VERSION@|$(KP_VERSION)|g' $(1) | \
 	$(PUT) /dev/stdin '$(2)'
 # $(call prune,DIRECTORY): remove it, and those below it, if they are empty.
 prune = test ! -d '$(1)' || find '$(1)' -depth -type d -empty -delete
@@ -95,9 +95,9 @@ install-dkms-sources:
 	$(call fill_in,$(PACKAGING)/dkms.conf.in,$(DKMS_DIR)/dkms.conf)
 
 install-dkms: install-dkms-sources install-tools install-headers ## Like install, but DKMS rebuilds the module for each new kernel
-	$(if $(DESTDIR),,dkms install prof_metrics/$(PM_VERSION))
+	$(if $(DESTDIR),,dkms install prof_metrics/$(KP_VERSION))
 
 uninstall-dkms: uninstall-tools uninstall-headers ## Undo "make install-dkms"
-	$(if $(DESTDIR),,test -z "$$(dkms status prof_metrics/$(PM_VERSION))" || \
-		dkms remove prof_metrics/$(PM_VERSION) --all)
+	$(if $(DESTDIR),,test -z "$$(dkms status prof_metrics/$(KP_VERSION))" || \
+		dkms remove prof_metrics/$(KP_VERSION) --all)
 	rm -rf '$(DKMS_DIR)'

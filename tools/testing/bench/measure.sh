@@ -59,8 +59,8 @@ memory_in_use() {
 # Loads. None runs in a pipeline, whose other commands would run in its time.
 
 fixture() {
-	echo "$*" >/dev/pm_fixture
-	cat /dev/pm_fixture
+	echo "$*" >/dev/kp_fixture
+	cat /dev/kp_fixture
 }
 
 load_everywhere() {
@@ -260,7 +260,7 @@ clean_up() {
 	set +e
 	[ -z "$attached" ] || "detach_$tool" >/dev/null 2>&1
 	[ ! -d $sysfs ] || rmmod prof_metrics
-	[ ! -c /dev/pm_fixture ] || rmmod pm_fixture
+	[ ! -c /dev/kp_fixture ] || rmmod kp_fixture
 	cd / && rm -rf "$scratch"
 }
 
@@ -268,7 +268,7 @@ check_machine() {
 	[ "$(id -u)" = 0 ] || die "this needs root"
 	[ -d "$products/modules" ] || die "run \"$0 build\" first"
 	[ ! -d $sysfs ] || die "prof_metrics is in use: unload it first"
-	[ ! -c /dev/pm_fixture ] || die "pm_fixture is in use: unload it first"
+	[ ! -c /dev/kp_fixture ] || die "kp_fixture is in use: unload it first"
 	case $tool in
 	function_*)
 		if [ "$(cat $tracing/current_tracer)" != nop ] ||
@@ -288,7 +288,7 @@ measure() {
 	trap clean_up EXIT
 	trap 'exit 1' HUP INT TERM
 	cd "$scratch"
-	insmod "$products/modules/pm_fixture.ko"
+	insmod "$products/modules/kp_fixture.ko"
 
 	case $tool:$load in
 	budget:* | *:dump | *:everywhere) runs=1 ;;
@@ -372,7 +372,7 @@ build() {
 	mkdir -p "$products/modules" "$products/bin"
 	make -C "$checkout" KDIR="$kdir" all tools
 	make -C "$kdir" M="$fixture" modules
-	cp "$checkout/prof_metrics.ko" "$fixture/pm_fixture.ko" "$products/modules"
+	cp "$checkout/prof_metrics.ko" "$fixture/kp_fixture.ko" "$products/modules"
 	cp "$checkout/tools/kprof/kprof" "$products/bin"
 	for program in busy_clock file_loop in_turns long_calls ping_pong syscall_loop tcp_loop; do
 		cc -O2 -o "$products/bin/$program" "$checkout/tools/testing/workload/$program.c"

@@ -11,15 +11,15 @@ _LIVE = 1_000_000
 
 def _pairs(guest: Guest) -> tuple[float, float]:
     """Return the cost of a pair inside a hooked call, and outside."""
-    return (instructions(guest, "pm_memory", "pairs"),
-            instructions(guest, "pm_memory", "pairs_outside"))
+    return (instructions(guest, "kp_memory", "pairs"),
+            instructions(guest, "kp_memory", "pairs_outside"))
 
 
 @part("slab", kernels=("6.1", "6.12"))
 def slab(bench: Bench) -> None:
     """Instructions that track=slab adds to a kmalloc and kfree pair."""
     with bench.guest() as guest:
-        guest.insmod("pm_memory")
+        guest.insmod("kp_memory")
         guest.insmod(filter="pmm_*")
         base, _ = _pairs(guest)
         guest.write(f"{SYSFS}/track", "slab\n")
@@ -27,7 +27,7 @@ def slab(bench: Bench) -> None:
         before = numbers(guest.read(METRICS))
         require(before["slab_total_count"] > 1000, "no pair was tracked")
 
-        guest.run(f"echo leak {_LIVE} 8 >/sys/module/pm_memory/parameters/run",
+        guest.run(f"echo leak {_LIVE} 8 >/sys/module/kp_memory/parameters/run",
                   timeout=600)
         full, full_untracked = (cost - base for cost in _pairs(guest))
         after = numbers(guest.read(METRICS))

@@ -41,9 +41,9 @@ def metrics(bench: Bench) -> None:
     """Instructions for each kind of update by a client."""
     with bench.guest() as guest:
         guest.insmod()
-        guest.insmod("pm_client")
+        guest.insmod("kp_client")
         guest.write(f"{SYSFS}/filter", "pmc_measure\n")
-        costs = [round(instructions(guest, "pm_client", f"cost {name}"))
+        costs = [round(instructions(guest, "kp_client", f"cost {name}"))
                  for name, _, _ in _UPDATES]
         seen = numbers(guest.read(METRICS))
         limits = {"counter": 2} if guest.kernel.arch == "amd64" else {}

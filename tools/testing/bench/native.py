@@ -24,9 +24,9 @@ _TIMEOUT = 300
 _PATHS = {
     "call": 'trampoline.S, "call" exit',
     "swap": 'trampoline.S, "swap" exit',
-    "fast": "core/fast.h",
-    "clockless": "core/fast.h without the clock",
-    "slow": "core/stack.c",
+    "fast": "profile/fast.h",
+    "clockless": "profile/fast.h without the clock",
+    "slow": "profile/stack.c",
 }
 _SHAPES = {
     "entry": "no exit hook, every return predicted",
@@ -48,7 +48,7 @@ def _note_cpu(bench: Bench) -> None:
 def _link_uml(work: Path) -> Path:
     out = source.build("uml")
     build.sync(work / "src")
-    trampoline = work / "src/module/hooks/x86/trampoline.S"
+    trampoline = work / "src/module/arch/x86/trampoline.S"
     (work / "trampoline.inc").write_text(
         re.sub(r"^#include.*", "", trampoline.read_text(), flags=re.M))
     (work / "Kbuild").write_text(f"subdir-asflags-y := -I{work}\n"

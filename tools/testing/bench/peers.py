@@ -75,7 +75,7 @@ def accuracy(bench: Bench) -> None:
         # All of a system call but its function: the way in and out.
         frame = measure(guest, "", "getppid", 100).bare
         for tool in _tools(guest):
-            rule = "pm_fixture:pmf_work" if tool == "bpftrace" else "pmf_work"
+            rule = "kp_fixture:pmf_work" if tool == "bpftrace" else "pmf_work"
             run = measure(guest, rule, "work", 200, tool, "pmf_work")
             _report_error(bench, f"{tool}: a leaf of {_WORK} instructions",
                           run.saw("calls"), _WORK)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Drive the fixtures pm_client and pm_memory, and read sites from a dump."""
+"""Drive the fixtures kp_client and kp_memory, and read sites from a dump."""
 
 import collections
 
@@ -32,16 +32,16 @@ class Driver:
 
 
 def load_client(guest: Guest, **settings: object) -> tuple[Profiler, Driver]:
-    """Load the profiler and pm_client, and then write the settings."""
+    """Load the profiler and kp_client, and then write the settings."""
     profiler = load(guest, fixture=False)
-    client = Driver(guest, "pm_client")
+    client = Driver(guest, "kp_client")
     profiler.set(**settings)
     return profiler, client
 
 
 def load_memory(guest: Guest, **parameters: object) -> tuple[Profiler, Driver]:
-    """Load pm_memory, and then the profiler, by default on its functions."""
-    memory = Driver(guest, "pm_memory")
+    """Load kp_memory, and then the profiler, by default on its functions."""
+    memory = Driver(guest, "kp_memory")
     parameters = {"filter": "pmm_*", "track": "slab", **parameters}
     return load(guest, fixture=False, **parameters), memory
 

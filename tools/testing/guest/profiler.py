@@ -23,7 +23,7 @@ SYSFS = "/sys/kernel/prof_metrics"
 METRICS = "/proc/net/prof_metrics"
 DUMP = "/proc/net/prof_dump"
 PREVIEW = "/proc/net/prof_preview"
-FIXTURE = "/dev/pm_fixture"
+FIXTURE = "/dev/kp_fixture"
 
 # Hook little else where callers' times are checked to the instruction: kprobes
 # that share a hash chain cost more than was calibrated.
@@ -327,21 +327,21 @@ class Profiler:
         return Dump(self.guest.read(PREVIEW))
 
     def fixture(self, *commands: str) -> dict[str, int]:
-        """Run commands of pm_fixture; return what the last one says."""
+        """Run commands of kp_fixture; return what the last one says."""
         return numbers(self.guest.run(
             "\n".join([*map(fixture_command, commands),
                        f"cat {FIXTURE}"])).stdout)
 
 
 def fixture_command(command: str) -> str:
-    """Return the shell's words for a command of pm_fixture."""
+    """Return the shell's words for a command of kp_fixture."""
     return f"echo {shlex.quote(command)} >{FIXTURE}"
 
 
 def load(guest: Guest, fixture: bool = True, **parameters: Any) -> Profiler:
-    """Load pm_fixture, and then the profiler with these parameters."""
+    """Load kp_fixture, and then the profiler with these parameters."""
     if fixture:
-        guest.insmod("pm_fixture")
+        guest.insmod("kp_fixture")
     guest.insmod(**parameters)
     return Profiler(guest)
 

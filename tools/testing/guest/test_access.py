@@ -67,18 +67,18 @@ def test_snapshots__held_open_take_bounded_memory(guest):
 def test_snapshots__one_that_does_not_fit_fails_to_open(guest):
     profiler = load(guest, filter="pmf_*", max_snapshot_mb=1)
     guest.run("for _ in $(seq 10); do "
-              "echo paths 1 30000 >/dev/pm_fixture; sleep 1; done")
+              "echo paths 1 30000 >/dev/kp_fixture; sleep 1; done")
     assert numbers(guest.run(f"hold_open {DUMP} 1").stdout)["opened"] == 0
     profiler.set(reset=1)
     assert not profiler.dump().calls()
 
 
 def test_outputs__hold_no_kernel_address(guest):
-    profiler = load(guest, filter="pmf_*,tcp_s*,:mod:pm_twin", slow_ns=1000,
+    profiler = load(guest, filter="pmf_*,tcp_s*,:mod:kp_twin", slow_ns=1000,
                     track="slab")
-    guest.insmod("pm_twin")
+    guest.insmod("kp_twin")
     guest.run("tcp_loop 10")
-    guest.rmmod("pm_twin")
+    guest.rmmod("kp_twin")
     profiler.fixture("tree 10", "sleepers 3")
     profiler.preview("tcp_* __traceiter_sched_*")
     profiler.refusal("filter", "nonsense")

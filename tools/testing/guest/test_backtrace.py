@@ -48,7 +48,7 @@ def test_a_backtrace_keeps_its_frames(guest):
 @pytest.mark.frame_pointer
 def test_a_backtrace_passes_a_module_and_a_sleeping_task(guest):
     profiler = load(guest)
-    need_btf(guest, "pm_fixture")
+    need_btf(guest, "kp_fixture")
     unhooked = backtrace(guest)
     profiler.set(filter="pmf_* vfs_write schedule")
     assert backtrace(guest) == unhooked
@@ -82,11 +82,11 @@ def test_exits_of_the_kernel(guest):
 def test_exits_at_the_edges_of_the_calling_convention(guest, when):
     profiler = load(guest, fixture=False)
     if when == "while_loading":
-        profiler.set(filter="pms_*:mod:pm_shapes")
-    guest.insmod("pm_shapes")
-    profiler.set(filter="pms_*:mod:pm_shapes")
+        profiler.set(filter="pms_*:mod:kp_shapes")
+    guest.insmod("kp_shapes")
+    profiler.set(filter="pms_*:mod:kp_shapes")
     # Newer versions of pahole leave out functions with a hidden argument.
-    btf = guest.run("cat /sys/kernel/btf/pm_shapes", check=False).stdout
+    btf = guest.run("cat /sys/kernel/btf/kp_shapes", check=False).stdout
 
     found = exits(profiler)
     assert len(found) == 15
@@ -148,5 +148,5 @@ def test_an_oops_names_the_frames_that_the_unwinder_missed(guest):
     assert not dump.losses() and dump.calls()["pmt_crash"] == 1
     guest.rmmod()
     guest.check_log()
-    # The dead task still holds /proc/pm_target, so that cannot unload.
+    # The dead task still holds /proc/kp_target, so that cannot unload.
     guest.close()

@@ -12,7 +12,7 @@ CALLERS = sorted(set(ALL) - set(CALLEES))
 # Who hooks what: the profiler, and the other tracer.
 SPLITS = {"same": (ALL, ALL), "callers": (CALLERS, CALLEES),
           "callees": (CALLEES, CALLERS)}
-PATCH = "/sys/kernel/livepatch/pm_patch"
+PATCH = "/sys/kernel/livepatch/kp_patch"
 
 each_tracer = pytest.mark.parametrize("tracer", OPTIONS)
 each_order = pytest.mark.parametrize("order", ["ours_first", "ours_last"])
@@ -29,7 +29,7 @@ def reachable(tracer, functions):
             name in ("pmt_plain", "pmt_tail", "pmt_outer")]
 
 
-def start_both(guest, order, ours, tracer, theirs, module="pm_target"):
+def start_both(guest, order, ours, tracer, theirs, module="kp_target"):
     profiler = load(guest, fixture=False)
     if order == "ours_first":
         profiler.set(filter=" ".join(ours))
@@ -181,7 +181,7 @@ def test_a_live_patch_applies_and_is_counted(guest, patchable, order):
     profiler = load(guest, fixture=False)
     if order == "ours_first":
         profiler.set(filter="pmt_plain")
-    guest.insmod("pm_patch")
+    guest.insmod("kp_patch")
     await_transition(guest)
     profiler.set(filter="pmt_plain")
     guest.write(TARGET, "tail 10")
@@ -213,7 +213,7 @@ def test_a_live_patch_waits_for_hooked_sleepers(guest, patchable, hooked,
     guest.write(TARGET, "close")
     sleeper = guest.start(f"echo tail_mixed >{TARGET}")
     guest.write(TARGET, "await 1")
-    guest.insmod("pm_patch")
+    guest.insmod("kp_patch")
     guest.run("sleep 3")
     assert guest.read(f"{PATCH}/transition") == "1\n"
     guest.write(TARGET, "open")

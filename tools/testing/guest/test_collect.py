@@ -53,10 +53,10 @@ def test_track__a_refusal_changes_nothing(guest, word):
 
 def test_track__undoes_a_half_start(guest):
     profiler = load(guest, fixture=False)
-    guest.insmod("pm_named", "name=locks_contended")
+    guest.insmod("kp_named", "name=locks_contended")
     assert "locks_contended is taken" in profiler.refusal("track", "net locks")
     assert "net_rx_packets" not in profiler.dump().metrics
-    guest.rmmod("pm_named")
+    guest.rmmod("kp_named")
     profiler.set(track="net locks")
     guest.run("datagrams 3 1 0")
     assert profiler.dump().metrics["net_rx_packets"] == 3
@@ -158,7 +158,7 @@ def test_net__counts_a_packet_once_if_the_driver_is_busy(guest):
 def test_net__times_each_softirq(guest):
     profiler = load(guest, track="net")
     guest.run(f"cat {METRICS} /proc/softirqs >a; datagrams 30 1 0; "
-              "echo tasklet 20 0 500000 >/dev/pm_fixture; "
+              "echo tasklet 20 0 500000 >/dev/kp_fixture; "
               f"cat {METRICS} /proc/softirqs >b")
 
     def read(name):

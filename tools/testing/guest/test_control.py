@@ -106,7 +106,7 @@ def test_parameters__a_bad_one_fails_the_load_cleanly(guest):
 @pytest.mark.parametrize("when", ("before", "after"))
 def test_ftrace_disabled__never_silent_zeros(guest, when):
     need_ftrace_switch(guest)
-    guest.insmod("pm_fixture")
+    guest.insmod("kp_fixture")
     if when == "before":
         guest.write(FTRACE_ENABLED, "0")
     guest.insmod()

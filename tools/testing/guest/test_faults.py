@@ -16,10 +16,10 @@ MODULE = "/run/pm/modules/prof_metrics.ko"
 DEBUG = "/sys/kernel/debug"
 TREE = {"pmf_top": 1, "pmf_middle": 2, "pmf_leaf": 6}
 NEVER = 10**9
-VICTIM = "/sys/module/pm_starve/parameters/victim"
-NTH_OF_INIT = "/sys/module/pm_at_init/parameters/nth"
+VICTIM = "/sys/module/kp_starve/parameters/victim"
+NTH_OF_INIT = "/sys/module/kp_at_init/parameters/nth"
 # How many single allocations of an action fail, besides each call path.
-SAMPLES = int(os.environ.get("PM_FAULT_SAMPLES", 20))
+SAMPLES = int(os.environ.get("KP_FAULT_SAMPLES", 20))
 
 pytestmark = pytest.mark.full
 
@@ -54,7 +54,7 @@ class Failures:
 
     def _each_path(self, action, spare):
         """Fail each call path that allocates, until a run meets no new one."""
-        self.guest.insmod("pm_starve", **({"spare": spare} if spare else {}))
+        self.guest.insmod("kp_starve", **({"spare": spare} if spare else {}))
         self.guest.write(f"{DEBUG}/failslab/probability", "0")
         for paths in itertools.count():
             self.guest.write(VICTIM, "0")
@@ -66,7 +66,7 @@ class Failures:
         self._record("figure", f"{paths} call paths failed in turn: "
                      f"{action[0]} {os.path.basename(action[1])}")
         self.guest.write(f"{DEBUG}/failslab/probability", "100")
-        self.guest.rmmod("pm_starve")
+        self.guest.rmmod("kp_starve")
 
     def _spread(self, action, samples):
         """Fail single allocations, which reaches deep into kernel functions.
@@ -81,7 +81,7 @@ class Failures:
             return self._run(action, *options, str(NEVER if loading else nth))
 
         if loading:
-            self.guest.insmod("pm_at_init")
+            self.guest.insmod("kp_at_init")
         outcome, output = run(NEVER)
         assert not outcome["errno"]
         yield 0, output
@@ -91,7 +91,7 @@ class Failures:
             outcome, output = run(nth, *["-a"] * (turn % 2))
             yield outcome["errno"], output
         if loading:
-            self.guest.rmmod("pm_at_init")
+            self.guest.rmmod("kp_at_init")
 
     def each(self, *action, samples=SAMPLES, spare=None):
         """Yield the errno and the output of each run."""
@@ -150,7 +150,7 @@ def check_writes(failures, profiler, name, before, after, **options):
 def test_writes_while_running(guest, failures):
     profiler = load(guest, filter="pmf_top,pmf_leaf")
     for name, before, after in [
-            ("filter", "pmf_top", "pmf_leaf pmf_twin:mod:pm_twin"),
+            ("filter", "pmf_top", "pmf_leaf pmf_twin:mod:kp_twin"),
             ("under", "", "pmf_middle"),
             ("preview", "", "pmf_leaf nothing"),
             ("pids", "", "1"),
@@ -188,7 +188,7 @@ def test_starting_kretprobes(guest, failures):
 def test_the_first_filter(guest, failures):
     profiler = load(guest)
     # Its scopes keep the profiler running, so it lists the functions once.
-    guest.insmod("pm_client")
+    guest.insmod("kp_client")
     check_writes(failures, profiler, "filter", "", "pmf_top")
 
 
@@ -196,11 +196,11 @@ def test_the_first_filter(guest, failures):
 def test_a_client_starts_the_profiler(guest, failures):
     """Its scopes do so, with nothing set up yet."""
     profiler = load(guest, fixture=False)
-    for error, _ in failures.each("insmod", "/run/pm/modules/pm_client.ko",
+    for error, _ in failures.each("insmod", "/run/pm/modules/kp_client.ko",
                                   samples=SAMPLES // 4):
         assert ("client_counter" in profiler.dump().metrics) != bool(error)
         if not error:
-            guest.rmmod("pm_client")
+            guest.rmmod("kp_client")
         restart_if_stopped(profiler)
 
 
@@ -210,8 +210,8 @@ def test_a_read_is_whole_or_fails(guest, failures):
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
     # Let the pools settle, and the list of modules that are loading grow.
-    guest.insmod("pm_starve")
-    guest.run("rmmod pm_starve; sleep 1")
+    guest.insmod("kp_starve")
+    guest.run("rmmod kp_starve; sleep 1")
     memory = profiler.dump().metrics["memory_bytes"]
 
     def texts(path):
@@ -241,19 +241,19 @@ def test_loading_succeeds_or_leaves_nothing(guest, failures):
 @on_debug_kernel
 def test_a_target_module_comes_and_goes(guest, failures):
     """Its functions are hooked or not, but never left hooked once it goes."""
-    profiler = load(guest, filter="pmf_top,:mod:pm_twin")
+    profiler = load(guest, filter="pmf_top,:mod:kp_twin")
     # Each run lists the kernel's functions, which is slow under KASAN.
-    for error, _ in failures.each("insmod", "/run/pm/modules/pm_twin.ko",
+    for error, _ in failures.each("insmod", "/run/pm/modules/kp_twin.ko",
                                   samples=0):
         restart_if_stopped(profiler)
         if not error:
-            guest.rmmod("pm_twin")
+            guest.rmmod("kp_twin")
         assert profiler.dump().hooked() == {"pmf_top"}
-    guest.insmod("pm_twin")
+    guest.insmod("kp_twin")
     assert not numbers(
-        guest.run("fail_nth -a 1 rmmod pm_twin").stderr)["errno"]
+        guest.run("fail_nth -a 1 rmmod kp_twin").stderr)["errno"]
     assert "pmf_twin" not in profiler.dump().hooked()
-    guest.insmod("pm_usurper")
+    guest.insmod("kp_usurper")
     profiler.set(enable=1)
     assert profile_a_tree(profiler) == {"pmf_top": 1}
 
@@ -295,7 +295,7 @@ def rounds(guest, count):
 @pytest.mark.kernels("6.12")
 @pytest.mark.backends("auto")
 def test_200_rounds_leak_nothing(guest, record_property):
-    guest.insmod("pm_fixture")
+    guest.insmod("kp_fixture")
     rounds(guest, 10)
     before = kernel_memory(guest)
     rounds(guest, 200)

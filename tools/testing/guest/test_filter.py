@@ -25,15 +25,15 @@ SYNTAX = (
     ("pmf_tail_* !*_tail_* pmf_tail_last", "tail_last"),
     ("pmf_top !no_such_function", "top"),
     ("pmf_top # pmf_leaf, [ ! \npmf_six#pmf_nine", "top six"),
-    ("pmf_top:mod:pm_fixture", "top"),
+    ("pmf_top:mod:kp_fixture", "top"),
     ("pmf_top:mod:pm-fixture", "top"),
-    ("pmf_top:mod:pm_fix*", "top"),
-    ("pmf_leaf !:mod:pm_fixture pmf_top", "top"),
-    ("pmf_p?ng !pmf_ping:mod:pm_fixture !pmf_pong:mod:other", "pong"),
-    ("pmf_top [pm_fixture]\npmf_leaf [pm_fixture]", "top leaf"),
+    ("pmf_top:mod:kp_fix*", "top"),
+    ("pmf_leaf !:mod:kp_fixture pmf_top", "top"),
+    ("pmf_p?ng !pmf_ping:mod:kp_fixture !pmf_pong:mod:other", "pong"),
+    ("pmf_top [kp_fixture]\npmf_leaf [kp_fixture]", "top leaf"),
     ("__ftrace_invalid_address___64\npmf_top\n"
-     "__ftrace_invalid_address___4 [pm_fixture]", "top"),
-    ("\ufeffpmf_top\r\n\r\n# note\r\npmf_leaf [pm_fixture] \r", "top leaf"),
+     "__ftrace_invalid_address___4 [kp_fixture]", "top"),
+    ("\ufeffpmf_top\r\n\r\n# note\r\npmf_leaf [kp_fixture] \r", "top leaf"),
     ("pmf_cloned", CLONES),
     ("pmf_cloned.isra.0", "cloned.isra.0"),
     ("pmf_cloned* !pmf_cloned", "cloned_not"),
@@ -45,12 +45,12 @@ REFUSED = (
     ("pmf_leaf pmf_nothing*", "no function matches pmf_nothing*"),
     ("pmf_lea", "pmf_lea"),
     ("PMF_LEAF", "PMF_LEAF"),
-    ("tcp_sendmsg:mod:pm_fixture", "tcp_sendmsg"),
+    ("tcp_sendmsg:mod:kp_fixture", "tcp_sendmsg"),
     ("pmf_[a-z", "pmf_[a-z"),
     ("pmf_leaf:mod:", "pmf_leaf:mod:"),
     ("pmf_leaf:traceoff", "pmf_leaf:traceoff"),
     ("pmf_leaf !", "!"),
-    ("pmf_leaf [pm_fixture", "[pm_fixture"),
+    ("pmf_leaf [kp_fixture", "[kp_fixture"),
     ("pmf_leaf %s%n%pK", "%s%n%pK"),
     ("pmf_leaf\0pmf_six", ""),
     ("pmf_leaf \udcff\x1b[2J", ""),
@@ -103,11 +103,11 @@ def test_ftrace__its_lists_can_be_piped_in(guest):
     assert profiler.dump().hooked() == {"pmf_ping", "pmf_pong", "tcp_sendmsg"}
 
     listed = guest.run(f"""
-        grep -F '[pm_fixture]' {TRACING}/available_filter_functions >list
+        grep -F '[kp_fixture]' {TRACING}/available_filter_functions >list
         cat list >{SYSFS}/filter
         grep -v ^__ftrace_invalid list | cut -d ' ' -f 1""").stdout.split()
     assert profiler.dump().hooked() == set(listed)
-    profiler.set(filter=":mod:pm_fixture")
+    profiler.set(filter=":mod:kp_fixture")
     assert profiler.dump().hooked() == set(listed)
 
 
@@ -166,9 +166,9 @@ def test_change__keeps_the_figures(guest):
 
 def test_preview__hooks_nothing(guest):
     profiler = load(guest, filter="pmf_top")
-    preview = profiler.preview("pmf_p?ng pmf_nothing :mod:pm_twin")
+    preview = profiler.preview("pmf_p?ng pmf_nothing :mod:kp_twin")
     assert {(r.name, r.module) for r in preview["function"]} == \
-        {("pmf_ping", "pm_fixture"), ("pmf_pong", "pm_fixture")}
+        {("pmf_ping", "kp_fixture"), ("pmf_pong", "kp_fixture")}
     assert {r.text: r.waiting for r in preview["unmatched"]} == \
-        {"pmf_nothing": 0, ":mod:pm_twin": 1}
+        {"pmf_nothing": 0, ":mod:kp_twin": 1}
     assert profiler.dump().hooked() == {"pmf_top"}

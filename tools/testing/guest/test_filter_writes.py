@@ -63,7 +63,7 @@ def test_bash__a_typo_loses_nothing(guest):
 @pytest.mark.one_kernel
 def test_page__may_end_anywhere(guest):
     profiler = load(guest)
-    text = "pmf_top [pm_fixture]\r\n# a b\n!pmf_six,pmf_leaf\n"
+    text = "pmf_top [kp_fixture]\r\n# a b\n!pmf_six,pmf_leaf\n"
     profiler.set(filter=text)
     expected = profiler.get("filter")
     assert len(expected.splitlines()) == 3

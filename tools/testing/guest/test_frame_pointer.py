@@ -135,5 +135,5 @@ def test_orc__no_interrupt_finds_an_entered_function_off_the_stack(guest):
     load(guest, fixture=False, filter="pmt_plain")
     chains = sampled_chains(guest, "plain 500000")
     assert sum(chain[0][0] == "pmt_plain" for chain in chains) > 100
-    assert not [chain for chain in chains if chain[0][0] == "pm_into_body" and
+    assert not [chain for chain in chains if chain[0][0] == "kp_into_body" and
                 chain[1][0] != "pmt_plain"]

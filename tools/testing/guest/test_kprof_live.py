@@ -33,7 +33,7 @@ def test_list__is_a_dry_run(guest):
     profiler = load(guest, filter="pmf_top")
     before = settings(profiler)
     result = kprof(guest, "list pmf_leaf 'pmf_mid*' vfs_write :mod:absent")
-    assert result.stdout == ("pmf_leaf [pm_fixture]\npmf_middle [pm_fixture]\n"
+    assert result.stdout == ("pmf_leaf [kp_fixture]\npmf_middle [kp_fixture]\n"
                              "vfs_write\n"
                              ":mod:absent # waits for its module\n")
     assert "3 functions would be hooked, and 0 skipped" in result.stderr
@@ -52,7 +52,7 @@ def test_list__is_a_dry_run(guest):
 def test_list__explains_what_cannot_be_hooked(guest):
     load(guest)
     result = kprof(guest, "list __x64_sys_getppid tcp_sendmgs ftrace_caller "
-                   "_etext_or_so vfs_read:mod:pm_fixture", status=1,
+                   "_etext_or_so vfs_read:mod:kp_fixture", status=1,
                    timeout=300)
     for pattern in [
             "__x64_sys_getppid matches nothing: it is only there as "
@@ -60,7 +60,7 @@ def test_list__explains_what_cannot_be_hooked(guest):
             "tcp_sendmgs .* misspelt.* Near names: tcp_sendmsg",
             "ftrace_caller .* ftrace cannot hook it",
             "_etext_or_so .* no such symbol[^.]*\n",
-            "vfs_read:mod:pm_fixture .* but the kernel itself has"]:
+            "vfs_read:mod:kp_fixture .* but the kernel itself has"]:
         assert re.search(pattern, result.stderr), result.stderr
 
 

@@ -23,10 +23,10 @@ def test_record__profiles_the_command_and_its_children_alone(guest):
     before = settings(profiler)
     guest.start(STRANGER)
     result = kprof(guest, "record -f 'pmf_*' -- sh -c 'sleep 0.1; "
-                   "sh -c \"echo tree 10 >/dev/pm_fixture\"; echo done'")
+                   "sh -c \"echo tree 10 >/dev/kp_fixture\"; echo done'")
     assert saved(guest).calls() == TREE
     assert result.stdout.startswith("done\n")
-    assert re.search(r"\n +60 .* pmf_leaf \[pm_fixture\]\n", result.stdout)
+    assert re.search(r"\n +60 .* pmf_leaf \[kp_fixture\]\n", result.stdout)
     assert re.search(r"Overhead removed: \d.*\nLost: nothing", result.stdout)
     assert settings(profiler) == before
 
@@ -64,8 +64,8 @@ def test_record__a_cgroup(guest):
     group = "/sys/fs/cgroup/kprof"
     guest.run(f"mkdir {group}")
     kprof(guest, f"record -f 'pmf_*' --cgroup {group} -- sh -c '"
-          f"echo empty 1 >/dev/pm_fixture; echo $$ >{group}/cgroup.procs; "
-          "echo tree 10 >/dev/pm_fixture'")
+          f"echo empty 1 >/dev/kp_fixture; echo $$ >{group}/cgroup.procs; "
+          "echo tree 10 >/dev/kp_fixture'")
     assert saved(guest).calls() == TREE
     guest.run(f"rmdir {group}")
 
@@ -73,7 +73,7 @@ def test_record__a_cgroup(guest):
 def test_record__for_a_time_and_to_stdout(guest):
     load(guest)
     result = kprof(guest, "record -f 'pmf_*' -d 1.5 -o - -- sh -c 'echo noise;"
-                   " echo tree 10 >/dev/pm_fixture; exec sleep 1000000'")
+                   " echo tree 10 >/dev/kp_fixture; exec sleep 1000000'")
     dump = Dump(result.stdout)
     assert dump.calls() == TREE
     assert 1.5e9 <= dump.system.time_ns - dump.system.start_ns < 3e9
@@ -154,7 +154,7 @@ def test_record__counters_cover_only_the_recording(guest):
 
 
 def test_record__finds_a_leak(guest):
-    memory = Driver(guest, "pm_memory")
+    memory = Driver(guest, "kp_memory")
     load(guest, fixture=False)
     script = f"{memory.words('leak 1000 512')}; {memory.words('tidy 9 512')}"
     result = kprof(guest, f"record -f 'pmm_*' --track slab -o x.gz -- "
@@ -194,7 +194,7 @@ def test_record__failures_name_the_cause_and_restore(guest):
     assert guest.run("ls; cat kprof.dump").stdout == "kprof.dump\nprecious\n"
 
     result = kprof(guest, "record -f 'pmf_*' -- sh -c "
-                   "'echo tree 10 >/dev/pm_fixture; exit 3'", status=1)
+                   "'echo tree 10 >/dev/kp_fixture; exit 3'", status=1)
     assert "sh exited with status 3" in result.stderr
     assert saved(guest).calls() == TREE
 
@@ -202,7 +202,7 @@ def test_record__failures_name_the_cause_and_restore(guest):
 def test_record__reads_rule_files_as_editors_leave_them(guest):
     load(guest)
     guest.write("/tmp/rules", "\ufeff# caf\xe9\r\n\r\n pmf_top \r\n"
-                "pmf_leaf [pm_fixture]\t# this too\r\npmf_empty")
+                "pmf_leaf [kp_fixture]\t# this too\r\npmf_empty")
     kprof(guest, f"record -f @rules -f pmf_middle {calling('tree 10')}")
     assert saved(guest).hooked() == {*TREE, "pmf_empty"}
 

@@ -27,7 +27,7 @@ def test_leak__shows_on_its_path_alone(guest):
         {"pmm_leak": 1000 * size, "pmm_tidy": size}
     assert {(site.at.partition("+")[0], site.module)
             for site in sites(dump, "slab")} == \
-        {("pmm_leak", "pm_memory"), ("pmm_tidy", "pm_memory")}
+        {("pmm_leak", "kp_memory"), ("pmm_tidy", "kp_memory")}
     assert not dump.losses()
 
     report = profiler.report()
@@ -45,7 +45,7 @@ def test_leak__shows_on_its_path_alone(guest):
 
 def test_sizes__are_what_was_allocated(guest):
     profiler, memory = load_memory(guest)
-    cache = int(guest.read("/sys/kernel/slab/pm_memory/slab_size"))
+    cache = int(guest.read("/sys/kernel/slab/kp_memory/slab_size"))
     assert cache >= 128
     for asked, given in (300, size_of(guest, 512)), (0, cache), \
             (5 * PAGE, 8 * PAGE):
@@ -169,18 +169,18 @@ def test_track_off__forgets_live_objects(guest):
 
 
 def test_unloaded_driver__keeps_its_names(guest):
-    profiler = load(guest, fixture=False, filter="pmm_*:mod:pm_memory",
+    profiler = load(guest, fixture=False, filter="pmm_*:mod:kp_memory",
                     track="slab")
-    Driver(guest, "pm_memory", careless=1)("leak 10 64")
+    Driver(guest, "kp_memory", careless=1)("leak 10 64")
     (before,) = sites(profiler.dump(), "slab")
-    guest.rmmod("pm_memory")
-    guest.insmod("pm_fixture")
+    guest.rmmod("kp_memory")
+    guest.insmod("kp_fixture")
 
     dump = profiler.dump()
     (after,) = sites(dump, "slab")
     assert after.at.startswith("pmm_leak+0x")
     assert (after.at, after.module, after.live, dump.path(after.node)) == \
-        (before.at, "pm_memory", 10, "pmm_leak")
+        (before.at, "kp_memory", 10, "pmm_leak")
 
 
 def test_full_pool__is_counted(guest):
@@ -207,8 +207,8 @@ def test_own_allocations__never_appear(guest):
     """The hooked functions here do nothing but call into the profiler."""
     profiler = load(guest, fixture=False, track="slab,pages",
                     filter="proc_reg_open,sysfs_kf_write,sysfs_kf_bin_write,"
-                    "do_one_initcall,pmm_leak:mod:pm_memory")
-    guest.insmod("pm_client")
+                    "do_one_initcall,pmm_leak:mod:kp_memory")
+    guest.insmod("kp_client")
     profiler.set(track="slab pages net locks", slow_ns=1, preview="tcp_*")
     profiler.append("filter", "tcp_*")
     profiler.set(reset=1)

@@ -222,12 +222,12 @@ def test_memory__is_counted_and_given_back(guest):
         return profiler.dump().metrics["memory_bytes"]
 
     # The profiler keeps the name of each module that it has met.
-    guest.insmod("pm_named")
-    guest.rmmod("pm_named")
+    guest.insmod("kp_named")
+    guest.rmmod("kp_named")
     before = held()
-    guest.insmod("pm_named")
+    guest.insmod("kp_named")
     assert held() > before
-    guest.rmmod("pm_named")
+    guest.rmmod("kp_named")
     assert held() == before
 
 
@@ -243,11 +243,11 @@ def test_memory__is_counted_and_given_back(guest):
     ("group=a-b", 'group name "a-b"')], ids=lambda text: text[:20])
 def test_register__refuses_with_the_cause(guest, parameters, cause):
     profiler, _ = load_client(guest)
-    assert guest.insmod("pm_named", parameters, check=False).status
+    assert guest.insmod("kp_named", parameters, check=False).status
     assert cause in profiler.get("error")
     assert cause in guest.log()
     assert "named_first" not in profiler.dump().metrics
-    guest.insmod("pm_named")
+    guest.insmod("kp_named")
     assert "named_first" in profiler.dump().metrics
 
 
@@ -257,23 +257,23 @@ def test_register__refuses_every_name_of_the_profilers(guest):
              for name in of_group(profiler.dump(), "profiler")}
     assert "memory_bytes" in names
     for name in names:
-        assert guest.insmod("pm_named", f"name={name}", check=False).status
+        assert guest.insmod("kp_named", f"name={name}", check=False).status
         assert f"{name} is reserved" in profiler.get("error")
 
 
 def test_careless_client__is_withdrawn(guest):
     profiler = load(guest, fixture=False)
-    assert guest.insmod("pm_named", fail=1, check=False).status
+    assert guest.insmod("kp_named", fail=1, check=False).status
     assert "named_first" not in profiler.dump().metrics
-    guest.insmod("pm_named", careless=1)
-    guest.rmmod("pm_named")
+    guest.insmod("kp_named", careless=1)
+    guest.rmmod("kp_named")
     assert "named_first" not in profiler.dump().metrics
 
 
 def test_unload__leaves_an_open_snapshot_whole(guest):
     _, client = load_client(guest)
     client("counter 42")
-    text = guest.run(f"exec 3<{METRICS}; rmmod pm_client; cat <&3").stdout
+    text = guest.run(f"exec 3<{METRICS}; rmmod kp_client; cat <&3").stdout
     assert Report(text).metrics["client_counter"] == 42
 
 
@@ -282,8 +282,8 @@ def test_unload__races_with_readers(guest):
     load(guest, fixture=False)
     readers = [guest.start(f"until [ -e done ]; do cat {file} >{i}; done")
                for i, file in enumerate([METRICS, DUMP] * 2)]
-    guest.run("for i in $(seq 5); do insmod /run/pm/modules/pm_client.ko; "
-              "rmmod pm_client; done; touch done")
+    guest.run("for i in $(seq 5); do insmod /run/pm/modules/kp_client.ko; "
+              "rmmod kp_client; done; touch done")
     for reader in readers:
         reader.wait()
     assert "generation" in Dump(guest.read("/tmp/1")).metrics
@@ -293,16 +293,16 @@ def test_increment__takes_two_instructions(guest):
     if guest.kernel.arch != "amd64" or "KASAN" in guest.kernel.config:
         pytest.skip("promised for x86-64, without a sanitizer")
     load(guest, fixture=False)
-    assert round(Driver(guest, "pm_client").measure("cost counter"), -3) == \
+    assert round(Driver(guest, "kp_client").measure("cost counter"), -3) == \
         2000
 
 
 def test_disabled__compiles_to_nothing(guest):
-    guest.insmod("pm_nothing")
+    guest.insmod("kp_nothing")
     assert "prof_metrics" not in guest.read("/proc/modules")
 
     symbols = host.run([f"{guest.kernel.tool_prefix}nm", "-S",
-                        guest.build.products / "modules/pm_nothing.ko"])
+                        guest.build.products / "modules/kp_nothing.ko"])
     sizes = {name: size for size, name in
              re.findall(r"^\w+ (\w+) \w (\w+)$", symbols, re.M)}
     assert not re.search(r"prof_|ktime", symbols)

@@ -29,7 +29,7 @@ def test_scopes__appear_like_functions(guest):
         f"{SCOPED};pmc_leaf": 20}
     for name, own, total in (("pmc_scoped", 1, 10), ("client_outer", 2, 9),
                              ("client_inner", 3, 7), ("pmc_leaf", 4, 4)):
-        function = dump.function(name, module="pm_client")
+        function = dump.function(name, module="kp_client")
         assert function.scope == name.startswith("client_")
         assert within(function.self_ns, own * 10**6, 2), name
         assert within(function.total_ns, total * 10**6, 2), name
@@ -45,11 +45,11 @@ def test_scopes__may_sleep_and_need_no_hooked_caller(guest):
 
 
 def test_scopes__go_on_after_a_reload(guest):
-    profiler, client = load_client(guest, filter=":mod:pm_client")
+    profiler, client = load_client(guest, filter=":mod:kp_client")
     client("scopes 2 0", "sum 0 5")
-    guest.rmmod("pm_client")
+    guest.rmmod("kp_client")
     assert profiler.dump().function("client_inner").calls == 2
-    Driver(guest, "pm_client")("scopes 3 0", "sum 0 6")
+    Driver(guest, "kp_client")("scopes 3 0", "sum 0 6")
     dump = profiler.dump()
     assert dump.function("client_inner").calls == 5
     assert dump.metrics["client_sum"] == 11
@@ -121,7 +121,7 @@ def test_resources__match_a_model(guest):
     assert dump.metrics["client_buffers_live_count"] == len(live)
     assert {(site.at.partition("+")[0], site.module)
             for site in sites(dump, "client_buffers")} == \
-        {("take_buffer", "pm_client")}
+        {("take_buffer", "kp_client")}
 
     client("release_all")
     assert by_path(profiler.dump(), "client_buffers") == {}
@@ -151,8 +151,8 @@ def test_reset__keeps_live_resources_only(guest):
 
 def test_full_resource_pool__is_counted(guest):
     profiler = load(guest, fixture=False, max_resources=1000,
-                    filter="pmc_*:mod:pm_client")
-    client = Driver(guest, "pm_client")
+                    filter="pmc_*:mod:kp_client")
+    client = Driver(guest, "kp_client")
     client("acquire_many 1 3000 1")
     dump = profiler.dump()
     live = dump.metrics["client_buffers_live_count"]
@@ -164,8 +164,8 @@ def test_full_resource_pool__is_counted(guest):
 
 def test_full_site_pool__is_counted(guest):
     profiler = load(guest, fixture=False, max_sites=4,
-                    filter="pmc_*:mod:pm_client")
-    Driver(guest, "pm_client")(*(f"{name} {path} 1" for path in range(3)
+                    filter="pmc_*:mod:kp_client")
+    Driver(guest, "kp_client")(*(f"{name} {path} 1" for path in range(3)
                                  for name in ("sum", "peak", "greatest")))
     dump = profiler.dump()
     assert sum(site.events for site in dump["site"]) == 4

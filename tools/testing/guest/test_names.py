@@ -19,15 +19,15 @@ def call_twin(guest, module, calls):
 
 
 def test_one_name__has_a_row_for_each_function(guest):
-    guest.insmod("pm_twin")
+    guest.insmod("kp_twin")
     profiler = load(guest, filter="pmf_twin")
     profiler.fixture("twins 100")
-    call_twin(guest, "pm_twin", 300)
+    call_twin(guest, "kp_twin", 300)
     dump = profiler.quiet_dump()
-    assert twin_calls(dump) == [("pm_fixture", 100), ("pm_fixture", 200),
-                                ("pm_twin", 300)]
+    assert twin_calls(dump) == [("kp_fixture", 100), ("kp_fixture", 200),
+                                ("kp_twin", 300)]
     assert sorted((r.module, r.instance) for r in dump["function"]) == \
-        [("pm_fixture", 0), ("pm_fixture", 1), ("pm_twin", 0)]
+        [("kp_fixture", 0), ("kp_fixture", 1), ("kp_twin", 0)]
     for calls, ns in ((100, 2000), (200, 1000), (300, 3000)):
         function = dump.function("pmf_twin", calls=calls)
         assert within(function.min_self_ns, ns, 2)
@@ -36,74 +36,74 @@ def test_one_name__has_a_row_for_each_function(guest):
         assert dump.one("node", function=function.id).calls == calls
     assert sorted((row.calls, row.function)
                   for row in profiler.report().functions) == \
-        [(100, "pmf_twin [pm_fixture]"), (200, "pmf_twin [pm_fixture]"),
-         (300, "pmf_twin [pm_twin]")]
+        [(100, "pmf_twin [kp_fixture]"), (200, "pmf_twin [kp_fixture]"),
+         (300, "pmf_twin [kp_twin]")]
 
-    profiler.set(filter="pmf_twin [pm_twin]")
+    profiler.set(filter="pmf_twin [kp_twin]")
     assert [r.module for r in profiler.dump().find("function", hooked=1)] == \
-        ["pm_twin"]
+        ["kp_twin"]
 
 
 def test_module__comes_goes_and_comes_back(guest):
-    profiler = load(guest, fixture=False, filter=":mod:pm-twin")
+    profiler = load(guest, fixture=False, filter=":mod:kp-twin")
     assert profiler.dump().metrics["functions_hooked"] == 0
 
-    guest.insmod("pm_twin")     # which makes one call
-    call_twin(guest, "pm_twin", 10)
-    assert twin_calls(profiler.quiet_dump()) == [("pm_twin", 11)]
+    guest.insmod("kp_twin")     # which makes one call
+    call_twin(guest, "kp_twin", 10)
+    assert twin_calls(profiler.quiet_dump()) == [("kp_twin", 11)]
 
-    guest.rmmod("pm_twin")
-    guest.insmod("pm_usurper")
-    call_twin(guest, "pm_usurper", 100)
+    guest.rmmod("kp_twin")
+    guest.insmod("kp_usurper")
+    call_twin(guest, "kp_usurper", 100)
     dump = profiler.quiet_dump()
-    assert twin_calls(dump) == [("pm_twin", 11)]
+    assert twin_calls(dump) == [("kp_twin", 11)]
     assert not dump.hooked()
-    assert "pmf_twin [pm_twin]" in \
+    assert "pmf_twin [kp_twin]" in \
         [row.function for row in profiler.report().functions]
 
-    guest.insmod("pm_twin")     # at other addresses
-    call_twin(guest, "pm_twin", 1000)
-    call_twin(guest, "pm_usurper", 100)
+    guest.insmod("kp_twin")     # at other addresses
+    call_twin(guest, "kp_twin", 1000)
+    call_twin(guest, "kp_usurper", 100)
     dump = profiler.quiet_dump()
-    assert twin_calls(dump) == [("pm_twin", 1012)]
+    assert twin_calls(dump) == [("kp_twin", 1012)]
     assert not dump.losses()
 
 
 def test_module__fails_its_init(guest):
-    profiler = load(guest, filter="pmf_top,pmf_twin:mod:pm_twin")
-    guest.insmod("pm_twin", fail=1, check=False)
-    assert "pm_twin" not in guest.read("/proc/modules")
+    profiler = load(guest, filter="pmf_top,pmf_twin:mod:kp_twin")
+    guest.insmod("kp_twin", fail=1, check=False)
+    assert "kp_twin" not in guest.read("/proc/modules")
     # busybox tries a second system call when the first one fails.
     ((module, attempts),) = twin_calls(profiler.quiet_dump())
-    assert module == "pm_twin" and attempts in (1, 2)
+    assert module == "kp_twin" and attempts in (1, 2)
 
-    guest.insmod("pm_usurper")
-    call_twin(guest, "pm_usurper", 100)
+    guest.insmod("kp_usurper")
+    call_twin(guest, "kp_usurper", 100)
     dump = profiler.quiet_dump()
-    assert twin_calls(dump) == [("pm_twin", attempts)]
+    assert twin_calls(dump) == [("kp_twin", attempts)]
     assert dump.hooked() == {"pmf_top"}
 
-    guest.insmod("pm_twin")
-    assert twin_calls(profiler.quiet_dump()) == [("pm_twin", attempts + 1)]
+    guest.insmod("kp_twin")
+    assert twin_calls(profiler.quiet_dump()) == [("kp_twin", attempts + 1)]
 
 
 def test_module__that_takes_the_addresses_has_its_own_row(guest):
     profiler = load(guest, fixture=False,
-                    filter=":mod:pm_twin,:mod:pm_usurper")
-    for module, calls in (("pm_twin", 10), ("pm_usurper", 100)):
+                    filter=":mod:kp_twin,:mod:kp_usurper")
+    for module, calls in (("kp_twin", 10), ("kp_usurper", 100)):
         guest.insmod(module)
         call_twin(guest, module, calls)
         guest.rmmod(module)
-    assert twin_calls(profiler.quiet_dump()) == [("pm_twin", 11),
-                                                 ("pm_usurper", 101)]
+    assert twin_calls(profiler.quiet_dump()) == [("kp_twin", 11),
+                                                 ("kp_usurper", 101)]
 
 
 def test_module__loads_while_profiling_is_off(guest):
-    profiler = load(guest, fixture=False, enable=0, filter=":mod:pm_twin")
-    guest.insmod("pm_twin")
+    profiler = load(guest, fixture=False, enable=0, filter=":mod:kp_twin")
+    guest.insmod("kp_twin")
     profiler.set(enable=1)
-    call_twin(guest, "pm_twin", 10)
-    assert twin_calls(profiler.quiet_dump()) == [("pm_twin", 10)]
+    call_twin(guest, "kp_twin", 10)
+    assert twin_calls(profiler.quiet_dump()) == [("kp_twin", 10)]
 
 
 @pytest.mark.parametrize("module", ("8021q", "9p"))

@@ -6,7 +6,7 @@ import pytest
 from profiler import DUMP, SYSFS, fixture_command, load, numbers
 
 MS = 1_000_000
-INSMOD = "insmod /run/pm/modules/pm_twin.ko"
+INSMOD = "insmod /run/pm/modules/kp_twin.ko"
 
 
 def timed(guest, command):
@@ -15,7 +15,7 @@ def timed(guest, command):
 
 def test_the_module_notifier_is_overhead(guest):
     profiler = load(guest, fixture=False,
-                    filter="blocking_notifier_call_chain*,:mod:pm_twin")
+                    filter="blocking_notifier_call_chain*,:mod:kp_twin")
     dump = profiler.record(INSMOD)
     assert "pmf_twin" in dump.hooked()
     chains = [f for f in dump["function"] if "call_chain" in f.name]
@@ -51,13 +51,13 @@ def test_the_kernels_own_use_of_stop_machine_is(guest):
 
 def test_a_module_that_no_rule_matched_can_be_chosen_later(guest):
     profiler = load(guest, filter="pmf_top,!pmf_twin")
-    guest.insmod("pm_twin")
-    guest.insmod("pm_target")
-    guest.rmmod("pm_target")
-    assert [r.module for r in profiler.preview(":mod:pm_twin")["function"]
-            if r.name == "pmf_twin"] == ["pm_twin"]
-    profiler.append("filter", "pmf_twin:mod:pm_twin")
-    guest.write("/sys/module/pm_twin/parameters/calls", "7")
+    guest.insmod("kp_twin")
+    guest.insmod("kp_target")
+    guest.rmmod("kp_target")
+    assert [r.module for r in profiler.preview(":mod:kp_twin")["function"]
+            if r.name == "pmf_twin"] == ["kp_twin"]
+    profiler.append("filter", "pmf_twin:mod:kp_twin")
+    guest.write("/sys/module/kp_twin/parameters/calls", "7")
     assert profiler.quiet_dump().calls() == {"pmf_twin": 7}
 
 
@@ -80,7 +80,7 @@ def test_a_module_loads_during_a_snapshot(guest):
 @pytest.mark.one_kernel
 @pytest.mark.backends("auto")
 def test_a_snapshot_is_taken_while_a_module_is_hooked(guest):
-    load(guest, filter="pmf_top,:mod:pm_twin")
+    load(guest, filter="pmf_top,:mod:kp_twin")
     result = guest.run(f"""timed {INSMOD} >insmod &
                        usleep 30000
                        timed -f sh -c ': <{DUMP}'; wait""")

@@ -144,15 +144,15 @@ def record_command(profiler, command):
 def test_under__survives_a_reload_at_another_address(guest):
     """pmf_top stays hooked, so that the hooks never stop."""
     profiler = load(guest, filter="pmf_empty",
-                    under="pmf_top,pmf_twin:mod:pm_twin")
-    calls = "echo 10 >/sys/module/pm_twin/parameters/calls"
-    where = "/sys/module/pm_twin/sections/.text"
-    guest.insmod("pm_twin")
+                    under="pmf_top,pmf_twin:mod:kp_twin")
+    calls = "echo 10 >/sys/module/kp_twin/parameters/calls"
+    where = "/sys/module/kp_twin/sections/.text"
+    guest.insmod("kp_twin")
     first = guest.read(where)
     guest.run(calls)
-    guest.rmmod("pm_twin")
-    guest.insmod("pm_target")
-    guest.insmod("pm_twin")
+    guest.rmmod("kp_twin")
+    guest.insmod("kp_target")
+    guest.insmod("kp_twin")
     assert guest.read(where) != first
     guest.run(f"{fixture_command('empty 3')}; {calls}")
     # Its init makes one call too.

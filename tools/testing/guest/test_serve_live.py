@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.host, pytest.mark.backends("auto"),
               pytest.mark.costly]
 
 URL = "http://127.0.0.1:9747/metrics"
-LEAF = {"module": "pm_fixture", "function": "pmf_leaf"}
+LEAF = {"module": "kp_fixture", "function": "pmf_leaf"}
 
 
 def serve(guest, command):
@@ -57,7 +57,7 @@ def test_serve__holds_a_budget_and_then_restores_the_filter(guest):
 
     guest.run("""
         until grep -q '!pmf_empty' /sys/kernel/prof_metrics/filter; do
-            echo empty 100000 >/dev/pm_fixture
+            echo empty 100000 >/dev/kp_fixture
         done""")
     partial = scrape(guest).select("prof_function_partial", "function")
     assert partial["pmf_empty"] == "1"

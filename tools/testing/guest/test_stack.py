@@ -230,6 +230,6 @@ def test_rmmod__with_tasks_inside_hooked_calls(guest):
     holder = profiler.hold(busy=guest.cpus > 1)
     assert profiler.dump().metrics["calls_in_flight"] >= 203
     guest.rmmod()
-    guest.insmod("pm_usurper")      # so that its memory does not stay as it is
+    guest.insmod("kp_usurper")      # so that its memory does not stay as it is
     profiler.fixture("wake", "abi 10")
     holder.wait()

@@ -15,7 +15,7 @@ from tracers import TARGET, TRACING
 MODULES = "/run/pm/modules"
 COLLECTORS = "net,locks,slab,pages"
 # As much as kretprobes take, from the parts of the kernel that the load runs.
-NARROW = "pmf_*:mod:pm_fixture,pmt_*:mod:pm_target,vfs_*,tcp_v4_*,do_exit," \
+NARROW = "pmf_*:mod:kp_fixture,pmt_*:mod:kp_target,vfs_*,tcp_v4_*,do_exit," \
     "schedule,do_idle,hrtimer_*,handle_*irq*,kfree,*cpu_dead,*cpu_die"
 
 LOAD = [
@@ -27,9 +27,9 @@ LOAD = [
 STRESS_NG = ("stress-ng --quiet --temp-path /tmp --timeout 5 --fork 1 "
              "--pipe 1 --mmap 1 --mmap-bytes 4M --open 1 --sigq 1 --futex 1")
 CHURN = [
-    f"insmod {MODULES}/pm_twin.ko; "
-    "echo 20 >/sys/module/pm_twin/parameters/calls; rmmod pm_twin; "
-    f"! insmod {MODULES}/pm_usurper.ko fail=1 2>/dev/null",
+    f"insmod {MODULES}/kp_twin.ko; "
+    "echo 20 >/sys/module/kp_twin/parameters/calls; rmmod kp_twin; "
+    f"! insmod {MODULES}/kp_usurper.ko fail=1 2>/dev/null",
 ]
 HOTPLUG = "for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu3/online; " \
     "sleep 1; done"
@@ -139,8 +139,8 @@ def test_control_races_with_everything(guest):
         return [f"echo '{value}' >{SYSFS}/{name}" for value in values]
 
     wide = widest(guest)
-    guest.insmod("pm_fixture")
-    guest.insmod("pm_target")
+    guest.insmod("kp_fixture")
+    guest.insmod("kp_target")
     guest.insmod(filter=wide, track=COLLECTORS, timeout=SLOW)
     loops = Loops(guest, [
         *(f"{command}; sleep 2" for command in LOAD + CHURN), HOTPLUG,
@@ -149,7 +149,7 @@ def test_control_races_with_everything(guest):
         tolerant(f"cat {METRICS}", f"sleep 1 <{DUMP}", f"cat {SYSFS}/filter"),
         tolerant(*writes("reset", 1), *writes("slow_ns", 1000, 0),
                  *writes("pids", 1, ""), *writes("track", "", COLLECTORS)),
-        tolerant(*writes("filter", "pm?_*,vfs_*,:mod:pm_twin", ""),
+        tolerant(*writes("filter", "pm?_*,vfs_*,:mod:kp_twin", ""),
                  *writes("under", "vfs_write", ""), *writes("enable", 0, 1),
                  *writes("filter", wide), "sleep 2"),
     ])

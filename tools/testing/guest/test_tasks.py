@@ -67,14 +67,14 @@ def test_fork_storm__of_new_names_takes_bounded_memory(guest):
 
 
 def test_modules__have_totals(guest):
-    guest.insmod("pm_twin")
+    guest.insmod("kp_twin")
     profiler = load(guest, filter="pmf_*,tcp_sendmsg")
     profiler.fixture("tree 100")
-    guest.write("/sys/module/pm_twin/parameters/calls", "50")
+    guest.write("/sys/module/kp_twin/parameters/calls", "50")
     guest.run("tcp_loop 10")
     rows = {row.module: row
             for row in profiler.report().table("module", "calls", "self_ns")}
-    fixture, twin = rows.pop("pm_fixture"), rows.pop("pm_twin")
+    fixture, twin = rows.pop("kp_fixture"), rows.pop("kp_twin")
     assert (fixture.calls, twin.calls) == (900, 50)
     assert within(fixture.self_ns, 1400 * US, 2)
     assert within(twin.self_ns, 150 * US, 2)

@@ -5,7 +5,7 @@ import pytest
 
 from profiler import SYSFS, load, numbers
 
-RACE = "/proc/pm_race"
+RACE = "/proc/kp_race"
 
 
 @pytest.mark.backends("auto", "ftrace")
@@ -17,7 +17,7 @@ RACE = "/proc/pm_race"
 def test_rmmod__while_a_tail_call_enters_an_fprobe(guest, shape):
     """On 7.3, function_graph has then copied our stub but not replaced it."""
     guest.reusable = False
-    guest.insmod("pm_race")
+    guest.insmod("kp_race")
     profiler = load(guest, fixture=False, filter=f"pmr_{shape}")
     if not profiler.dump().hooked():
         pytest.skip(f"this kernel cannot have pmr_{shape} hooked")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The kernel's other tracers, and pm_target, on which they meet ours."""
+"""The kernel's other tracers, and kp_target, on which they meet ours."""
 
 import collections
 import re
@@ -11,7 +11,7 @@ from harness.guest import Guest, Job
 from profiler import numbers
 
 TRACING = "/sys/kernel/tracing"
-TARGET = "/proc/pm_target"
+TARGET = "/proc/kp_target"
 
 # The functions that one call of each shape runs.
 SHAPES = {
@@ -30,12 +30,12 @@ def calls_of(functions: Iterable[str], rounds: int) -> dict[str, int]:
 
 
 class Target:
-    """pm_target. A round is one call of each shape."""
+    """kp_target. A round is one call of each shape."""
 
     def __init__(self, guest: Guest) -> None:
         self.guest = guest
         self.sleepers: list[Job] = []
-        guest.insmod("pm_target")
+        guest.insmod("kp_target")
 
     def call(self, rounds: int) -> None:
         self.guest.run("\n".join(f"echo {shape} {rounds} >{TARGET}"
@@ -137,7 +137,7 @@ def has_btf(guest: Guest, module: str = "vmlinux") -> bool:
 
 
 def attach(guest: Guest, name: str, functions: Iterable[str],
-           module: str = "pm_target") -> Tracer:
+           module: str = "kp_target") -> Tracer:
     """Start a tracer of OPTIONS, or skip the test if the kernel lacks it."""
     if OPTIONS[name] not in guest.kernel.config:
         pytest.skip(f"this kernel lacks CONFIG_{OPTIONS[name]}")

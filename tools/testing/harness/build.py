@@ -20,8 +20,8 @@ _WARNING = re.compile(r"warning: (?!the compiler differs|pahole version)",
 
 
 def workspace(name: str) -> Path:
-    """Return a build directory of this checkout and $PM_BUILD_TAG alone."""
-    key = host.digest(str(host.CHECKOUT), os.environ.get("PM_BUILD_TAG", ""))
+    """Return a build directory of this checkout and $KP_BUILD_TAG alone."""
+    key = host.digest(str(host.CHECKOUT), os.environ.get("KP_BUILD_TAG", ""))
     return host.CACHE / "build" / key / name
 
 

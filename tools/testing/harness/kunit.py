@@ -37,7 +37,7 @@ def _link_uml(work: Path) -> Path:
     # this path leads from both to the same place.
     relative = os.path.relpath(work, out)
     with host.locked(out), host.progress("Building the KUnit suites"):
-        source.make("uml", f"drivers-y={relative}/", "PM_KUNIT=y", "linux")
+        source.make("uml", f"drivers-y={relative}/", "KP_KUNIT=y", "linux")
         return Path(shutil.copy(out / "linux", work))
 
 
@@ -74,7 +74,7 @@ def _log_of_guest(kernel: str, pattern: str, rounds: int) -> str:
         work = build.workspace(f"kunit-{kernel}")
         with host.locked(work), host.progress("Building the KUnit suites"):
             build.sync(work)
-            build.kbuild(guest.kernel, work / "kunit", "PM_KUNIT=m",
+            build.kbuild(guest.kernel, work / "kunit", "KP_KUNIT=m",
                          "KCFLAGS=-Werror")
             shutil.copy(work / "kunit/prof_metrics_kunit.ko", guest.share)
         guest.run(f"insmod /run/share/prof_metrics_kunit.ko rounds={rounds}",

@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-#define FIXTURE "/dev/pm_fixture"
+#define FIXTURE "/dev/kp_fixture"
 
 static void *old_thread(void *unused)
 {

@@ -10,6 +10,6 @@ int main(int argc, char **argv)
 		errx(2, "usage: named_task NAME COMMAND...");
 	must(prctl(PR_SET_NAME, argv[1]), "prctl");
 	for (int i = 2; i < argc; i++)
-		write_file("/dev/pm_fixture", argv[i]);
+		write_file("/dev/kp_fixture", argv[i]);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the workloads share. Each is one static program, and prints "name value" lines. */
-#ifndef PM_WORKLOAD_H
-#define PM_WORKLOAD_H
+#ifndef KP_WORKLOAD_H
+#define KP_WORKLOAD_H
 
 #define _GNU_SOURCE
 #include <arpa/inet.h>

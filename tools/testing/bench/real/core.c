@@ -10,11 +10,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
 
-#include "core/away.h"
-#include "core/fast.h"
-#include "core/stack.h"
-#include "hooks/x86/layout.h"
-#include "hooks/x86/trampoline.h"
+#include "arch/x86/layout.h"
+#include "arch/x86/trampoline.h"
+#include "profile/fast.h"
+#include "profile/stack.h"
+#include "profile/switch.h"
 #include "sites.h"
 
 #define PATHS		(OUTERS * INNERS)
@@ -23,7 +23,7 @@
 /* Shares no factor with PATHS, so that its multiples visit each path once. */
 #define SCATTER		7919
 #define CLOCK_KHZ	2500000
-#define GATE(member)	pm_gate[GATE_##member / sizeof(long)]
+#define GATE(member)	kp_gate[GATE_##member / sizeof(long)]
 
 /* A run of calls of inner functions, @step bytes apart. */
 struct inners {
@@ -36,14 +36,14 @@ typedef void outer_fn(unsigned long ip, const struct inners *inners);
 
 /* What sites.S needs. */
 asmlinkage outer_fn bench_outer_body;
-unsigned long pm_gate[GATE_SOFTIRQS / sizeof(long)];
-const u32 pm_x86_context_mask = PM_CONTEXT_MASK;
+unsigned long kp_gate[GATE_SOFTIRQS / sizeof(long)];
+const u32 kp_x86_context_mask = KP_CONTEXT_MASK;
 void *bench_current;
 u32 bench_preempt_count;
-u64 pm_clock;
-bool pm_under_map[1];
+u64 kp_clock;
+bool kp_under_map[1];
 
-static struct pm_cpu *cpu;
+static struct kp_cpu *cpu;
 static unsigned long surprises;		/* events that left the path being timed */
 
 static __always_inline u64 read_clock(void)
@@ -56,21 +56,21 @@ static __always_inline u64 no_clock(void)
 	return 0;
 }
 
-static __always_inline struct pm_frame *enter_slowly(unsigned long ip, unsigned long slot,
+static __always_inline struct kp_frame *enter_slowly(unsigned long ip, unsigned long slot,
 						     unsigned long ret)
 {
-	struct pm_call call = { .ip = ip, .slot = slot, .ret = ret, .floor = slot };
+	struct kp_call call = { .ip = ip, .slot = slot, .ret = ret, .floor = slot };
 
-	return pm_stack_enter(cpu, &call, read_clock());
+	return kp_stack_enter(cpu, &call, read_clock());
 }
 
 static __always_inline unsigned long exit_slowly(unsigned long slot)
 {
 	u64 now = read_clock();
-	struct pm_frame *frame = pm_stack_find(cpu->task, slot, false);
+	struct kp_frame *frame = kp_stack_find(cpu->task, slot, false);
 	unsigned long ret = frame->ret;
 
-	pm_stack_leave(cpu, frame, now);
+	kp_stack_leave(cpu, frame, now);
 	return ret;
 }
 
@@ -81,19 +81,19 @@ static void copy_table(void)
 	GATE(CHAIN_MASK) = cpu->shard->table.mask * sizeof(void *);
 }
 
-asmlinkage unsigned int pm_x86_enter(unsigned long ip, unsigned long *slot)
+asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot)
 {
-	struct pm_frame *frame = enter_slowly(ip, (unsigned long)slot, *slot);
-	enum pm_exit exit = frame ? pm_frame_exit(frame) : PM_EXIT_NONE;
+	struct kp_frame *frame = enter_slowly(ip, (unsigned long)slot, *slot);
+	enum kp_exit exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
 
 	surprises++;
 	copy_table();
-	if (exit == PM_EXIT_SWAP)
-		*slot = (unsigned long)pm_swap_return;
+	if (exit == KP_EXIT_SWAP)
+		*slot = (unsigned long)kp_swap_return;
 	return exit;
 }
 
-asmlinkage unsigned long pm_x86_exit(unsigned long slot)
+asmlinkage unsigned long kp_x86_exit(unsigned long slot)
 {
 	surprises++;
 	return exit_slowly(slot);
@@ -118,16 +118,16 @@ static __always_inline void call_fast(unsigned long ip, const struct inners *inn
 	unsigned long outer = (unsigned long)__builtin_frame_address(0), inner = outer - 64;
 	unsigned int i;
 
-	surprises += !pm_fast_enter(cpu, ip, outer, 0, 0, clock());
+	surprises += !kp_fast_enter(cpu, ip, outer, 0, 0, clock());
 	for (i = 0; i < inners->count; i++) {
-		if (!pm_fast_enter(cpu, inners->first + i * inners->step, inner, 0, 0, clock()))
+		if (!kp_fast_enter(cpu, inners->first + i * inners->step, inner, 0, 0, clock()))
 			surprises++;
 		barrier();
-		if (!pm_fast_exit(cpu, inner, PM_EXIT_CALL, clock()))
+		if (!kp_fast_exit(cpu, inner, KP_EXIT_CALL, clock()))
 			surprises++;
 		barrier();
 	}
-	surprises += !pm_fast_exit(cpu, outer, PM_EXIT_CALL, clock());
+	surprises += !kp_fast_exit(cpu, outer, KP_EXIT_CALL, clock());
 }
 
 static void fast_with_clock(unsigned long ip, const struct inners *inners)
@@ -169,36 +169,36 @@ static int grow_tree(void)
 		struct inners one = { function_at(bench_hooked, path % INNERS), 0, 1 };
 
 		call_function(function_at(bench_hooked, INNERS + path / INNERS), &one);
-		err = pm_recording_top_up(cpu->rec);
+		err = kp_profile_refill(cpu->profile);
 	}
 	return min(err, 0);
 }
 
-static int set_up(struct pm_recording *rec, enum pm_exit exit)
+static int set_up(struct kp_profile *profile, enum kp_exit exit)
 {
-	struct pm_identity id = { .key = current, .stack = (unsigned long)task_stack_page(current) };
-	struct pm_demand demand = { .functions = INNERS + OUTERS };
+	struct kp_identity id = { .key = current, .stack = (unsigned long)task_stack_page(current) };
+	struct kp_demand demand = { .functions = INNERS + OUTERS };
 	unsigned int i;
 	int err;
 
 	for (i = 0; i < demand.functions; i++) {
-		struct pm_func *func = pm_funcs_get(&rec->funcs, "function", "", i);
+		struct kp_func *func = kp_funcs_get(&profile->funcs, "function", "", i);
 
 		if (!func)
 			return -ENOMEM;
 		func->exit = exit;
 		func->hooked = true;
-		err = pm_recording_add_func(rec, func, function_at(bench_hooked, i));
+		err = kp_profile_add_func(profile, func, function_at(bench_hooked, i));
 		if (err)
 			return err;
 	}
-	err = pm_recording_expect(rec, &demand);
+	err = kp_profile_expect(profile, &demand);
 	if (err)
 		return err;
 
-	cpu = rec->cpus[0];
-	pm_away_begin_event(cpu, id.key, read_clock());
-	cpu->task = pm_tasks_add(&rec->tasks, &id);
+	cpu = profile->cpus[0];
+	kp_switch_begin_event(cpu, id.key, read_clock());
+	cpu->task = kp_tasks_add(&profile->tasks, &id);
 	if (!cpu->task)
 		return -ENOMEM;
 	bench_current = current;
@@ -241,33 +241,33 @@ static void time_both(const char *name, outer_fn *call, const char *text)
 	time_passes(name, call, text, true);
 }
 
-static void time_recording(enum pm_exit exit)
+static void time_recording(enum kp_exit exit)
 {
-	struct pm_limits limits = { .depth = 128, .tasks = 8, .nodes = 2 * CALLS };
-	struct pm_recording *rec = pm_recording_create(&limits, 1, cpumask_bits(cpu_online_mask),
+	struct kp_limits limits = { .depth = 128, .tasks = 8, .nodes = 2 * CALLS };
+	struct kp_profile *profile = kp_profile_create(&limits, 1, cpumask_bits(cpu_online_mask),
 						       CLOCK_KHZ);
-	int err = rec ? set_up(rec, exit) : -ENOMEM;
+	int err = profile ? set_up(profile, exit) : -ENOMEM;
 
 	if (err) {
 		pr_err("setting up failed with %d\n", err);
-	} else if (exit == PM_EXIT_SWAP) {
+	} else if (exit == KP_EXIT_SWAP) {
 		time_both("swap", call_function, bench_hooked);
 	} else {
-		pr_info("nodes %u\n", pm_pool_used(&rec->tree.nodes));
+		pr_info("nodes %u\n", kp_pool_used(&profile->tree.nodes));
 		time_both("plain", call_function, bench_plain);
 		time_both("call", call_function, bench_hooked);
 		time_both("fast", fast_with_clock, bench_hooked);
 		time_both("clockless", fast_without_clock, bench_hooked);
 		time_both("slow", slow_with_clock, bench_hooked);
 	}
-	if (rec)
-		pm_recording_destroy(rec);
+	if (profile)
+		kp_profile_destroy(profile);
 }
 
 static int __init bench_init(void)
 {
-	time_recording(PM_EXIT_CALL);
-	time_recording(PM_EXIT_SWAP);
+	time_recording(KP_EXIT_CALL);
+	time_recording(KP_EXIT_SWAP);
 	return 0;
 }
 late_initcall(bench_init);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Empty functions, each hooked by the bare jumps of one kind of trampoline.
- * "call" and "swap" jump as module/hooks/x86/trampoline.S does. The "_jmp" kinds
+ * "call" and "swap" jump as module/arch/x86/trampoline.S does. The "_jmp" kinds
  * replace one mispredicted RET by an indirect jump, which a kernel with IBT
  * or retpolines cannot use.
  */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef PM_BENCH_SHAPES_H
-#define PM_BENCH_SHAPES_H
+#ifndef KP_BENCH_SHAPES_H
+#define KP_BENCH_SHAPES_H
 
 struct shape {
 	const char *name;

@@ -5,17 +5,17 @@
  */
 #include <linux/linkage.h>
 
-#include "hooks/gate.h"
-#include "hooks/x86/layout.h"
+#include "engine/gate.h"
+#include "arch/x86/layout.h"
 #include "sites.h"
 
-#define PM_HAVE_FAST_BACKEND
+#define KP_HAVE_FAST_BACKEND
 #define PER_CPU_VAR(variable)	(variable)(%rip)
-#define PM_ASM_CURRENT		bench_current(%rip)
-#define PM_ASM_PREEMPT_COUNT	bench_preempt_count(%rip)
+#define KP_ASM_CURRENT		bench_current(%rip)
+#define KP_ASM_PREEMPT_COUNT	bench_preempt_count(%rip)
 #define X86_EFLAGS_IF		0x200
-#define PM_CALL_DEPTH_ACCOUNT
-#define PM_UNWIND_HINT_UNDEFINED
+#define KP_CALL_DEPTH_ACCOUNT
+#define KP_UNWIND_HINT_UNDEFINED
 #define UNWIND_HINT_FUNC
 #define ANNOTATE_NOENDBR
 
@@ -54,5 +54,5 @@ SYM_CODE_START(bench_plain)
 SYM_CODE_END(bench_plain)
 
 SYM_CODE_START(bench_hooked)
-	FUNCTIONS call pm_trampoline
+	FUNCTIONS call kp_trampoline
 SYM_CODE_END(bench_hooked)

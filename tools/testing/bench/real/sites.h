@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The functions that core.c calls: each outer one calls every inner one. */
-#ifndef PM_BENCH_SITES_H
-#define PM_BENCH_SITES_H
+#ifndef KP_BENCH_SITES_H
+#define KP_BENCH_SITES_H
 
 #define OUTERS		200
 #define INNERS		100

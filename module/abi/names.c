@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Names for the parts of a path that are not functions. */
+#include <linux/string.h>
+
+#include "render.h"
+
+/* NULL for the root of tasks' calls, which is not shown. */
+const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root)
+{
+	static const char *const names[KP_ROOTS] = {
+		[KP_LEVEL_SOFTIRQ] = "[softirq]",
+		[KP_LEVEL_HARDIRQ] = "[hardirq]",
+		[KP_LEVEL_NMI] = "[nmi]",
+		[KP_ROOT_TRUNCATED] = "[truncated]",
+	};
+
+	return names[root - profile->tree.roots];
+}
+
+void kp_place_of(const struct kp_site *site, struct kp_place *place)
+{
+	char *size, *module;
+
+	place->at[0] = '\0';
+	place->module = "";
+	if (site->ip)
+		sprint_symbol(place->at, site->ip);
+	/* A module may be leaving meanwhile. Its sites get their labels before its symbols go. */
+	smp_rmb();
+	if (READ_ONCE(site->label))
+		strscpy(place->at, site->label, sizeof(place->at));
+	/* That is "name+0x1/0x2 [module]", or else an address, which must not be shown. */
+	if (str_has_prefix(place->at, "0x"))
+		strscpy(place->at, "[unknown]", sizeof(place->at));
+	module = strstr(place->at, " [");
+	if (module) {
+		*strchrnul(module, ']') = '\0';
+		place->module = module + 2;
+	}
+	size = strpbrk(place->at, "/ ");
+	if (size)
+		*size = '\0';
+}

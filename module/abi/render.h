@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns a snapshot into text. Failures are left in the buffer. */
+#ifndef KP_ABI_RENDER_H
+#define KP_ABI_RENDER_H
+
+#include <linux/kallsyms.h>
+
+#include "lib/line.h"
+#include "snapshot.h"
+
+/**
+ * struct kp_status - What the recording's owner knows and the core does not.
+ * @time_ns: The monotonic time of the snapshot.
+ * @start_ns: That of the last reset.
+ * @memory_bytes: Memory held, before the snapshot took any.
+ * @missed: Calls that a back end dropped before the core saw them.
+ * @load: The number that tells this load of the module from others.
+ * @backend: The back end's name.
+ * @clock: The clock's.
+ */
+struct kp_status {
+	u64 time_ns;
+	u64 start_ns;
+	u64 memory_bytes;
+	u64 missed;
+	u64 load;
+	const char *backend;
+	const char *clock;
+};
+
+/**
+ * struct kp_place - The name of a call site.
+ * @at: "function+0xoffset", or empty if it has none.
+ * @module: Its module, or empty.
+ */
+struct kp_place {
+	char at[KSYM_SYMBOL_LEN];
+	const char *module;
+};
+
+void kp_render_metrics(struct kp_metric_sink *sink, const struct kp_snapshot *snap,
+		       const struct kp_status *status);
+void kp_render_tables(struct kp_buffer *buf, const struct kp_snapshot *snap);
+
+void kp_dump_begin(struct kp_buffer *buf, const struct kp_profile *profile,
+		   const struct kp_status *status);
+void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
+		     const struct kp_status *status);
+void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const char *module,
+		      u32 instance);
+void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
+		     const char *reason);
+void kp_dump_end(struct kp_buffer *buf);
+
+const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root);
+void kp_place_of(const struct kp_site *site, struct kp_place *place);
+
+#endif

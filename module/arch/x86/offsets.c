@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Never linked: Kbuild turns this into offsets.h, the numbers that trampoline.S needs. */
+#include <linux/kbuild.h>
+
+#include "engine/gate.h"
+#include "kcompat/compat.h"
+
+static void __used offsets(void)
+{
+	OFFSET(GATE_OPEN, kp_gate, open);
+	OFFSET(GATE_CPU, kp_gate, cpu);
+	OFFSET(GATE_SKIPPED, kp_gate, skipped);
+	OFFSET(GATE_SKIP, kp_gate, skip);
+	OFFSET(GATE_TASK, kp_gate, copy.task);
+	OFFSET(GATE_CHAINS, kp_gate, copy.chains);
+	OFFSET(GATE_CHAIN_MASK, kp_gate, copy.chain_mask);
+	OFFSET(GATE_FAST_LIMIT, kp_gate, copy.fast_limit);
+	OFFSET(GATE_TO_NS, kp_gate, copy.to_ns);
+	OFFSET(GATE_CALL_INNER, kp_gate, copy.call.inner);
+	OFFSET(GATE_CALL_OUTER, kp_gate, copy.call.outer);
+	OFFSET(GATE_SWAP_INNER, kp_gate, copy.swap.inner);
+	OFFSET(GATE_SWAP_OUTER, kp_gate, copy.swap.outer);
+	OFFSET(GATE_SOFTIRQS, kp_gate, copy.softirqs);
+
+	OFFSET(CPU_ENTERED, kp_cpu, counts.entered);
+
+	OFFSET(TASK_TOP, kp_task, top);
+	OFFSET(TASK_DEEPEST, kp_task, deepest);
+	OFFSET(TASK_OVERHEAD, kp_task, overhead);
+	OFFSET(TASK_CALLS, kp_task, calls);
+	OFFSET(TASK_HEADROOM, kp_task, headroom);
+	OFFSET(TASK_STACK, kp_task, id.stack);
+
+	OFFSET(FRAME_SLOT, kp_frame, slot);
+	OFFSET(FRAME_RET, kp_frame, ret);
+	OFFSET(FRAME_NODE, kp_frame, node);
+	OFFSET(FRAME_TALLY, kp_frame, tally);
+	OFFSET(FRAME_START, kp_frame, start);
+	OFFSET(FRAME_ENTERED, kp_frame, entered);
+	OFFSET(FRAME_CHILDREN, kp_frame, children);
+	OFFSET(FRAME_CONTEXT, kp_frame, context);
+	OFFSET(FRAME_FLAGS, kp_frame, flags);
+
+	OFFSET(TALLY_NEXT, kp_tally, key.next);
+	OFFSET(TALLY_IP, kp_tally, key.ip);
+	OFFSET(TALLY_PARENT, kp_tally, key.parent);
+	OFFSET(TALLY_NODE, kp_tally, node);
+	OFFSET(TALLY_BINS, kp_tally, bins);
+	OFFSET(TALLY_EXIT, kp_tally, exit);
+
+	OFFSET(STAT_CALLS, kp_tally, stat.calls);
+	OFFSET(STAT_TOTAL, kp_tally, stat.total);
+	OFFSET(STAT_SELF, kp_tally, stat.self);
+	OFFSET(STAT_SPAN, kp_tally, stat.span);
+	OFFSET(STAT_MIN_FAST, kp_tally, stat.min_fast);
+	OFFSET(STAT_MAX_TOTAL, kp_tally, stat.max_total);
+	OFFSET(STAT_MIN_SELF, kp_tally, stat.min_self);
+	OFFSET(STAT_MAX_SELF, kp_tally, stat.max_self);
+
+	DEFINE(FRAME_BYTES, sizeof(struct kp_frame));
+	OFFSET(CLOCK_TSC_OFFSET, kp_clock, tsc_offset);
+	DEFINE(ASM_EXIT_CALL, KP_EXIT_CALL);
+	DEFINE(ASM_SHARD_BITS, KP_SHARD_BITS);
+	DEFINE(ASM_GOLDEN_RATIO, GOLDEN_RATIO_32);
+	DEFINE(ASM_TIMEBASE_SHIFT, KP_TIMEBASE_SHIFT);
+	DEFINE(ASM_SOFTIRQ_OFFSET, SOFTIRQ_OFFSET);
+	DEFINE(ASM_CONTEXT_MASK, KP_CONTEXT_MASK);
+#ifdef KP_HAVE_PCPU_HOT
+	OFFSET(KP_HOT_CURRENT, pcpu_hot, current_task);
+	OFFSET(KP_HOT_PREEMPT_COUNT, pcpu_hot, preempt_count);
+#endif
+}

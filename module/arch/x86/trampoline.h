@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What trampoline.S and the C beside it use of each other. */
+#ifndef KP_ARCH_X86_TRAMPOLINE_H
+#define KP_ARCH_X86_TRAMPOLINE_H
+
+#include <linux/linkage.h>
+
+struct kp_task;
+
+/* Addresses only: none of these can be called from C. */
+extern const char kp_trampoline[], kp_call_return[], kp_swap_return[], kp_lost_return[],
+		  kp_trampoline_end[];
+
+asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot);
+asmlinkage unsigned long kp_x86_exit(unsigned long slot);
+
+void kp_x86_restore(struct kp_task *task);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a built-in collector gives track.c. Each is a client of prof_metrics.h. */
+#ifndef KP_CLIENT_COLLECT_COLLECTOR_H
+#define KP_CLIENT_COLLECT_COLLECTOR_H
+
+#include <prof_metrics.h>
+
+#include "kcompat/tracepoints.h"
+
+/**
+ * struct kp_collector - One word of the setting "track".
+ * @group: Its metrics; the group's name is the word. It is registered when
+ *	first needed and then stays, so that turning it off keeps the figures.
+ * @probes: Attached in order: list the end of a thing before its beginning.
+ * @nr_probes: Their number.
+ * @memory: If not NULL, is pointed at zeroed memory while the collector runs.
+ * @memory_size: The size of that.
+ * @start: Optional; runs before the probes are attached. Returns an errno.
+ * @start_does: What @start does, to follow "cannot".
+ * @stop: Optional; runs when no probe does any more.
+ */
+struct kp_collector {
+	struct prof_group *group;
+	struct kp_probe *probes;
+	size_t nr_probes;
+	void **memory;
+	size_t memory_size;
+	int (*start)(void);
+	const char *start_does;
+	void (*stop)(void);
+};
+
+/* Whether a probe of type @type has exactly the prototype of a tracepoint. */
+#define KP_PROBE_FITS(tracepoint, type) \
+	__same_type(&check_trace_callback_type_##tracepoint, void (*)(type))
+
+/* A &struct kp_probe that does not compile with the wrong prototype. */
+#define KP_PROBE(tracepoint, probe) {						\
+	.name = #tracepoint,							\
+	.fn = (probe),								\
+	.optional = BUILD_BUG_ON_ZERO(!KP_PROBE_FITS(tracepoint, typeof(&probe))),	\
+}
+
+extern const struct kp_collector kp_collect_net;
+extern const struct kp_collector kp_collect_locks;
+extern const struct kp_collector kp_collect_slab;
+extern const struct kp_collector kp_collect_pages;
+
+#endif

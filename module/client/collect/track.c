@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bitops.h>
+#include <linux/mutex.h>
+#include <linux/string.h>
+
+#include "client/host.h"
+#include "collector.h"
+#include "track.h"
+
+#define SEPARATORS " ,\t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const struct kp_collector *const collectors[] = {
+	&kp_collect_net, &kp_collect_locks, &kp_collect_slab, &kp_collect_pages,
+};
+
+#define for_each_collector(i, mask) for_each_set_bit(i, &(mask), ARRAY_SIZE(collectors))
+
+/* Guards the two masks, in which a bit is an index into collectors[]. */
+static DEFINE_MUTEX(track_lock);
+static unsigned long running;
+static unsigned long registered;
+
+static void show_mask(unsigned long mask, char *buf, size_t size)
+{
+	size_t len = 0;
+	unsigned int i;
+
+	*buf = '\0';
+	for_each_collector(i, mask)
+		len += scnprintf(buf + len, size - len, "%s%s", len ? " " : "",
+				 collectors[i]->group->name);
+}
+
+static int find_collector(const char *word, size_t len, struct kp_error *err)
+{
+	char known[64];
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(collectors); i++)
+		if (str_has_prefix(word, collectors[i]->group->name) == len)
+			return i;
+	show_mask(~0UL, known, sizeof(known));
+	return kp_fail(err, -EINVAL, "no collector is called \"%*pE\"; there are: %s",
+		       (int)min_t(size_t, len, 64), word, known);
+}
+
+static int parse_words(const char *words, unsigned long *mask, struct kp_error *err)
+{
+	words += str_has_prefix(words, BYTE_ORDER_MARK);
+	for (;;) {
+		size_t len;
+		int index;
+
+		words += strspn(words, SEPARATORS);
+		len = strcspn(words, SEPARATORS);
+		if (!len)
+			return 0;
+		index = find_collector(words, len, err);
+		if (index < 0)
+			return index;
+		__set_bit(index, mask);
+		words += len;
+	}
+}
+
+static void free_memory(const struct kp_collector *collector)
+{
+	if (!collector->memory)
+		return;
+	kp_free(*collector->memory, collector->memory_size);
+	*collector->memory = NULL;
+}
+
+static void stop_collector(const struct kp_collector *collector)
+{
+	kp_probes_detach(collector->probes, collector->nr_probes);
+	if (collector->stop)
+		collector->stop();
+	free_memory(collector);
+}
+
+static int start_collector(const struct kp_collector *collector, struct kp_error *err)
+{
+	const char *name = collector->group->name;
+	int ret;
+
+	if (collector->memory) {
+		if (kp_memory_check(collector->memory_size, name, err))
+			return -ENOMEM;
+		*collector->memory = kp_alloc(collector->memory_size);
+		if (!*collector->memory)
+			return kp_fail(err, -ENOMEM, "no memory for the collector %s", name);
+	}
+
+	ret = collector->start ? collector->start() : 0;
+	if (ret) {
+		free_memory(collector);
+		return kp_fail(err, ret, "the collector %s cannot %s (error %d)",
+			       name, collector->start_does, ret);
+	}
+
+	ret = kp_probes_attach(collector->probes, collector->nr_probes, err);
+	if (ret)
+		stop_collector(collector);
+	return ret;
+}
+
+static void stop_collectors(unsigned long mask)
+{
+	unsigned int i;
+
+	for_each_collector(i, mask) {
+		stop_collector(collectors[i]);
+		kp_metrics_pause(collectors[i]->group);
+	}
+}
+
+/* Starts all of them or none. */
+static int start_collectors(unsigned long mask, struct kp_error *err)
+{
+	unsigned long fresh = 0, started = 0;
+	unsigned int i;
+	int ret;
+
+	for_each_collector(i, mask) {
+		struct prof_group *group = collectors[i]->group;
+
+		ret = test_bit(i, &registered) ? kp_metrics_resume(group, err) :
+						 kp_metrics_register(group, err);
+		if (ret)
+			goto undo;
+		__assign_bit(i, &fresh, !test_bit(i, &registered));
+		ret = start_collector(collectors[i], err);
+		if (ret) {
+			kp_metrics_pause(group);
+			goto undo;
+		}
+		__set_bit(i, &started);
+	}
+	registered |= fresh;
+	return 0;
+
+undo:
+	stop_collectors(started);
+	for_each_collector(i, fresh)
+		prof_do_unregister(collectors[i]->group);
+	return ret;
+}
+
+int kp_track_set(const char *words, struct kp_error *err)
+{
+	unsigned long wanted = 0;
+	int ret;
+
+	ret = parse_words(words, &wanted, err);
+	if (ret)
+		return ret;
+
+	mutex_lock(&track_lock);
+	/* Stopping loses live objects, so it comes after all that can fail. */
+	ret = start_collectors(wanted & ~running, err);
+	if (!ret) {
+		stop_collectors(running & ~wanted);
+		WRITE_ONCE(running, wanted);
+	}
+	mutex_unlock(&track_lock);
+	return ret;
+}
+
+void kp_track_show(char *buf, size_t size)
+{
+	show_mask(READ_ONCE(running), buf, size);
+}

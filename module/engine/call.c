@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/uaccess.h>
+
+#include "profile/fast.h"
+#include "backend.h"
+#include "call.h"
+#include "task_filter.h"
+
+/*
+ * Set around a suspend, where a call may not return as it came. The trampoline
+ * need not look: the TSC is out of use by then, which sends every call here.
+ */
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+#define pause_count(task) (&(task)->tracing_graph_pause)
+#else
+static atomic_t pauses;
+#define pause_count(task) (&pauses)
+#endif
+
+static __always_inline bool is_paused(struct task_struct *task)
+{
+	return atomic_read(pause_count(task));
+}
+
+/* While paused, the current task's calls change nothing but their CPU's counts. */
+void kp_call_pause(bool pause)
+{
+	atomic_add(pause ? 1 : -1, pause_count(current));
+}
+
+static struct kp_task *make_record(struct kp_event *event)
+{
+	struct kp_cpu *cpu = event->cpu;
+	struct kp_identity id = { .key = cpu, .name = "[nmi]" };
+
+	if (cpu->in_nmi)
+		return kp_tasks_take(&cpu->profile->tasks, &id);
+	if (!current->pid)
+		event->gate->idle = current;
+	kp_identify(current, &id);
+	return cpu->dying ? kp_tasks_take(&cpu->profile->tasks, &id) :
+			    kp_tasks_add(&cpu->profile->tasks, &id);
+}
+
+/*
+ * A frame with the same slot as a new call is either its tail caller, or has
+ * returned unseen. It is the latter if the slot holds the address after a direct
+ * call of this very function: a tail call would find an exit stub there.
+ */
+static bool called_directly(const struct kp_call *call)
+{
+#ifdef CONFIG_X86_64
+	struct {
+		u8 opcode;
+		s32 distance;
+	} __packed insn;
+	unsigned long ret = *(unsigned long *)call->slot;
+
+	/* The ftrace site is at the function's start, or after its ENDBR. */
+	return !copy_from_kernel_nofault(&insn, (void *)ret - sizeof(insn), sizeof(insn)) &&
+	       insn.opcode == 0xe8 && call->ip - (ret + insn.distance) <= 4;
+#else
+	return false;
+#endif
+}
+
+static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
+{
+	struct kp_cpu *cpu = event->cpu;
+	const struct kp_frame *top;
+
+	if (!kp_event_in_scope(event)) {
+		cpu->counts.skipped++;
+		return NULL;
+	}
+	if (!cpu->task) {
+		cpu->task = make_record(event);
+		if (!cpu->task) {
+			kp_lose_call(cpu, KP_LOST_NO_STACK);
+			return NULL;
+		}
+	}
+	if (cpu->in_nmi && !kp_task_in_call(cpu->task))
+		event->gate->nmi_began = event->now;
+
+	/* The callees of a frame that returned unseen may still lie on top of it. */
+	for (top = cpu->task->top; top->slot < call->floor;)
+		top--;
+	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
+		call->floor++;
+	return kp_stack_enter(cpu, call, event->now);
+}
+
+static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call *call, u64 now)
+{
+	const struct kp_costs *costs = &event->cpu->costs;
+	bool was_open = kp_event_may_be_fast(event);
+	struct kp_frame *frame;
+	enum kp_exit exit;
+	s64 untimed;
+
+	kp_event_begin(event, now);
+	frame = push(event, call);
+	exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
+	untimed = frame ? 0 : costs->refused;
+	if (frame && !call->exit) {
+		untimed = costs->slow_entry.outer;
+		if (was_open && !(frame->flags & KP_FRAME_BOUNDARY))
+			untimed += costs->missed;
+		/* All of it is about to leave the task's clock, but this part came first. */
+		frame->start -= untimed;
+		untimed += costs->slow_entry.inner;
+	}
+	kp_event_steer(event);
+	kp_event_end(event, untimed);
+	return exit;
+}
+
+/* Returns the kind of exit to arrange, or KP_EXIT_NONE if the call gets no frame. */
+enum kp_exit kp_call_enter(struct kp_call *call)
+{
+	enum kp_exit exit = KP_EXIT_NONE;
+	struct kp_event event;
+	u64 now;
+
+	call->context = kp_context();
+	if (!kp_gate_take(&event)) {
+		if (in_nmi())
+			kp_lose_call(event.cpu, KP_LOST_UNSEEN);
+		return KP_EXIT_NONE;
+	}
+	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
+	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
+		if (!kp_task_filter && !event.cpu->profile->under && (call->context || !kp_is_working()))
+			kp_lose_call(event.cpu, KP_LOST_UNSEEN);
+	} else {
+		now = kp_clock_now();
+		if (!call->exit && kp_event_may_be_fast(&event))
+			exit = kp_fast_enter(event.cpu, call->ip, call->slot, call->ret,
+					     call->context, now);
+		if (!exit && (call->context || !kp_is_working()))
+			return enter_slowly(&event, call, now);
+	}
+	kp_gate_release(&event);
+	return exit;
+}
+
+/* The view of the task that an NMI hit, or NULL if that is in a hook itself. */
+static struct kp_cpu *nmi_victim(struct kp_event *event)
+{
+	struct kp_cpu *victim = event->gate->cpu;
+
+	if (event->open & KP_GATE_BUSY) {
+		if (victim->task && kp_task_in_call(victim->task))
+			kp_lose(event->cpu, KP_LOST_INTERRUPTS);
+		return NULL;
+	}
+	/* The gate may be open for the next task, and an NMI cannot close it. */
+	if (victim->leaving == current || victim->dying)
+		return NULL;
+	if (victim->owner != current)
+		kp_switch_catch_up(victim, current, event->now);
+	return victim;
+}
+
+/* An NMI's outermost hooked call has returned, having run for @ran. */
+static void charge_victim(struct kp_event *event, s64 ran)
+{
+	struct kp_cpu *victim = nmi_victim(event);
+	struct kp_gate *gate = event->gate;
+	u64 now = kp_clock_now();
+	s64 span = now - gate->nmi_began;
+
+	if (!victim || !victim->task)
+		return;
+	kp_switch_nmi(victim, ran);
+	victim->task->overhead += span - ran;
+	event->cpu->task->overhead -= span - ran;
+	gate->nmi_charged += span;
+	gate->nmi_ended = now;
+}
+
+/* An NMI handler has just run for @ns. Its hooked calls are charged already. */
+void kp_call_nmi_handled(s64 ns)
+{
+	struct kp_cpu *victim;
+	struct kp_event event;
+	s64 ticks;
+
+	if (!in_nmi() || !kp_gate_take(&event))
+		return;
+	event.now = kp_clock_now();
+	ticks = kp_ns_to_ticks(&kp_clock.timebase, max_t(s64, ns, 0));
+	if ((s64)(event.now - event.gate->nmi_ended) < ticks)
+		ticks -= event.gate->nmi_charged;
+	event.gate->nmi_charged = 0;
+	if (!event.cpu->task || !kp_task_in_call(event.cpu->task)) {
+		victim = nmi_victim(&event);
+		if (victim && ticks > 0)
+			kp_switch_nmi(victim, ticks);
+	}
+	kp_gate_release(&event);
+}
+
+static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, bool scope,
+				 unsigned long *ret, u64 now)
+{
+	struct kp_cpu *cpu = event->cpu;
+	s64 untimed = cpu->costs.event, ran = 0;
+	struct kp_frame *frame = NULL;
+	bool steer = true;
+
+	/* The idle task has come back by a switch that fired no tracepoint. */
+	if (unlikely(!cpu_online(cpu->id)) && cpu->owner != current && cpu->leaving == current)
+		cpu->leaving = NULL;
+	kp_event_begin(event, now);
+	if (cpu->task)
+		frame = kp_stack_find(cpu->task, slot, scope);
+	if (frame) {
+		*ret = frame->ret;
+		/* A freeze does not stop an offline CPU, so its shard could go meanwhile. */
+		if (unlikely(!cpu_online(cpu->id)))
+			frame->flags |= KP_FRAME_SHARED;
+		steer = !event->open || frame != cpu->task->top || frame->flags != KP_FRAME_NOT_RUNNING;
+		untimed = 0;
+		if (!scope && kp_frame_exit(frame) != KP_EXIT_SHARED) {
+			/* This part was inside the call, which ends before it is taken out. */
+			frame->start += cpu->costs.slow_exit.inner;
+			untimed = cpu->costs.slow_exit.inner + cpu->costs.slow_exit.outer;
+		}
+		/* In case this is a slow call: exec changes a task's name, and can change its pid. */
+		if (cpu->profile->keeps_slow_calls && !cpu->in_nmi)
+			kp_identify(current, &cpu->task->id);
+		if (cpu->in_nmi)
+			ran = -kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI);
+		kp_stack_leave(cpu, frame, now);
+		if (cpu->in_nmi && !kp_task_in_call(cpu->task))
+			charge_victim(event, ran + kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI));
+	}
+	/* A call that merely slept leaves an open gate as it is. */
+	if (steer)
+		kp_event_steer(event);
+	kp_event_end(event, untimed);
+	return frame;
+}
+
+/* Ends the call at @slot and gives its return address. False if it has no frame. */
+bool kp_call_exit(unsigned long slot, bool scope, unsigned long *ret)
+{
+	const struct kp_frame *frame = NULL;
+	struct kp_event event;
+	u64 now;
+
+	if (!kp_gate_take(&event))
+		return false;
+	now = kp_clock_now();
+	if (!scope && kp_event_may_be_fast(&event))
+		frame = kp_fast_exit(event.cpu, slot, event.cpu->task->top->node->exit, now);
+	if (!frame)
+		return exit_slowly(&event, slot, scope, ret, now);
+	*ret = frame->ret;
+	kp_gate_release(&event);
+	return true;
+}
+
+bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller)
+{
+	struct kp_call call = { .ip = ip, .slot = sp, .ret = caller, .floor = sp };
+
+	return !kp_call_skip(ip) && kp_call_enter(&call);
+}
+
+void kp_hook_exit(unsigned long sp)
+{
+	unsigned long ret;
+
+	kp_call_exit(sp, false, &ret);
+}

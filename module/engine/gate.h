@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Each CPU's gate into the core. It sends a hook down the fast path, the slow
+ * one or straight out, and keeps hooks from running inside each other.
+ * Documentation/locking.rst explains why that is all the locking they need.
+ */
+#ifndef KP_ENGINE_GATE_H
+#define KP_ENGINE_GATE_H
+
+/* Bits of &kp_gate.open, below those of a task's address. */
+#define KP_GATE_BUSY		1	/* a hook is running, or the CPU is frozen */
+#define KP_GATE_NO_TSC		2	/* open, but not to assembly, which knows no other clock */
+
+/* kp_under_map[] is indexed by these bits of a function's address. */
+#define KP_UNDER_SHIFT		4
+#define KP_UNDER_SLOTS		16384
+
+#ifndef __ASSEMBLY__
+
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+
+#include "lib/memory.h"
+#include "profile/profile.h"
+#include "profile/stack.h"
+#include "profile/switch.h"
+#include "clock.h"
+
+/**
+ * struct kp_gate_copy - What the trampoline needs of an open gate's
+ * &struct kp_cpu, where it can reach it without a register.
+ * @task: See &struct kp_cpu.
+ * @chains: Those of its shard's table.
+ * @chain_mask: That table's mask, times the size of a pointer.
+ * @fast_limit: See &struct kp_cpu.
+ * @to_ns: Likewise.
+ * @call: The cost of a call with that exit.
+ * @swap: Likewise.
+ * @softirqs: On PREEMPT_RT, the task's softirq count.
+ */
+struct kp_gate_copy {
+	struct kp_task *task;
+	struct kp_keyed **chains;
+	unsigned long chain_mask;
+	s64 fast_limit;
+	u64 to_ns;
+	struct kp_cost call;
+	struct kp_cost swap;
+	const int *softirqs;
+};
+
+/**
+ * struct kp_gate - One CPU's gate. Only that CPU writes it, with interrupts off.
+ * @open: The task that may take the fast path, or 0, and the KP_GATE_* bits.
+ * @cpu: Where events go.
+ * @skipped: Calls sent straight out, not yet added to @cpu.
+ * @skip: Nothing is in scope, except perhaps the functions in kp_under_map[].
+ * @nmi_busy: Like KP_GATE_BUSY, for the NMI twin of @cpu.
+ * @in_scope: Whether pids and cgroup include @cached_for.
+ * @copied: The limits and costs in @copy are current.
+ * @quick: A context switch may take its fast path: @copy is current, the CPU has a
+ *	shard, the TSC is in use and @skip is clear.
+ * @copy: See &struct kp_gate_copy.
+ * @epoch: kp_gate_epoch when @in_scope was worked out.
+ * @cached_for: See @in_scope.
+ * @idle: This CPU's idle task, once it has a record.
+ * @nmi_began: When the outermost hooked call of an NMI began.
+ * @nmi_ended: When the last such call ended.
+ * @nmi_charged: What such calls have already taken from the interrupted task.
+ */
+struct kp_gate {
+	unsigned long open;
+	struct kp_cpu *cpu;
+	u64 skipped;
+	bool skip;
+	bool nmi_busy;
+	bool in_scope;
+	bool copied;
+	bool quick;
+	struct kp_gate_copy copy;
+	u32 epoch;
+	const void *cached_for;
+	const void *idle;
+	u64 nmi_began;
+	u64 nmi_ended;
+	s64 nmi_charged;
+};
+
+DECLARE_PER_CPU_ALIGNED(struct kp_gate, kp_gate);
+
+/* Rises with whatever may change which tasks are recorded, or take the fast path. */
+extern atomic_t kp_gate_epoch;
+
+/* Set where an "under" function's address may be. */
+extern bool kp_under_map[KP_UNDER_SLOTS];
+
+static inline bool *kp_under_slot(unsigned long ip)
+{
+	return &kp_under_map[(ip >> KP_UNDER_SHIFT) % KP_UNDER_SLOTS];
+}
+
+/**
+ * struct kp_event - One pass through the gate.
+ * @gate: This CPU's gate.
+ * @cpu: This CPU's view of the recording, or in an NMI its twin.
+ * @now: When the event began.
+ * @open: What @gate->open is to be afterwards.
+ * @irq: The caller's interrupt state.
+ */
+struct kp_event {
+	struct kp_gate *gate;
+	struct kp_cpu *cpu;
+	u64 now;
+	unsigned long open;
+	unsigned long irq;
+};
+
+static __always_inline u32 kp_context(void)
+{
+	return (preempt_count() | softirq_count()) & KP_CONTEXT_MASK;
+}
+
+/*
+ * Takes the gate. False if it is taken: the caller is then the profiler itself
+ * or, if in_nmi(), an exception inside an NMI's hook or an NMI on a frozen CPU.
+ */
+static __always_inline bool kp_gate_take(struct kp_event *event)
+{
+	struct kp_gate *gate;
+
+	raw_local_irq_save(event->irq);
+	gate = raw_cpu_ptr(&kp_gate);
+	event->gate = gate;
+	event->cpu = gate->cpu;
+	event->open = gate->open;
+	if (unlikely(in_nmi())) {
+		event->cpu = event->cpu->nmi;
+		if (gate->nmi_busy)
+			goto taken;
+		WRITE_ONCE(gate->nmi_busy, true);
+	} else {
+		if (unlikely(event->open & KP_GATE_BUSY))
+			goto taken;
+		WRITE_ONCE(gate->open, KP_GATE_BUSY);
+	}
+	barrier();
+	return true;
+taken:
+	raw_local_irq_restore(event->irq);
+	return false;
+}
+
+static __always_inline void kp_gate_release(struct kp_event *event)
+{
+	barrier();
+	if (unlikely(event->cpu->in_nmi))
+		WRITE_ONCE(event->gate->nmi_busy, false);
+	else
+		WRITE_ONCE(event->gate->open, event->open);
+	raw_local_irq_restore(event->irq);
+}
+
+static __always_inline void kp_gate_copy_task(struct kp_gate *gate, struct task_struct *task,
+					      struct kp_task *record)
+{
+	gate->copy.task = record;
+#ifdef CONFIG_PREEMPT_RT
+	gate->copy.softirqs = &task->softirq_disable_cnt;
+#endif
+}
+
+void kp_gate_set_skip(struct kp_gate *gate, bool skip);
+void kp_gate_settle_skipped(struct kp_event *event);
+
+/* With the gate taken: makes @event->cpu->task that of the current task. */
+static __always_inline void kp_event_begin(struct kp_event *event, u64 now)
+{
+	event->now = now;
+	if (unlikely(event->cpu->in_nmi))
+		return;
+	if (unlikely(event->gate->skipped))
+		kp_gate_settle_skipped(event);
+	/* The gate may have been opened for the next task. */
+	if (unlikely(event->cpu->owner != current))
+		event->open = 0;
+	kp_switch_begin_event(event->cpu, current, now);
+}
+
+/* Counts the event's length and @untimed as overhead, and releases the gate. */
+static __always_inline void kp_event_end(struct kp_event *event, s64 untimed)
+{
+	u64 now = kp_clock_now();
+
+	kp_switch_end_event(event->cpu, now - event->now + untimed, now);
+	kp_gate_release(event);
+}
+
+bool kp_event_in_scope(struct kp_event *event);
+
+/* Sets the gate for what follows. Due after an event that changed the top frame. */
+void kp_event_steer(struct kp_event *event);
+
+void kp_gates_bind(struct kp_profile *profile);
+void kp_gate_close(struct kp_gate *gate);
+
+/* The thread that refills the pools, and the task that is calibrating, or NULL. */
+extern struct task_struct *kp_refiller, *kp_calibrator;
+/* How many freezes are under way. */
+extern atomic_t kp_freezes;
+
+bool kp_is_working_slowly(void);
+
+/* Whether the current task is working for the profiler: see work.h. */
+static __always_inline bool kp_is_working(void)
+{
+	return current == READ_ONCE(kp_refiller) ||
+	       (unlikely(atomic_read(&kp_nr_owners) | atomic_read(&kp_freezes)) &&
+		kp_is_working_slowly());
+}
+
+static __always_inline bool kp_event_may_be_fast(const struct kp_event *event)
+{
+	return (event->open & ~KP_GATE_NO_TSC) == (unsigned long)current && !event->cpu->in_nmi;
+}
+
+/*
+ * While no CPU is in a hook or can enter one, runs @each, if given, for every
+ * possible CPU's number, spread over the CPUs; and then @once. Neither may
+ * sleep. Every gate is closed afterwards.
+ */
+void kp_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *arg);
+
+#endif
+#endif

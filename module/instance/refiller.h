@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The thread that keeps the pools filled. It polls, as hooks can wake nobody. */
+#ifndef KP_INSTANCE_REFILLER_H
+#define KP_INSTANCE_REFILLER_H
+
+struct kp_profile;
+struct work_struct;
+
+/* Queues @watch when the recording has a fault, or its clock needs a look. */
+int kp_refiller_start(struct kp_profile *profile, struct work_struct *watch);
+void kp_refiller_stop(void);
+
+/* It rests while nothing is hooked and no client counts outside hooked calls. */
+void kp_refiller_wake(void);
+
+#endif

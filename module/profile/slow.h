@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Each CPU keeps the slowest of the calls that passed the threshold. */
+#ifndef KP_PROFILE_SLOW_H
+#define KP_PROFILE_SLOW_H
+
+#include "cpu.h"
+
+#define KP_SLOW_CALLS 128
+
+/**
+ * struct kp_slow_call - One slow call. Times are ticks.
+ * @wall: Its wall time.
+ * @total: Its CPU time.
+ * @self: That less its callees'.
+ * @not_running: The rest of @wall, by &enum kp_cause.
+ * @ended: When it returned.
+ * @node: Its path.
+ * @func: Its function.
+ * @pid: Its task.
+ * @cpu: Where it returned.
+ * @name: Its task's name.
+ */
+struct kp_slow_call {
+	s64 wall;
+	s64 total;
+	s64 self;
+	s64 not_running[KP_CAUSES];
+	u64 ended;
+	struct kp_node *node;
+	struct kp_func *func;
+	pid_t pid;
+	u32 cpu;
+	char name[KP_NAME_SIZE];
+};
+
+/**
+ * struct kp_slow_list - One CPU's list.
+ * @count: Entries in use.
+ * @shortest: Once all are, the one to replace next.
+ * @versions: Odd while the entry of that index is being written.
+ * @calls: The entries, in no order.
+ */
+struct kp_slow_list {
+	u32 count;
+	u32 shortest;
+	u32 versions[KP_SLOW_CALLS];
+	struct kp_slow_call calls[KP_SLOW_CALLS];
+};
+
+void kp_slow_add(struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total, u64 now);
+bool kp_slow_read(const struct kp_slow_list *list, u32 index, struct kp_slow_call *call);
+
+#endif

@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The call tree, which all CPUs share. A path's figures are those of its node and
+ * of the tallies that CPUs keep for it (see shard.h). A function's figures are not
+ * kept apart: they are the sums of its paths.
+ */
+#ifndef KP_PROFILE_TREE_H
+#define KP_PROFILE_TREE_H
+
+#include "lib/pool.h"
+#include "func.h"
+#include "histogram.h"
+#include "stat.h"
+
+#define KP_TREE_BITS		16
+/* After the root of each &enum kp_level. */
+#define KP_ROOT_TRUNCATED	KP_LEVELS
+#define KP_ROOTS		(KP_LEVELS + 1)
+
+/**
+ * struct kp_node - One call path. Constant while hooks run, but for @next and the sums.
+ * @pooled: Its place in the pool.
+ * @next: Its hash chain, which grows at the end by compare-and-swap.
+ * @ip: A copy of the function's.
+ * @parent: The path of its caller; NULL for a root.
+ * @func: Its function; NULL for a root.
+ * @exit: A copy of the function's.
+ * @level: The &enum kp_level of its root.
+ * @recursive: @func is among its ancestors, so it adds nothing to that
+ *	function's inclusive times.
+ * @linked: It is in the tree.
+ * @keep: It is to survive kp_tree_prune().
+ * @spilled_children: Calls made from here that got no node.
+ * @shared: The sums of its calls that no tally has.
+ */
+struct kp_node {
+	struct kp_pooled pooled;
+	struct kp_node *next;
+	unsigned long ip;
+	struct kp_node *parent;
+	struct kp_func *func;
+	u8 exit;
+	u8 level;
+	bool recursive;
+	bool linked;
+	bool keep;
+	atomic64_t spilled_children;
+	struct kp_stat shared;
+};
+
+/**
+ * struct kp_spill - A function's calls that got no node, from all CPUs.
+ * @pooled: Its place in the pool.
+ * @spilled_children: Calls that they made, which got none either.
+ * @shared: Their sums.
+ */
+struct kp_spill {
+	struct kp_pooled pooled;
+	atomic64_t spilled_children;
+	struct kp_stat shared;
+};
+
+/* The wall times of a function's calls that no shard has. */
+struct kp_shared_histogram {
+	struct kp_pooled pooled;
+	atomic64_t bins[KP_BINS];
+};
+
+/**
+ * struct kp_tree - The tree and the memory of its figures.
+ * @chains: Nodes by parent and address.
+ * @roots: Each level's, and then the one that stands for paths with no node.
+ * @nodes: Pool of &struct kp_node.
+ * @histograms: Pool of &struct kp_shared_histogram.
+ * @spills: Pool of &struct kp_spill.
+ */
+struct kp_tree {
+	struct kp_node **chains;
+	struct kp_node roots[KP_ROOTS];
+	struct kp_pool nodes;
+	struct kp_pool histograms;
+	struct kp_pool spills;
+};
+
+/* Safe in any context. */
+struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, struct kp_func *func);
+struct kp_shared_histogram *kp_tree_histogram(struct kp_tree *tree, struct kp_func *func);
+
+/* These sleep, and the caller keeps them apart. */
+void kp_tree_init(struct kp_tree *tree, u32 max_nodes);
+int kp_tree_reserve(struct kp_tree *tree, struct kp_func *func);
+void kp_tree_empty(struct kp_tree *tree);
+
+/* Only while no hook runs. */
+void kp_tree_keep(struct kp_node *node);
+void kp_tree_prune(struct kp_tree *tree);
+void kp_tree_rehash(struct kp_tree *tree);
+void kp_tree_clear_func(struct kp_func *func);
+
+#endif

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Filter rules: reading them as people write them, and matching names. */
+#ifndef KP_SYMBOLS_RULES_H
+#define KP_SYMBOLS_RULES_H
+
+#include <linux/types.h>
+
+#include "lib/error.h"
+
+#define KP_RULE_MAX		700
+#define KP_RULES_MAX		200000
+/* Each of these is tried on every function. */
+#define KP_RULES_MAX_GLOBS	1000
+#define KP_RULES_MAX_BYTES	(16 << 20)
+
+/**
+ * struct kp_rules - A list of rules.
+ * @text: One rule a line, as "[!]name[:mod:module]". Not terminated.
+ * @length: Bytes in @text.
+ * @capacity: Room in @text.
+ * @count: Rules.
+ * @globs: Those whose name is a pattern.
+ */
+struct kp_rules {
+	char *text;
+	size_t length;
+	size_t capacity;
+	u32 count;
+	u32 globs;
+};
+
+/**
+ * struct kp_rule - One rule, taken apart.
+ * @exclude: It takes functions out.
+ * @glob: @name is a pattern.
+ * @name: The functions' name; "*" if it names only a module.
+ * @module: The module's name or pattern, or NULL for anywhere.
+ * @text: The rule, whole.
+ * @parts: Holds @name and @module.
+ */
+struct kp_rule {
+	bool exclude;
+	bool glob;
+	const char *name;
+	const char *module;
+	char text[KP_RULE_MAX + 1];
+	char parts[KP_RULE_MAX + 1];
+};
+
+/**
+ * struct kp_parser - Reads text that comes in pieces. Start it zeroed.
+ * @word: The word being read.
+ * @word_length: Its length so far.
+ * @held: The word before it on the line, in case "[module]" follows.
+ * @in_comment: The rest of the line is a comment.
+ * @rule: Scratch space.
+ */
+struct kp_parser {
+	char word[KP_RULE_MAX + 1];
+	size_t word_length;
+	char held[KP_RULE_MAX + 1];
+	bool in_comment;
+	struct kp_rule rule;
+};
+
+int kp_parser_feed(struct kp_parser *parser, struct kp_rules *rules, const char *text,
+		   size_t length, struct kp_error *err);
+int kp_parser_finish(struct kp_parser *parser, struct kp_rules *rules, struct kp_error *err);
+
+int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from);
+void kp_rules_free(struct kp_rules *rules);
+bool kp_rules_next(const struct kp_rules *rules, size_t *offset, struct kp_rule *rule);
+
+bool kp_is_glob(const char *text);
+bool kp_rule_matches_module(const struct kp_rule *rule, const char *module);
+bool kp_rule_matches_name(const struct kp_rule *rule, const char *name);
+
+#endif

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/err.h>
+#include <linux/string.h>
+
+#include "instance/modules.h"
+#include "kcompat/compat.h"
+#include "btf.h"
+#include "select.h"
+
+/* Returns whether @rule matches. With no @list, nothing changes. */
+static bool visit(struct kp_entry *entry, const struct kp_rule *rule, u8 list)
+{
+	if (!kp_rule_matches_module(rule, entry->unit->name) ||
+	    !kp_rule_matches_name(rule, entry->name))
+		return false;
+	entry->lists = rule->exclude ? entry->lists & ~list : entry->lists | list;
+	return true;
+}
+
+static bool apply_rule(struct kp_catalog *catalog, const struct kp_rule *rule, u8 list)
+{
+	struct kp_entry *entry;
+	bool matched = false;
+	size_t i;
+
+	if (!rule->glob) {
+		hlist_for_each_entry(entry, kp_catalog_chain(catalog, rule->name), hash)
+			matched |= visit(entry, rule, list);
+		return matched;
+	}
+	kp_catalog_for_each(entry, i, catalog) {
+		matched |= visit(entry, rule, list);
+		if (matched && !list)
+			break;
+	}
+	return matched;
+}
+
+/* Sets or clears each entry's bit for @list. The last rule that matches wins. */
+void kp_select(struct kp_catalog *catalog, const struct kp_rules *rules, enum kp_list list)
+{
+	struct kp_entry *entry;
+	size_t i, offset = 0;
+
+	kp_catalog_for_each(entry, i, catalog)
+		entry->lists &= ~BIT(list);
+	while (kp_rules_next(rules, &offset, &catalog->rule)) {
+		apply_rule(catalog, &catalog->rule, BIT(list));
+		cond_resched();
+	}
+}
+
+/* A pattern for modules can always match one that is yet to load. */
+enum kp_match kp_select_try(struct kp_catalog *catalog, const struct kp_rule *rule)
+{
+	if (apply_rule(catalog, rule, 0))
+		return KP_MATCH_SOME;
+	if (rule->module && (kp_is_glob(rule->module) || !kp_module_find(rule->module)))
+		return KP_MATCH_WAITING;
+	return KP_MATCH_NONE;
+}
+
+static void check_unit(struct kp_catalog *catalog, struct kp_unit *unit, const struct kp_btf *btf)
+{
+	struct kp_entry *entry;
+	size_t i;
+
+	/* A clone's arguments are the compiler's business, and BTF knows a name only once. */
+	kp_catalog_for_each(entry, i, catalog)
+		if (entry->unit == unit)
+			entry->register_args = !entry->twin && !strchr(entry->name, '.') &&
+					       kp_btf_register_args(btf, entry->name);
+	unit->btf_checked = true;
+}
+
+/* Consults BTF, once, for each unit that has a function in one of the @lists. */
+int kp_select_exits(struct kp_catalog *catalog, unsigned int lists)
+{
+	struct kp_btf *base = NULL, *btf = NULL;
+	struct kp_entry *entry;
+	bool opened = false;
+	size_t i;
+
+	kp_catalog_for_each(entry, i, catalog) {
+		struct kp_unit *unit = entry->unit;
+
+		if (unit->btf_checked || !(entry->lists & lists))
+			continue;
+		if (!opened)
+			base = kp_btf_open(NULL, NULL);
+		opened = true;
+		btf = unit->mod && !IS_ERR_OR_NULL(base) ? kp_btf_open(unit->mod, base) : base;
+		if (IS_ERR(btf))
+			break;
+		check_unit(catalog, unit, btf);
+		if (btf != base)
+			kp_btf_close(btf);
+		btf = NULL;
+	}
+	kp_btf_close(base);
+	return PTR_ERR_OR_ZERO(btf);
+}
+
+/* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
+#define BEFORE_TRAPS "a CPU that is starting runs it before it can take an exception"
+
+/* Whether @entry is the kernel's own function @name, or a compiler's clone of it. */
+static bool is_named(const struct kp_entry *entry, const char *name)
+{
+	size_t length = str_has_prefix(entry->name, name);
+
+	return length && !entry->unit->mod && (!entry->name[length] || entry->name[length] == '.');
+}
+
+/* The ftrace site of the kernel's own function @name, or 0. */
+unsigned long kp_select_ip(const struct kp_catalog *catalog, const char *name)
+{
+	const struct kp_entry *entry;
+
+	hlist_for_each_entry(entry, kp_catalog_chain(catalog, name), hash)
+		if (!entry->unit->mod && !strcmp(entry->name, name))
+			return entry->ip;
+	return 0;
+}
+
+/*
+ * These are on the stack of every trace that they print, and would leave by a
+ * swapped return address: they are variadic or clones, or engine/traces.c has them too.
+ */
+static bool prints_traces(const struct kp_entry *entry)
+{
+	static const char *const names[] = {
+		"panic", "vpanic", "warn_alloc", "warn_slowpath_fmt", "show_regs", "show_stack",
+		"show_trace_log_lvl", "__show_trace_log_lvl",
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++)
+		if (is_named(entry, names[i]))
+			return true;
+	return false;
+}
+
+/*
+ * Why @entry must not be hooked, or NULL. @usual is the back end's exit. Call
+ * kp_select_exits() first.
+ */
+const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual)
+{
+	static const struct {
+		const char *prefix;
+		const char *reason;
+	} unsafe[] = {
+		{ "__traceiter_", "it runs tracepoints' probes, the profiler's own among them" },
+		{ "__switch_to", "it returns on another task's stack" },
+		{ "bpf_throw", "it unwinds the stack by its return addresses" },
+		{ "arch_bpf_stack_walk", "it unwinds the stack by its return addresses" },
+		{ "rcu_read_lock_any_held", "each return of a kretprobe or fprobe calls it" },
+		{ "rcu_lockdep_current_cpu_online", "each return of a kretprobe or fprobe calls it" },
+		{ "load_current_idt", BEFORE_TRAPS },
+		{ "setup_ghcb", BEFORE_TRAPS },
+		{ "cpu_init_fred_exceptions", BEFORE_TRAPS },
+	};
+	size_t i;
+
+	if (entry->unit->mod == THIS_MODULE)
+		return "it is part of the profiler";
+	if (strstr(entry->name, ".cold"))
+		return "it is a piece of another function, entered by a jump";
+	for (i = 0; i < ARRAY_SIZE(unsafe); i++)
+		if (str_has_prefix(entry->name, unsafe[i].prefix))
+			return unsafe[i].reason;
+	if (prints_traces(entry))
+		return "a hook on it would hide the caller of a panic or a warning";
+	/* The trace would lack a caller and yet count as reliable, which a live patch trusts. */
+	if (KP_FRAME_POINTERS && kp_entry_exit(entry, usual) == KP_EXIT_SWAP)
+		return "it may take arguments on the stack, which with frame pointers needs the fprobe or kretprobe back end";
+	return NULL;
+}
+
+/* These are an interrupt's work, though they begin before the preempt count says so. */
+enum kp_level kp_entry_level(const struct kp_entry *entry)
+{
+	const char *name = entry->name;
+
+	if (entry->unit->mod)
+		return KP_LEVEL_TASK;
+	if (!strcmp(name, "irq_enter_rcu") || !strcmp(name, "irq_enter"))
+		return KP_LEVEL_HARDIRQ;
+	if (!strcmp(name, "__do_softirq") || str_has_prefix(name, "handle_softirqs"))
+		return KP_LEVEL_SOFTIRQ;
+	return KP_LEVEL_TASK;
+}
