@@ -2,13 +2,15 @@
 /*
  * A call whose return address has been replaced has no caller in the kernel's
  * printed traces, and the ORC unwinder can only guess at the rest of the stack.
- * The task's frames have the real addresses, so they are printed before the trace.
+ * The task's frames have the real addresses, so they are printed with the trace.
  *
- * Oopses, warnings, panics, dump_stack() and the reports of hung tasks all go
- * through show_regs() or show_stack(). Only some of them have a notifier, so an
- * ftrace_ops watches those two functions.
+ * Warnings, panics, dump_stack() and the reports of hung tasks all go through
+ * show_regs() or show_stack(), so an ftrace_ops watches those two functions. An
+ * oops may have show_regs() inlined, and is served by the die notifier instead.
  */
 #include <linux/ftrace.h>
+#include <linux/kdebug.h>
+#include <linux/notifier.h>
 #include <linux/printk.h>
 
 #include "../compat.h"
@@ -54,16 +56,12 @@ static void print_calls(const struct pm_task *task)
 	}
 }
 
-static void on_trace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
-		     struct ftrace_regs *regs)
+static void print_callers_of(const struct task_struct *task)
 {
-	const void *task = current;
 	struct pm_event event;
 	unsigned long irq;
 	bool taken;
 
-	if (ip == show_stack_ip)
-		task = (const void *)pm_ftrace_argument(regs, 0) ?: task;
 	/*
 	 * With interrupts off, no freeze can take the frames away. The gate keeps
 	 * printk()'s calls out of the profile; a fault in a hook finds it taken.
@@ -78,6 +76,24 @@ static void on_trace(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	local_irq_restore(irq);
 }
 
+static void on_trace(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
+		     struct ftrace_regs *regs)
+{
+	if (ip == show_stack_ip)
+		print_callers_of((struct task_struct *)pm_ftrace_argument(regs, 0) ?: current);
+	else if (!oops_in_progress)
+		print_callers_of(current);
+}
+
+static int on_die(struct notifier_block *block, unsigned long event, void *data)
+{
+	if (event == DIE_OOPS)
+		print_callers_of(current);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block die_notifier = { .notifier_call = on_die };
+
 int pm_traces_attach(unsigned long stack_ip, unsigned long regs_ip, struct pm_error *err)
 {
 	unsigned long ips[] = { stack_ip, regs_ip };
@@ -89,9 +105,11 @@ int pm_traces_attach(unsigned long stack_ip, unsigned long regs_ip, struct pm_er
 	ops = (struct ftrace_ops){ .func = on_trace, .flags = PM_FTRACE_ARGUMENTS };
 	ret = ftrace_set_filter_ips(&ops, ips, ARRAY_SIZE(ips), 0, 1) ?:
 	      register_ftrace_function(&ops);
-	attached = !ret;
-	if (attached)
+	if (!ret) {
+		register_die_notifier(&die_notifier);
+		attached = true;
 		return 0;
+	}
 
 	ftrace_free_filter(&ops);
 	if (ret == -ENOMEM)
@@ -103,6 +121,7 @@ void pm_traces_detach(void)
 {
 	if (!attached)
 		return;
+	unregister_die_notifier(&die_notifier);
 	unregister_ftrace_function(&ops);
 	ftrace_free_filter(&ops);
 	attached = false;

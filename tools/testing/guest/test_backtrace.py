@@ -142,7 +142,7 @@ def test_an_oops_names_the_frames_that_the_unwinder_missed(guest):
     assert re.findall(r" (\w+), called from (\w+)", guest.log())[:2] == [
         ("pmt_crash", "pmt_crash_middle"),
         ("pmt_crash_middle", "pmt_crash_outer")]
-    assert "pmt_crash_outer, called from target_" in guest.log()
+    assert guest.log().count("pmt_crash_outer, called from target_") == 1
     target.call(1)
     dump = profiler.quiet_dump()
     assert not dump.losses() and dump.calls()["pmt_crash"] == 1
