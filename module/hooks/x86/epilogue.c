@@ -29,7 +29,8 @@ static bool is_return(const u8 *code, unsigned long address)
 		return code[0] == RET_INSN_OPCODE;
 	memcpy(&distance, code + 1, sizeof(distance));
 	sprint_symbol_no_offset(name, address + JMP32_INSN_SIZE + distance);
-	return strstr(name, "return_thunk");
+	/* Such as __x86_return_thunk, srso_return_thunk and __x86_return_skl. */
+	return strstr(name, "_return_");
 }
 
 /*
