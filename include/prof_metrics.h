@@ -147,7 +147,7 @@ struct prof_lock {
 };
 
 struct prof_scope {
-	struct kp_func *func;
+	struct kp_region *region;
 };
 
 struct prof_tree {

@@ -285,7 +285,7 @@ static void dump_slow_calls(struct kp_buffer *buf, const struct kp_snapshot *sna
 		begin_with_task(buf, "slow", call->pid, call->name);
 		kp_line_u64(buf, "cpu", call->cpu);
 		kp_line_u64(buf, "time_ns",
-			      time_ns - kp_ticks_to_shown_ns(&profile->timebase, snap->now - call->ended));
+			      time_ns - kp_ticks_to_shown_ns(&profile->core->timebase, snap->now - call->ended));
 		kp_line_u64(buf, "function", func_id(call->func));
 		kp_line_u64(buf, "node", call->node->func ? node_id(profile, call->node) :
 							      spilled_id(profile, call->func));

@@ -36,61 +36,72 @@ static void emit(struct kp_metric_sink *sink, const char *kind, const char *name
 	});
 }
 
-/* Each CPU's share of the counter that is @offset into &struct kp_cpu_counts. */
-static void emit_shares(struct kp_metric_sink *sink, const struct kp_profile *profile, size_t offset)
+/* Each CPU's share of the counter that is @offset into &struct kp_counts. */
+static void emit_shares(struct kp_metric_sink *sink, const struct kp_snapshot *snap, size_t offset)
 {
 	u32 id;
 
-	for (id = 0; id < profile->nr_cpus; id++) {
-		const struct kp_cpu *cpu = profile->cpus[id];
+	for (id = 0; id < snap->cpus.count; id++)
+		kp_sink_cpu(sink, id, *(u64 *)((void *)&snap->cpus.at[id] + offset));
+}
 
-		kp_sink_cpu(sink, id, READ_ONCE(*(u64 *)((void *)&cpu->counts + offset)) +
-				      READ_ONCE(*(u64 *)((void *)&cpu->nmi->counts + offset)));
-	}
+u64 kp_hooked_functions(const struct kp_snapshot *snap)
+{
+	const struct kp_func_view *view;
+	u64 hooked = 0;
+
+	kp_array_for_each(view, &snap->funcs)
+		hooked += view->hooked && !kp_func_is_region(view->func);
+	return hooked;
 }
 
 static void emit_functions(struct kp_metric_sink *sink, const struct kp_snapshot *snap)
 {
 	const struct kp_func_view *view;
-	u64 hooked = 0, skipped = 0;
+	u64 skipped = 0;
 
-	kp_array_for_each(view, &snap->funcs) {
-		hooked += view->hooked && !kp_func_is_region(view->func);
+	kp_array_for_each(view, &snap->funcs)
 		skipped += !!view->refused;
-	}
-	emit(sink, "gauge", "functions_hooked", NULL, hooked, "Functions hooked now");
+	emit(sink, "gauge", "functions_hooked", NULL, kp_hooked_functions(snap),
+	     "Functions hooked now");
 	emit(sink, "gauge", "functions_skipped", NULL, skipped,
 	     "Functions selected but unsafe to hook; the dump names them");
+}
+
+u64 kp_lost_calls(const struct kp_snapshot *snap, const struct kp_status *status)
+{
+	u64 lost = status->missed;
+	int why;
+
+	for (why = 0; why < KP_CALL_LOSSES; why++)
+		lost += snap->counts.lost[why];
+	return lost;
 }
 
 static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *snap,
 		       const struct kp_status *status)
 {
-	const struct kp_cpu_counts *counts = &snap->counts;
-	u64 lost = status->missed;
+	const struct kp_counts *counts = &snap->counts;
 	int why;
 
-	for (why = 0; why < KP_CALL_LOSSES; why++)
-		lost += counts->lost[why];
 	emit(sink, "counter", "calls_entered", NULL, counts->entered + status->missed,
 	     "Calls in scope that began");
-	emit_shares(sink, snap->profile, offsetof(struct kp_cpu_counts, entered));
+	emit_shares(sink, snap, offsetof(struct kp_counts, entered));
 	emit(sink, "counter", "calls_returned", NULL, snap->returned, "Calls in the function table");
 	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
 	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped,
 	     "Calls left out by under, pids or cgroup");
-	emit(sink, "counter", "lost_calls", NULL, lost,
+	emit(sink, "counter", "lost_calls", NULL, kp_lost_calls(snap, status),
 	     "Calls missing from the function table, for any reason");
 	for (why = 0; why < KP_LOSSES; why++) {
 		emit(sink, "counter", losses[why].name, NULL,
 		     counts->lost[why] + (why == KP_LOST_UNSEEN ? status->missed : 0),
 		     losses[why].help);
-		emit_shares(sink, snap->profile,
-			    offsetof(struct kp_cpu_counts, lost) + why * sizeof(*counts->lost));
+		emit_shares(sink, snap, offsetof(struct kp_counts, lost) + why * sizeof(*counts->lost));
 	}
 	emit(sink, "counter", "resources_replaced", NULL, counts->replaced,
 	     "Resources acquired under a key that was still live");
-	emit_shares(sink, snap->profile, offsetof(struct kp_cpu_counts, replaced));
+	emit_shares(sink, snap, offsetof(struct kp_counts, replaced));
 }
 
 static void emit_cost(struct kp_metric_sink *sink, const struct kp_profile *profile,
@@ -99,13 +110,13 @@ static void emit_cost(struct kp_metric_sink *sink, const struct kp_profile *prof
 	char name[NAME_SIZE];
 
 	snprintf(name, sizeof(name), "cost_%s%s_ps", what, part);
-	emit(sink, "gauge", name, "ps", kp_ticks_to_shown_ns(&profile->timebase, ticks * 1000), help);
+	emit(sink, "gauge", name, "ps", kp_ticks_to_shown_ns(&profile->core->timebase, ticks * 1000), help);
 }
 
 static void emit_costs(struct kp_metric_sink *sink, const struct kp_snapshot *snap)
 {
 	const struct kp_profile *profile = snap->profile;
-	const struct kp_costs *costs = &profile->cpus[0]->costs;
+	const struct kp_costs *costs = &profile->core->costs;
 	int exit;
 
 	emit(sink, "counter", "overhead_ns", "ns", snap->overhead,
@@ -113,7 +124,7 @@ static void emit_costs(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	emit(sink, "gauge", "clamped_ns", "ns", snap->clamped,
 	     "Added to self times that noise would have made negative or fall");
 	emit(sink, "gauge", "noise_floor_ns", "ns",
-	     kp_ticks_to_shown_ns(&profile->timebase, costs->noise),
+	     kp_ticks_to_shown_ns(&profile->core->timebase, costs->noise),
 	     "Self time per call and callee below which a row means little");
 	for (exit = KP_EXIT_NONE + 1; exit < KP_EXITS; exit++) {
 		const struct kp_cost *cost = &costs->call[exit];
@@ -166,13 +177,14 @@ static void emit_counter(struct kp_metric_sink *sink, const struct kp_counter *c
 
 static void emit_counters(struct kp_metric_sink *sink, const struct kp_snapshot *snap)
 {
-	size_t bytes = (snap->counters.count + 1) * sizeof(struct kp_site_view);
 	const struct kp_counter *const *counter;
 	const struct kp_site_view *view;
 	struct kp_site_view *sums;
+	size_t bytes;
 
 	if (!snap->counters.count)
 		return;
+	bytes = (snap->counters.at[snap->counters.count - 1]->id + 1) * sizeof(*sums);
 	sums = kp_alloc(bytes);
 	if (!sums) {
 		kp_buffer_fail(sink->buf, -ENOMEM);

@@ -3,8 +3,8 @@
 #include <linux/slab.h>
 #include <linux/user_namespace.h>
 
+#include "instance/edit.h"
 #include "params.h"
-#include "rulefile.h"
 #include "settings.h"
 
 static char *settings[KP_SETTINGS], *lists[KP_LISTS];
@@ -87,16 +87,17 @@ int kp_params_read(struct kp_params *params, struct kp_error *err)
 }
 
 /* The filter comes last, so that its first call is recorded as all the rest say. */
-int kp_params_apply(void)
+int kp_params_apply(struct kp_instance *instance)
 {
+	struct kp_error err;
 	int id, ret = 0;
 
 	for (id = 0; id < KP_SETTINGS && !ret; id++)
 		if (settings[id])
-			ret = kp_setting_write(id, settings[id], strlen(settings[id]));
+			ret = kp_setting_write(instance, id, settings[id], strlen(settings[id]), &err);
 	for (id = KP_LIST_UNDER; id >= KP_LIST_FILTER && !ret; id--)
 		if (lists[id])
-			ret = kp_rulefile_set(id, lists[id]);
-	/* insmod would word these as a missing symbol, a wrong version or a second load. */
-	return ret == -ENOENT || ret == -ESRCH || ret == -EEXIST ? -EINVAL : ret;
+			ret = kp_edit_whole(instance, id, false, lists[id], strlen(lists[id]), &err);
+	/* insmod would word the first three as a missing symbol, a wrong version or a second load. */
+	return ret == -ENOENT || ret == -ESRCH || ret == -EEXIST || ret == -ENODATA ? -EINVAL : ret;
 }

@@ -5,7 +5,7 @@
 
 #include <linux/uidgid.h>
 
-#include "profile/profile.h"
+#include "instance/instance.h"
 
 /**
  * struct kp_params - Those that are fixed while the module is loaded.
@@ -22,6 +22,6 @@ struct kp_params {
 int kp_params_read(struct kp_params *params, struct kp_error *err);
 
 /* Writes the others to their settings, which log a refusal. */
-int kp_params_apply(void);
+int kp_params_apply(struct kp_instance *instance);
 
 #endif

@@ -5,45 +5,39 @@
 #include <net/net_namespace.h>
 
 #include "engine/work.h"
+#include "instance/instance.h"
+#include "command.h"
 #include "proc.h"
 #include "views.h"
 
 static struct kp_quota quota;
+static struct proc_dir_entry *control_entry;
 
 static struct file_kind {
 	const char *name;
-	void (*render)(struct kp_buffer *buf);
+	void (*view)(struct kp_instance *instance, struct kp_buffer *buf);
 	struct proc_dir_entry *entry;
 } files[] = {
 	{ "prof_metrics", kp_view_metrics },
 	{ "prof_dump", kp_view_dump },
 	{ "prof_preview", kp_view_preview },
+	{ "prof_status", kp_view_status },
 };
 
 static int proc_open(struct inode *inode, struct file *file)
 {
 	const struct file_kind *kind = pde_data(inode);
 	struct kp_buffer *buf;
-	int ret, work;
 
 	if (file->f_mode & FMODE_WRITE)
 		return -EACCES;
-	work = kp_work_begin();
-	buf = kp_buffer_create(&quota);
-	if (buf)
-		kind->render(buf);
-	ret = buf ? buf->error : -ENOMEM;
-	kp_work_end(work);
-
-	if (ret == -ENOBUFS) {
+	buf = kp_view_render(kind->view, kp_default_instance(), &quota);
+	if (buf == ERR_PTR(-ENOBUFS)) {
 		pr_notice_ratelimited("open snapshots would pass max_snapshot_mb: close some, or raise it\n");
-		ret = -ENOMEM;
+		return -ENOMEM;
 	}
-	if (ret)
-		kp_buffer_destroy(buf);
-	else
-		file->private_data = buf;
-	return ret;
+	file->private_data = buf;
+	return PTR_ERR_OR_ZERO(buf);
 }
 
 static ssize_t proc_read(struct kiocb *iocb, struct iov_iter *to)
@@ -83,6 +77,10 @@ int kp_proc_init(kgid_t gid, long max_bytes)
 	struct file_kind *kind;
 
 	quota.limit = max_bytes;
+	control_entry = proc_create_data("prof_control", 0600, init_net.proc_net, &kp_command_ops,
+					 &quota);
+	if (!control_entry)
+		return -ENOMEM;
 	for (kind = files; kind < files + ARRAY_SIZE(files); kind++) {
 		kind->entry = proc_create_data(kind->name, 0440, init_net.proc_net, &ops, kind);
 		if (!kind->entry) {
@@ -101,4 +99,5 @@ void kp_proc_exit(void)
 
 	for (i = 0; i < ARRAY_SIZE(files); i++)
 		proc_remove(files[i].entry);
+	proc_remove(control_entry);
 }

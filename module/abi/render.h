@@ -5,28 +5,9 @@
 
 #include <linux/kallsyms.h>
 
+#include "instance/status.h"
 #include "lib/line.h"
-#include "snapshot.h"
-
-/**
- * struct kp_status - What the recording's owner knows and the core does not.
- * @time_ns: The monotonic time of the snapshot.
- * @start_ns: That of the last reset.
- * @memory_bytes: Memory held, before the snapshot took any.
- * @missed: Calls that a back end dropped before the core saw them.
- * @load: The number that tells this load of the module from others.
- * @backend: The back end's name.
- * @clock: The clock's.
- */
-struct kp_status {
-	u64 time_ns;
-	u64 start_ns;
-	u64 memory_bytes;
-	u64 missed;
-	u64 load;
-	const char *backend;
-	const char *clock;
-};
+#include "sums.h"
 
 /**
  * struct kp_place - The name of a call site.
@@ -40,6 +21,8 @@ struct kp_place {
 
 void kp_render_metrics(struct kp_metric_sink *sink, const struct kp_snapshot *snap,
 		       const struct kp_status *status);
+u64 kp_lost_calls(const struct kp_snapshot *snap, const struct kp_status *status);
+u64 kp_hooked_functions(const struct kp_snapshot *snap);
 void kp_render_tables(struct kp_buffer *buf, const struct kp_snapshot *snap);
 
 void kp_dump_begin(struct kp_buffer *buf, const struct kp_profile *profile,

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/pid.h>
 
+#include "backend/choice.h"
 #include "client/collect/track.h"
 #include "engine/gate.h"
 #include "engine/work.h"
-#include "instance/instance.h"
+#include "instance/apply.h"
+#include "instance/edit.h"
+#include "instance/lifetime.h"
 #include "lib/memory.h"
-#include "rulefile.h"
+#include "profile/manage.h"
+#include "profile/refill.h"
 #include "settings.h"
 
 #define BOM		"\xef\xbb\xbf"
@@ -24,62 +28,69 @@ static int parse_switch(const char *name, const char *text, bool *on, struct kp_
 	return 0;
 }
 
-static int set_enable(char *text, struct kp_error *err)
+static int set_enable(struct kp_instance *instance, char *text, struct kp_error *err)
 {
-	bool before = kp_session.enabled;
-	int ret = parse_switch("enable", text, &kp_session.enabled, err);
+	bool before = instance->enabled;
+	int ret = parse_switch("enable", text, &instance->enabled, err);
 
 	if (ret)
 		return ret;
-	ret = kp_session_apply(err);
+	ret = kp_instance_apply(instance, err);
 	if (ret) {
-		kp_session.enabled = before;
-		kp_session_revert();
+		instance->enabled = before;
+		kp_instance_revert(instance);
 	}
 	return ret;
 }
 
-static void show_enable(char *buf, size_t size)
+static void show_enable(const struct kp_instance *instance, char *buf, size_t size)
 {
-	snprintf(buf, size, "%d", kp_session.enabled);
+	snprintf(buf, size, "%d", instance->enabled);
 }
 
-static int set_reset(char *text, struct kp_error *err)
+static int set_reset(struct kp_instance *instance, char *text, struct kp_error *err)
 {
 	if (strcmp(text, "1"))
 		return kp_fail(err, -EINVAL, "reset takes 1, not \"%.40s\"", text);
-	return kp_rulefile_settle() ?: kp_session_reset();
+	return kp_instance_reset(instance);
 }
 
-static int set_backend(char *text, struct kp_error *err)
+/* One engine serves all instances, so they share this setting. */
+static int set_backend(struct kp_instance *instance, char *text, struct kp_error *err)
 {
-	const struct kp_backend *backend = kp_backend_find(text, err), *before = kp_session.backend;
+	const struct kp_backend *backend = kp_backend_find(text, err), *before = kp_control.backend;
 	int ret;
 
 	if (IS_ERR(backend))
 		return PTR_ERR(backend);
-	kp_session.backend = backend;
-	ret = backend == before ? 0 : kp_session_apply(err);
+	if (backend != before && (kp_control.core->running & ~kp_profile_bit(instance->profile)))
+		return kp_fail(err, -EBUSY,
+			       "another recording runs on the %s back end, and all share one",
+			       before->name);
+	WRITE_ONCE(kp_control.backend, backend);
+	ret = backend == before ? 0 : kp_instance_apply(instance, err);
 	if (ret) {
-		kp_session.backend = before;
-		kp_session_revert();
+		WRITE_ONCE(kp_control.backend, before);
+		kp_instance_revert(instance);
 		return ret;
 	}
-	kp_session.backend_choice = strcmp(text, "auto") ? backend->name : "auto";
+	WRITE_ONCE(kp_control.backend_choice, strcmp(text, "auto") ? backend->name : "auto");
 	return 0;
 }
 
-static void show_backend(char *buf, size_t size)
+static void show_backend(const struct kp_instance *instance, char *buf, size_t size)
 {
-	strscpy(buf, kp_session.backend_choice, size);
+	strscpy(buf, READ_ONCE(kp_control.backend_choice), size);
 }
 
-static void frozen_set_slow(void *unused)
+static void frozen_set_slow(void *data)
 {
-	kp_profile_set_slow(kp_session.profile, kp_session.slow_ns);
+	struct kp_instance *instance = data;
+
+	kp_profile_set_slow(instance->profile, instance->slow_ns);
 }
 
-static int set_slow_ns(char *text, struct kp_error *err)
+static int set_slow_ns(struct kp_instance *instance, char *text, struct kp_error *err)
 {
 	u64 ns = 0;
 
@@ -87,38 +98,52 @@ static int set_slow_ns(char *text, struct kp_error *err)
 		return kp_fail(err, -EINVAL,
 			       "slow_ns takes whole nanoseconds from 0 to %llu, not \"%.40s\"",
 			       MAX_SLOW_NS, text);
-	if (kp_profile_keep_slow_calls(kp_session.profile, ns, err))
+	if (kp_profile_keep_slow_calls(instance->profile, ns, err))
 		return -ENOMEM;
-	kp_session.slow_ns = ns;
-	kp_freeze(frozen_set_slow, NULL, NULL);
+	instance->slow_ns = ns;
+	kp_freeze(frozen_set_slow, NULL, instance);
 	return 0;
 }
 
-static void show_slow_ns(char *buf, size_t size)
+static void show_slow_ns(const struct kp_instance *instance, char *buf, size_t size)
 {
-	snprintf(buf, size, "%llu", kp_session.slow_ns);
+	snprintf(buf, size, "%llu", instance->slow_ns);
 }
 
-static void frozen_swap_scope(void *scope)
+struct filter_swap {
+	struct kp_instance *instance;
+	struct kp_task_filter *filter;
+};
+
+static void frozen_swap_filter(void *data)
 {
-	swap(kp_session.scope, *(struct kp_task_filter *)scope);
-	kp_task_filter_set(&kp_session.scope);
+	const struct filter_swap *request = data;
+	struct kp_instance *instance = request->instance;
+
+	swap(instance->task_filter, *request->filter);
+	kp_task_filter_set(instance->profile->index, &instance->task_filter);
 }
 
-static int set_pids(char *text, struct kp_error *err)
+/* Leaves the old one in @filter, for the caller to free what has been replaced. */
+static void swap_filter(struct kp_instance *instance, struct kp_task_filter *filter)
 {
-	struct kp_task_filter scope = { kp_family_create(text, err), kp_session.scope.cgroup };
+	kp_freeze(frozen_swap_filter, NULL, &(struct filter_swap){ instance, filter });
+}
 
-	if (IS_ERR(scope.family))
-		return PTR_ERR(scope.family);
-	kp_freeze(frozen_swap_scope, NULL, &scope);
-	kp_family_destroy(scope.family);
+static int set_pids(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	struct kp_task_filter filter = { kp_family_create(text, err), instance->task_filter.cgroup };
+
+	if (IS_ERR(filter.family))
+		return PTR_ERR(filter.family);
+	swap_filter(instance, &filter);
+	kp_family_destroy(filter.family);
 	return 0;
 }
 
-static void show_pids(char *buf, size_t size)
+static void show_pids(const struct kp_instance *instance, char *buf, size_t size)
 {
-	const struct kp_family *family = kp_session.scope.family;
+	const struct kp_family *family = instance->task_filter.family;
 	size_t length = 0;
 	u32 i;
 
@@ -127,34 +152,36 @@ static void show_pids(char *buf, size_t size)
 				    pid_vnr(family->pids[i]) ?: pid_nr(family->pids[i]));
 }
 
-static int set_cgroup(char *text, struct kp_error *err)
+static int set_cgroup(struct kp_instance *instance, char *text, struct kp_error *err)
 {
-	struct kp_task_filter scope = { kp_session.scope.family, kp_cgroup_path_create(text, err) };
+	struct kp_task_filter filter = { instance->task_filter.family, kp_cgroup_path_create(text, err) };
 	char *path;
 	int ret = 0;
 
-	if (IS_ERR(scope.cgroup))
-		return PTR_ERR(scope.cgroup);
+	if (IS_ERR(filter.cgroup))
+		return PTR_ERR(filter.cgroup);
 	path = kp_strdup(text);
 	if (path) {
-		kp_freeze(frozen_swap_scope, NULL, &scope);
-		swap(path, kp_session.cgroup_path);
+		swap_filter(instance, &filter);
+		swap(path, instance->cgroup_path);
 	} else {
 		ret = kp_fail(err, -ENOMEM, "out of memory for the cgroup");
 	}
-	kp_cgroup_path_destroy(scope.cgroup);
+	kp_cgroup_path_destroy(filter.cgroup);
 	kp_strfree(path);
 	return ret;
 }
 
-static void show_cgroup(char *buf, size_t size)
+static void show_cgroup(const struct kp_instance *instance, char *buf, size_t size)
 {
-	strscpy(buf, kp_session.cgroup_path ?: "", size);
+	strscpy(buf, instance->cgroup_path ?: "", size);
 }
 
-static int set_track(char *text, struct kp_error *err)
+const char *const kp_list_names[KP_LISTS] = { "filter", "under", "preview" };
+
+static int set_track(struct kp_instance *instance, char *text, struct kp_error *err)
 {
-	return kp_track_set(text, err);
+	return kp_track_set(instance, text, err);
 }
 
 const struct kp_setting kp_settings[KP_SETTINGS] = {
@@ -167,60 +194,88 @@ const struct kp_setting kp_settings[KP_SETTINGS] = {
 	[KP_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };
 
-static int write_setting(enum kp_setting_id id, const char *text, size_t length)
+static int write_locked(struct kp_instance *instance, const struct kp_setting *setting,
+			char *value, struct kp_error *err)
 {
-	const struct kp_setting *setting = &kp_settings[id];
-	char *copy = kp_alloc(length + 1), *value = NULL;
-	struct kp_error err;
 	int ret = 0;
 
-	if (!copy)
-		ret = kp_fail(&err, -ENOMEM, "out of memory for %s", setting->name);
-	else if (length >= PAGE_SIZE - 1 || memchr(text, '\0', length))
-		ret = kp_fail(&err, -EINVAL, "%s takes less than %lu bytes of text, with no NUL",
-			      setting->name, PAGE_SIZE - 1);
-	else
-		value = memcpy(copy, text, length);
-	if (value)
-		value = strim(value + str_has_prefix(value, BOM));
 	if (value && setting->unlocked)
-		ret = setting->set(value, &err);
-
+		ret = setting->set(instance, value, err);
 	/* The holder may be changing every hook, which takes long. */
-	if (ret == -EINTR || kp_settings_lock_killable()) {
-		kp_free(copy, length + 1);
+	if (ret == -EINTR || kp_control_lock_killable())
 		return -EINTR;
-	}
-	kp_rulefile_flush();
-	kp_session.error.text[0] = '\0';
+	kp_edit_flush(instance);
+	instance->error.text[0] = '\0';
 	if (value && !setting->unlocked)
-		ret = setting->set(value, &err);
-	if (ret)
-		kp_session_refuse(&err);
-	kp_settings_unlock();
-	kp_free(copy, length + 1);
+		ret = setting->set(instance, value, err);
+	if (ret || !value)
+		kp_instance_refuse(instance, err);
+	kp_control_unlock();
 	return ret;
 }
 
-int kp_setting_write(enum kp_setting_id id, const char *text, size_t length)
+int kp_setting_write(struct kp_instance *instance, enum kp_setting_id id, const char *text,
+		     size_t length, struct kp_error *err)
 {
-	int work = kp_work_begin();
-	int ret = write_setting(id, text, length);
+	const struct kp_setting *setting = &kp_settings[id];
+	int ret = 0, work = kp_work_begin();
+	char *copy = NULL, *value = NULL;
 
+	if (length >= PAGE_SIZE - 1 || memchr(text, '\0', length))
+		ret = kp_fail(err, -EINVAL, "%s takes less than %lu bytes of text, with no NUL",
+			      setting->name, PAGE_SIZE - 1);
+	else
+		copy = kp_alloc(length + 1);
+	if (copy) {
+		memcpy(copy, text, length);
+		value = strim(copy + str_has_prefix(copy, BOM));
+	} else if (!ret) {
+		ret = kp_fail(err, -ENOMEM, "out of memory for %s", setting->name);
+	}
+
+	if (kp_edit_settle(instance) || mutex_lock_killable(&instance->settings_lock)) {
+		ret = -EINTR;
+	} else {
+		ret = write_locked(instance, setting, value, err) ?: ret;
+		mutex_unlock(&instance->settings_lock);
+	}
+	kp_free(copy, length + 1);
 	kp_work_end(work);
 	return ret;
 }
 
-void kp_settings_exit(void)
+static void show_backends(char *buf, size_t size)
 {
-	struct kp_error err;
+	const struct kp_backend *const *each;
+	size_t length = scnprintf(buf, size, "auto");
 
-	kp_track_set("", &err);
-	kp_settings_lock();
-	kp_session.enabled = false;
-	kp_session_stop();
-	kp_family_destroy(kp_session.scope.family);
-	kp_cgroup_path_destroy(kp_session.scope.cgroup);
-	kp_strfree(kp_session.cgroup_path);
-	kp_settings_unlock();
+	for (each = kp_backends; *each; each++)
+		if (!(*each)->unusable || !(*each)->unusable())
+			length += scnprintf(buf + length, size - length,
+					    *each == kp_control.backend ? " [%s]" : " %s",
+					    (*each)->name);
+}
+
+ssize_t kp_setting_read(struct kp_instance *instance, enum kp_setting_id id, char *page)
+{
+	size_t length;
+
+	if (id != KP_SET_ERROR && !kp_settings[id].show)
+		return -EIO;
+	if (kp_instance_lock_killable(instance))
+		return -EINTR;
+	kp_edit_flush(instance);
+	page[0] = '\0';
+	if (id == KP_SET_ERROR)
+		strscpy(page, instance->error.text, PAGE_SIZE - 1);
+	else if (id == KP_SET_BACKEND)
+		show_backends(page, PAGE_SIZE - 1);
+	else
+		kp_settings[id].show(instance, page, PAGE_SIZE - 1);
+	kp_instance_unlock(instance);
+
+	length = strlen(page);
+	if (length)
+		page[length++] = '\n';
+	return length;
 }

@@ -6,10 +6,11 @@
 
 #include "lib/memory.h"
 #include "snapshot.h"
+#include "sums.h"
 
 static s64 shown(const struct kp_snapshot *snap, s64 ticks)
 {
-	return kp_ticks_to_shown_ns(&snap->profile->timebase, ticks);
+	return kp_ticks_to_shown_ns(&snap->profile->core->timebase, ticks);
 }
 
 static void show_not_running(const struct kp_snapshot *snap, s64 not_running[KP_CAUSES])
@@ -23,7 +24,7 @@ static void show_not_running(const struct kp_snapshot *snap, s64 not_running[KP_
 /* @view is the next in the array, with its sums in ticks. */
 static void add_task(struct kp_snapshot *snap, struct kp_task_view *view, const char *name)
 {
-	memcpy(view->name, name, KP_NAME_SIZE - 1);
+	memcpy(view->name, name, KP_COMM_SIZE - 1);
 	view->sums.cpu = shown(snap, view->sums.cpu);
 	view->sums.overhead = shown(snap, view->sums.overhead);
 	show_not_running(snap, view->sums.not_running);
@@ -31,40 +32,43 @@ static void add_task(struct kp_snapshot *snap, struct kp_task_view *view, const 
 	snap->tasks.count++;
 }
 
-static int copy_folded(struct kp_snapshot *snap)
+static int copy_exited(struct kp_snapshot *snap)
 {
-	const struct kp_folded *folded = snap->profile->tasks.folded;
+	const struct kp_exited *exited = READ_ONCE(snap->profile->exited);
 	int i;
 
-	for (i = 0; folded && i <= KP_FOLDED_NAMES; i++) {
+	for (i = 0; exited && i <= KP_EXITED_NAMES; i++) {
 		struct kp_task_view *view;
 
-		if (!READ_ONCE(folded[i].sums.exited))
+		if (!READ_ONCE(exited->names[i].sums.exited))
 			continue;
 		if (kp_array_reserve(&snap->tasks, 1))
 			return -ENOMEM;
 		view = &snap->tasks.at[snap->tasks.count];
-		*view = (struct kp_task_view){ .sums = folded[i].sums };
-		add_task(snap, view, folded[i].name);
+		*view = (struct kp_task_view){ .sums = exited->names[i].sums };
+		add_task(snap, view, exited->names[i].name);
 	}
 	return 0;
 }
 
 static int copy_open_calls(struct kp_snapshot *snap, const struct kp_task *task)
 {
+	unsigned int index = snap->profile->index;
 	const struct kp_frame *frame;
 	u32 count, depth = 0;
 
-	if (kp_array_reserve(&snap->open, snap->profile->tasks.max_depth + KP_FRAMES_EXTRA))
+	frame = kp_task_frames(task, &count);
+	if (kp_array_reserve(&snap->open, count))
 		return -ENOMEM;
-	for (frame = kp_task_frames(&snap->profile->tasks, task, &count); count--; frame++) {
+	for (; count--; frame++) {
 		struct kp_open_call *call = &snap->open.at[snap->open.count];
 
 		/* The task may be running, and reusing this frame. */
 		call->node = READ_ONCE(frame->node);
-		call->func = READ_ONCE(frame->flags) & KP_FRAME_SPILLED ? READ_ONCE(frame->func) :
-									  call->node->func;
-		if (!call->func)
+		if (call->node->index != index)
+			continue;
+		call->func = call->node->func ?: READ_ONCE(frame->func);
+		if (!call->func || call->func->index != index)
 			continue;
 		call->task = snap->tasks.count;
 		call->depth = ++depth;
@@ -74,7 +78,7 @@ static int copy_open_calls(struct kp_snapshot *snap, const struct kp_task *task)
 	return 0;
 }
 
-/* A record has the name that its task had at its first call. */
+/* A task's state has the name that the task had at its first call. */
 static void update_name(struct kp_identity *id)
 {
 	struct task_struct *task;
@@ -82,7 +86,7 @@ static void update_name(struct kp_identity *id)
 	rcu_read_lock();
 	task = id->pid ? pid_task(find_pid_ns(id->pid, &init_pid_ns), PIDTYPE_PID) : NULL;
 	if (task == id->key)
-		memcpy(id->name, task->comm, KP_NAME_SIZE - 1);
+		memcpy(id->name, task->comm, KP_COMM_SIZE - 1);
 	rcu_read_unlock();
 }
 
@@ -99,8 +103,8 @@ static int copy_task(struct kp_snapshot *snap, const struct kp_task *task)
 		return -ENOMEM;
 	id = task->id;
 	view = &snap->tasks.at[snap->tasks.count];
-	kp_task_sum(&snap->profile->tasks, task, &view->sums);
-	if (!view->sums.max_depth && !view->sums.overflows &&
+	kp_task_sum(task, snap->profile->index, &snap->profile->core->costs, &view->sums);
+	if (!kp_task_sums_any(&view->sums) &&
 	    !(snap->open.count && snap->open.at[snap->open.count - 1].task == snap->tasks.count)) {
 		snap->overhead += shown(snap, view->sums.overhead);
 		return 0;
@@ -116,14 +120,15 @@ static int copy_task(struct kp_snapshot *snap, const struct kp_task *task)
 	return 0;
 }
 
-static u64 count_exited(const struct kp_tasks *tasks)
+static u64 count_exited(const struct kp_profile *profile)
 {
-	u64 exited = 0;
+	const struct kp_exited *exited = READ_ONCE(profile->exited);
+	u64 count = 0;
 	int i;
 
-	for (i = 0; tasks->folded && i <= KP_FOLDED_NAMES; i++)
-		exited += READ_ONCE(tasks->folded[i].sums.exited);
-	return exited;
+	for (i = 0; exited && i <= KP_EXITED_NAMES; i++)
+		count += READ_ONCE(exited->names[i].sums.exited);
+	return count;
 }
 
 /*
@@ -132,25 +137,25 @@ static u64 count_exited(const struct kp_tasks *tasks)
  */
 static int copy_tasks(struct kp_snapshot *snap)
 {
-	const struct kp_tasks *tasks = &snap->profile->tasks;
+	const struct kp_tasks *tasks = &snap->profile->core->tasks;
 	const struct kp_task *task;
 	int tries = 3;
 	u64 exited;
 	u32 i;
 
 	do {
-		exited = count_exited(tasks);
+		exited = count_exited(snap->profile);
 		snap->tasks.count = 0;
 		snap->open.count = 0;
 		snap->overhead = 0;
-		if (copy_folded(snap))
+		if (copy_exited(snap))
 			return -ENOMEM;
 		kp_tasks_for_each(task, i, tasks) {
 			if (copy_task(snap, task))
 				return -ENOMEM;
 			cond_resched();
 		}
-	} while (exited != count_exited(tasks) && --tries);
+	} while (exited != count_exited(snap->profile) && --tries);
 	return 0;
 }
 
@@ -163,17 +168,19 @@ static int slowest_first(const void *a, const void *b)
 
 static int copy_slow_calls(struct kp_snapshot *snap)
 {
+	const struct kp_slow_list *list;
 	const struct kp_cpu *cpu;
 	u32 i;
 
-	kp_for_each_cpu(cpu, snap->profile) {
-		for (i = 0; cpu->slow && i < READ_ONCE(cpu->slow->count); i++) {
+	kp_for_each_cpu(cpu, snap->profile->core) {
+		list = READ_ONCE(cpu->shares[snap->profile->index].slow);
+		for (i = 0; list && i < READ_ONCE(list->count); i++) {
 			struct kp_slow_call *call;
 
 			if (kp_array_reserve(&snap->slow, 1))
 				return -ENOMEM;
 			call = &snap->slow.at[snap->slow.count];
-			if (!kp_slow_read(cpu->slow, i, call))
+			if (!kp_slow_read(list, i, call))
 				continue;
 			call->total = shown(snap, call->total);
 			call->self = shown(snap, call->self);
@@ -194,7 +201,7 @@ static void find_oldest(struct kp_snapshot *snap, u32 nr_sites)
 	u32 i;
 
 	kp_pool_for_each(entry, i, &snap->profile->resources.entries) {
-		/* Pairs with kp_resource_acquire(). */
+		/* Pairs with kp_chain_add(). */
 		const struct kp_site *site = smp_load_acquire(&entry->site);
 		s64 age = snap->now - READ_ONCE(entry->acquired);
 
@@ -208,7 +215,7 @@ static void find_oldest(struct kp_snapshot *snap, u32 nr_sites)
 
 static int copy_sites(struct kp_snapshot *snap)
 {
-	const struct kp_pool *pool = &snap->profile->counters.sites;
+	const struct kp_pool *pool = &snap->profile->sites.pool;
 	u32 i, count = kp_pool_count(pool);
 	const struct kp_site *site;
 
@@ -244,54 +251,98 @@ static int copy_sites(struct kp_snapshot *snap)
 /* After the sites, so that each of those has its counter here. */
 static int list_counters(struct kp_snapshot *snap)
 {
-	struct kp_profile *profile = snap->profile;
+	struct kp_core *core = snap->profile->core;
 	const struct kp_counter *counter;
 	int ret;
 
-	mutex_lock(&profile->grow_lock);
-	ret = kp_array_reserve(&snap->counters, profile->counters.count);
-	if (!ret)
-		list_for_each_entry(counter, &profile->counters.all, list)
+	mutex_lock(&core->grow_lock);
+	ret = kp_array_reserve(&snap->counters, core->counters.count);
+	list_for_each_entry(counter, &core->counters.all, list)
+		if (!ret && (counter->listed & kp_profile_bit(snap->profile)))
 			snap->counters.at[snap->counters.count++] = counter;
-	mutex_unlock(&profile->grow_lock);
+	mutex_unlock(&core->grow_lock);
 	return ret;
 }
 
-static void sum_counts(struct kp_snapshot *snap)
+static void add_counts(struct kp_counts *to, const struct kp_counts *from)
 {
-	struct kp_cpu_counts *counts = &snap->counts;
-	struct kp_profile *profile = snap->profile;
-	const struct kp_cpu *cpu;
 	int why;
 
-	kp_for_each_cpu(cpu, profile) {
-		counts->entered += READ_ONCE(cpu->counts.entered);
-		for (why = 0; why < KP_LOSSES; why++)
-			counts->lost[why] += READ_ONCE(cpu->counts.lost[why]);
-		counts->replaced += READ_ONCE(cpu->counts.replaced);
-		counts->skipped_inside += READ_ONCE(cpu->counts.skipped_inside);
-		counts->skipped += READ_ONCE(cpu->counts.skipped);
-	}
-	snap->overhead += shown(snap, (counts->skipped - counts->skipped_inside) *
-				      profile->cpus[0]->costs.skipped);
-	profile->shown_overhead = max(profile->shown_overhead, snap->overhead);
-	snap->overhead = profile->shown_overhead;
+	to->entered += READ_ONCE(from->entered);
+	for (why = 0; why < KP_LOSSES; why++)
+		to->lost[why] += READ_ONCE(from->lost[why]);
+	to->replaced += READ_ONCE(from->replaced);
+	to->skipped += READ_ONCE(from->skipped);
 }
 
-struct kp_snapshot *kp_snapshot_take(struct kp_profile *profile, u64 now)
+/* The fast path counts the calls that it begins in their tallies. */
+static void count_tallies(struct kp_snapshot *snap, const struct kp_shard *shard)
+{
+	struct kp_counts *counts = &snap->cpus.at[shard->cpu];
+	const struct kp_tally *tally;
+	u32 i;
+
+	kp_pool_for_each(tally, i, &shard->tallies) {
+		/* Pairs with kp_shard_take_tally(). */
+		if (!smp_load_acquire(&tally->node))
+			continue;
+		if (tally->index == snap->profile->index)
+			counts->entered += READ_ONCE(tally->entered);
+		if (READ_ONCE(tally->unserved) & kp_profile_bit(snap->profile))
+			counts->skipped += READ_ONCE(tally->entered);
+	}
+	cond_resched();
+}
+
+/* After the tree, so that every call which has returned has also been entered. */
+static int sum_counts(struct kp_snapshot *snap, u64 turned_away)
+{
+	const struct kp_core *core = snap->profile->core;
+	const struct kp_shard *shard;
+	const struct kp_share *share;
+	const struct kp_cpu *cpu;
+	struct kp_counts *counts;
+
+	if (kp_array_reserve(&snap->cpus, core->nr_cpus))
+		return -ENOMEM;
+	snap->cpus.count = core->nr_cpus;
+	kp_for_each_cpu(cpu, core) {
+		share = &cpu->shares[snap->profile->index];
+		counts = &snap->cpus.at[cpu->id];
+		add_counts(counts, &share->counts);
+		counts->entered += share->folded_entered;
+		counts->skipped += share->folded_skipped;
+	}
+	/* Pairs with give_shard(). */
+	for (shard = smp_load_acquire(&core->shards); shard; shard = shard->next)
+		if (kp_profile_is_in(snap->profile, shard))
+			count_tallies(snap, shard);
+	kp_array_for_each(counts, &snap->cpus)
+		add_counts(&snap->counts, counts);
+
+	snap->overhead += shown(snap, snap->counts.skipped * core->costs.skipped +
+				      turned_away * core->costs.looked_up);
+	snap->counts.skipped += turned_away;
+	snap->floors->overhead = max(snap->floors->overhead, snap->overhead);
+	snap->overhead = snap->floors->overhead;
+	return 0;
+}
+
+struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp_floors *floors,
+				     u64 turned_away, u64 now)
 {
 	struct kp_snapshot *snap = kp_alloc(sizeof(*snap));
 
 	if (!snap)
 		return NULL;
 	snap->profile = profile;
+	snap->floors = floors;
 	snap->now = now;
 	if (copy_tasks(snap) || copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
-	    kp_snapshot_sum_tree(snap)) {
+	    kp_snapshot_sum_tree(snap) || sum_counts(snap, turned_away)) {
 		kp_snapshot_free(snap);
 		return NULL;
 	}
-	sum_counts(snap);
 	return snap;
 }
 
@@ -311,5 +362,6 @@ void kp_snapshot_free(struct kp_snapshot *snap)
 	kp_array_free(&snap->slow);
 	kp_array_free(&snap->counters);
 	kp_array_free(&snap->sites);
+	kp_array_free(&snap->cpus);
 	kp_free(snap, sizeof(*snap));
 }

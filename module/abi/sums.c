@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sums the CPUs' shards into paths, and the paths into functions. */
 #include <linux/sched.h>
 
 #include "lib/memory.h"
-#include "snapshot.h"
+#include "sums.h"
 
 /**
  * struct walk - Puts the nodes in order, and finds them again.
@@ -75,13 +74,14 @@ static int list_nodes(struct walk *walk)
 /* After the nodes, so that each of those has its function here. */
 static int list_funcs(struct kp_snapshot *snap)
 {
-	struct kp_funcs *funcs = &snap->profile->funcs;
+	const struct kp_funcs *funcs = &snap->profile->funcs;
 	struct kp_func *func;
 	size_t i;
 	int ret;
 
-	mutex_lock(&snap->profile->grow_lock);
-	ret = kp_array_reserve(&snap->funcs, funcs->count);
+	mutex_lock(&snap->profile->core->grow_lock);
+	ret = kp_array_reserve(&snap->funcs, funcs->count) ?:
+	      kp_array_reserve(&snap->floors->funcs, funcs->count);
 	if (!ret) {
 		snap->funcs.count = funcs->count;
 		kp_funcs_for_each(func, i, funcs)
@@ -94,7 +94,7 @@ static int list_funcs(struct kp_snapshot *snap)
 				.min_self = S64_MAX,
 			};
 	}
-	mutex_unlock(&snap->profile->grow_lock);
+	mutex_unlock(&snap->profile->core->grow_lock);
 	return ret;
 }
 
@@ -127,6 +127,7 @@ static void add_stat(struct kp_figures *path, struct kp_func_view *func, const s
 static int add_shard(const struct walk *walk, const struct kp_shard *shard)
 {
 	struct kp_snapshot *snap = walk->snap;
+	unsigned int index = snap->profile->index;
 	const struct kp_tally *tally;
 	const struct kp_block *block;
 	u32 i;
@@ -134,7 +135,7 @@ static int add_shard(const struct walk *walk, const struct kp_shard *shard)
 	kp_pool_for_each(tally, i, &shard->tallies) {
 		/* Pairs with kp_shard_take_tally(). */
 		const struct kp_node *node = smp_load_acquire(&tally->node);
-		struct kp_node_view *view = node ? view_of(walk, node) : NULL;
+		struct kp_node_view *view = node && tally->index == index ? view_of(walk, node) : NULL;
 
 		if (view)
 			add_stat(&view->sums, &snap->funcs.at[node->func->id], &tally->stat);
@@ -145,7 +146,7 @@ static int add_shard(const struct walk *walk, const struct kp_shard *shard)
 		/* Pairs with kp_shard_bin(). */
 		const struct kp_func *func = smp_load_acquire(&block->func);
 
-		if (!func || func->id >= snap->funcs.count)
+		if (!func || block->index != index || func->id >= snap->funcs.count)
 			continue;
 		if (kp_array_reserve(&snap->blocks, 1))
 			return -ENOMEM;
@@ -163,8 +164,9 @@ static int list_all(struct kp_snapshot *snap)
 	const struct kp_shard *shard;
 
 	/* Pairs with give_shard(). */
-	for (shard = smp_load_acquire(&snap->profile->shards); shard && !ret; shard = shard->next)
-		ret = add_shard(&walk, shard);
+	for (shard = smp_load_acquire(&snap->profile->core->shards); shard; shard = shard->next)
+		if (!ret && kp_profile_is_in(snap->profile, shard))
+			ret = add_shard(&walk, shard);
 	kp_free(walk.places, walk.room * sizeof(*walk.places));
 	return ret;
 }
@@ -183,7 +185,7 @@ static void add_inclusive(struct kp_figures *to, const struct kp_figures *from)
 static void convert_path(const struct kp_snapshot *snap, struct kp_figures *path, bool outermost,
 			 struct kp_func_view *func)
 {
-	const struct kp_timebase *base = &snap->profile->timebase;
+	const struct kp_timebase *base = &snap->profile->core->timebase;
 	int why;
 
 	func->shown = true;
@@ -208,8 +210,8 @@ static void convert_path(const struct kp_snapshot *snap, struct kp_figures *path
 /* Clamps a function's sums, and only those: noise in its paths cancels out first. */
 static void finish_func(struct kp_snapshot *snap, struct kp_func_view *view)
 {
-	const struct kp_timebase *base = &snap->profile->timebase;
-	struct kp_func *func = view->func;
+	const struct kp_timebase *base = &snap->profile->core->timebase;
+	struct kp_floor *floor = &snap->floors->funcs.at[view->func->id];
 
 	/* A call can be counted a moment before its extremes are. */
 	view->min_wall = kp_ticks_to_shown_ns(base, min(view->min_wall, view->max_wall));
@@ -222,12 +224,12 @@ static void finish_func(struct kp_snapshot *snap, struct kp_func_view *view)
 	view->shown |= view->hooked;
 	if (!view->sums.calls)
 		return;
-	func->shown_self = max_t(s64, func->shown_self, view->sums.self);
-	func->shown_total = max3((s64)func->shown_total, view->sums.total, (s64)func->shown_self);
-	snap->clamped += func->shown_self - view->sums.self;
+	floor->self = max(floor->self, view->sums.self);
+	floor->total = max3(floor->total, view->sums.total, floor->self);
+	snap->clamped += floor->self - view->sums.self;
 	snap->returned += view->sums.calls;
-	view->sums.self = func->shown_self;
-	view->sums.total = func->shown_total;
+	view->sums.self = floor->self;
+	view->sums.total = floor->total;
 }
 
 /*

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /sys/kernel/prof_metrics/ */
+/* /sys/kernel/prof_metrics/, which controls the default instance. */
 #ifndef KP_ABI_SYSFS_H
 #define KP_ABI_SYSFS_H
 

@@ -215,7 +215,7 @@ static void slow_call_table(struct tables *t)
 		    "ago_ns", "wall_ns", "total_ns", "sleep_ns", "wait_ns", "irq_ns");
 	kp_array_for_each(call, &snap->slow) {
 		put(t, "%8d %14llu %12lld %12lld %12lld %10lld %10lld ", call->pid,
-		    kp_ticks_to_shown_ns(&snap->profile->timebase, snap->now - call->ended), call->wall,
+		    kp_ticks_to_shown_ns(&snap->profile->core->timebase, snap->now - call->ended), call->wall,
 		    call->total, call->not_running[KP_CAUSE_SLEEP], call->not_running[KP_CAUSE_WAIT],
 		    kp_irq_time(call->not_running));
 		put_name(t, call->name, "");

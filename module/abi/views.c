@@ -1,76 +1,81 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "client/registry.h"
 #include "engine/clock.h"
-#include "instance/instance.h"
+#include "engine/work.h"
+#include "instance/edit.h"
 #include "lib/memory.h"
-#include "rulefile.h"
+#include "render.h"
 #include "settings.h"
+#include "snapshot.h"
 #include "views.h"
 
+/* prof_status shows so many rules of each recording. */
+#define STATUS_RULES 20
+
 /*
- * Takes the two locks that kp_session_status() needs, but not the session's: a module
- * that loads meanwhile neither holds a snapshot up nor waits for it.
+ * Takes the instance's settings_lock and the snapshot_lock, but not &kp_control.lock: a
+ * module that loads meanwhile neither holds a snapshot up nor waits for it.
  */
-static bool lock(struct kp_buffer *buf, struct kp_status *status)
+static bool lock(struct kp_instance *instance, struct kp_buffer *buf, struct kp_status *status)
 {
-	kp_buffer_fail(buf, kp_rulefile_settle());
+	kp_buffer_fail(buf, kp_edit_settle(instance));
 	/* So that memory_bytes shows what is left. */
-	flush_work(&kp_session.tidy);
-	if (buf->error || mutex_lock_killable(&kp_session.snapshot_lock))
+	flush_work(&kp_control.tidy);
+	if (buf->error || mutex_lock_killable(&instance->settings_lock))
 		goto killed;
-	if (mutex_lock_killable(&kp_session.settings_lock)) {
-		mutex_unlock(&kp_session.snapshot_lock);
+	if (mutex_lock_killable(&kp_control.snapshot_lock)) {
+		mutex_unlock(&instance->settings_lock);
 		goto killed;
 	}
-	kp_session_status(status);
+	kp_instance_status(instance, status);
 	return true;
 killed:
 	kp_buffer_fail(buf, -EINTR);
 	return false;
 }
 
-/* Lets go of the settings, which the slow part does not need. */
-static struct kp_snapshot *take_snapshot(struct kp_buffer *buf)
+static struct kp_snapshot *take_snapshot(struct kp_instance *instance, struct kp_buffer *buf,
+					 const struct kp_status *status)
 {
-	struct kp_snapshot *snap;
+	struct kp_snapshot *snap = kp_snapshot_take(instance->profile, &instance->floors,
+						    status->turned_away, kp_clock_now());
 
-	mutex_unlock(&kp_session.settings_lock);
-	snap = kp_snapshot_take(kp_session.profile, kp_clock_now());
 	if (!snap)
 		kp_buffer_fail(buf, -ENOMEM);
 	return snap;
 }
 
-static void put_advice(struct kp_buffer *buf)
+static void put_advice(const struct kp_instance *instance, struct kp_buffer *buf)
 {
-	const struct kp_rules *rules = kp_session.rules;
-
-	if (!rules[KP_LIST_FILTER].count && !rules[KP_LIST_UNDER].count)
+	if (instance != kp_default_instance())
+		return;
+	if (!kp_instance_has_rules(instance))
 		kp_buffer_printf(buf, "# The filter is empty. To profile, say: %s\n",
 				 "echo 'tcp_*' > /sys/kernel/prof_metrics/filter");
-	else if (!kp_session.enabled)
+	else if (!instance->enabled)
 		kp_buffer_printf(buf, "# Profiling is off. To go on, say: %s\n",
 				 "echo 1 > /sys/kernel/prof_metrics/enable");
 }
 
-void kp_view_metrics(struct kp_buffer *buf)
+void kp_view_metrics(struct kp_instance *instance, struct kp_buffer *buf)
 {
 	struct kp_metric_sink sink = { .buf = buf };
 	struct kp_snapshot *snap;
 	struct kp_status status;
 
-	if (!lock(buf, &status))
+	if (!lock(instance, buf, &status))
 		return;
 	kp_buffer_printf(buf, "# prof_metrics 1\n");
-	put_advice(buf);
-	snap = take_snapshot(buf);
+	put_advice(instance, buf);
+	mutex_unlock(&instance->settings_lock);
+	snap = take_snapshot(instance, buf, &status);
 	if (snap) {
 		kp_render_metrics(&sink, snap, &status);
-		kp_metrics_print(&sink);
+		kp_metrics_print(&sink, instance);
 		kp_render_tables(buf, snap);
 	}
 	kp_snapshot_free(snap);
-	mutex_unlock(&kp_session.snapshot_lock);
+	mutex_unlock(&kp_control.snapshot_lock);
 }
 
 static void dump_setting(struct kp_buffer *buf, const char *name, const char *value)
@@ -89,80 +94,135 @@ static void dump_limit(struct kp_buffer *buf, const char *name, u64 value)
 	dump_setting(buf, name, text);
 }
 
-static void dump_rules(struct kp_buffer *buf, enum kp_list list, const char *name,
-		       struct kp_rule *rule)
+static void dump_settings(const struct kp_instance *instance, struct kp_buffer *buf)
 {
-	size_t offset = 0;
-
-	while (kp_rules_next(&kp_session.rules[list], &offset, rule)) {
-		kp_line_begin(buf, "rule");
-		kp_line_text(buf, "list", name);
-		kp_line_text(buf, "text", rule->text);
-		kp_line_end(buf);
-	}
-}
-
-static void dump_settings(struct kp_buffer *buf)
-{
-	const struct kp_limits *limits = &kp_session.profile->limits;
-	union {
-		/* Escaped, this still fits a line. */
-		char value[4000];
-		struct kp_rule rule;
-	} *scratch = kp_alloc(sizeof(*scratch));
+	/* Escaped, a value this long still fits a line. */
+	const size_t size = 4000;
+	char *value = kp_alloc(size);
 	int id;
 
-	if (!scratch) {
-		kp_buffer_fail(buf, -ENOMEM);
-		return;
-	}
-	for (id = 0; id < KP_SETTINGS; id++) {
+	kp_buffer_fail(buf, value ? 0 : -ENOMEM);
+	for (id = 0; value && id < KP_SETTINGS; id++) {
 		if (!kp_settings[id].show)
 			continue;
-		scratch->value[0] = '\0';
-		kp_settings[id].show(scratch->value, sizeof(scratch->value));
-		dump_setting(buf, kp_settings[id].name, scratch->value);
+		value[0] = '\0';
+		kp_settings[id].show(instance, value, size);
+		dump_setting(buf, kp_settings[id].name, value);
 	}
+	kp_free(value, size);
+}
+
+static void dump_limits(struct kp_buffer *buf)
+{
+	const struct kp_limits *limits = &kp_control.core->limits;
+
 	dump_limit(buf, "max_depth", limits->depth);
 	dump_limit(buf, "max_tasks", limits->tasks);
 	dump_limit(buf, "max_nodes", limits->nodes);
 	dump_limit(buf, "max_sites", limits->sites);
 	dump_limit(buf, "max_resources", limits->resources);
 	dump_limit(buf, "max_snapshot_mb", buf->quota->limit >> 20);
-	dump_rules(buf, KP_LIST_FILTER, "filter", &scratch->rule);
-	dump_rules(buf, KP_LIST_UNDER, "under", &scratch->rule);
-	kp_free(scratch, sizeof(*scratch));
 }
 
-void kp_view_dump(struct kp_buffer *buf)
+static void dump_rules(const struct kp_instance *instance, struct kp_buffer *buf, size_t most)
+{
+	struct kp_rule *rule = kp_alloc(sizeof(*rule));
+	size_t offset;
+	int list;
+
+	kp_buffer_fail(buf, rule ? 0 : -ENOMEM);
+	for (list = KP_LIST_FILTER; rule && list <= KP_LIST_UNDER; list++) {
+		for (offset = 0; most && kp_rules_next(&instance->rules[list], &offset, rule); most--) {
+			kp_line_begin(buf, "rule");
+			kp_line_text(buf, "list", kp_list_names[list]);
+			kp_line_text(buf, "text", rule->text);
+			kp_line_end(buf);
+		}
+	}
+	kp_free(rule, sizeof(*rule));
+}
+
+void kp_view_dump(struct kp_instance *instance, struct kp_buffer *buf)
 {
 	struct kp_metric_sink sink = { .buf = buf, .dump = true };
 	struct kp_snapshot *snap;
 	struct kp_status status;
 
-	if (!lock(buf, &status))
+	if (!lock(instance, buf, &status))
 		return;
-	kp_dump_begin(buf, kp_session.profile, &status);
-	dump_settings(buf);
-	snap = take_snapshot(buf);
+	kp_dump_begin(buf, instance->profile, &status);
+	dump_settings(instance, buf);
+	dump_limits(buf);
+	dump_rules(instance, buf, SIZE_MAX);
+	mutex_unlock(&instance->settings_lock);
+	snap = take_snapshot(instance, buf, &status);
 	if (snap) {
 		kp_render_metrics(&sink, snap, &status);
 		kp_dump_profile(buf, snap, &status);
-		kp_metrics_print(&sink);
+		kp_metrics_print(&sink, instance);
 	}
 	kp_snapshot_free(snap);
-	mutex_unlock(&kp_session.snapshot_lock);
+	mutex_unlock(&kp_control.snapshot_lock);
 	kp_dump_end(buf);
 }
 
-static void preview_functions(struct kp_buffer *buf, struct kp_catalog *catalog)
+static void dump_recording(const struct kp_instance *instance, struct kp_buffer *buf,
+			   const struct kp_snapshot *snap, const struct kp_status *status)
 {
-	enum kp_exit usual = kp_session.backend->exit;
+	const struct kp_rules *rules = instance->rules;
+
+	kp_line_begin(buf, "recording");
+	kp_line_u64(buf, "id", instance->profile->index);
+	kp_line_u64(buf, "pid", pid_vnr(instance->owner.pid));
+	kp_line_text(buf, "name", instance->owner.name);
+	kp_line_u64(buf, "running", kp_profile_is_running(instance->profile));
+	kp_line_u64(buf, "functions", kp_hooked_functions(snap));
+	kp_line_u64(buf, "rules", rules[KP_LIST_FILTER].count + rules[KP_LIST_UNDER].count);
+	kp_line_u64(buf, "calls", snap->returned);
+	kp_line_u64(buf, "lost", kp_lost_calls(snap, status));
+	kp_line_u64(buf, "overhead_ns", snap->overhead);
+	kp_line_u64(buf, "elapsed_ns", status->time_ns - status->start_ns);
+	kp_line_end(buf);
+	dump_settings(instance, buf);
+	dump_rules(instance, buf, STATUS_RULES);
+}
+
+/* Lists every instance; @first is the default one. */
+void kp_view_status(struct kp_instance *first, struct kp_buffer *buf)
+{
+	struct kp_instance *instance;
+	struct kp_snapshot *snap;
+	struct kp_status status;
+
+	if (mutex_lock_killable(&kp_control.roster_lock)) {
+		kp_buffer_fail(buf, -EINTR);
+		return;
+	}
+	kp_for_each_instance(instance) {
+		if (!lock(instance, buf, &status))
+			continue;
+		if (instance == first)
+			kp_dump_begin(buf, instance->profile, &status);
+		snap = take_snapshot(instance, buf, &status);
+		if (snap)
+			dump_recording(instance, buf, snap, &status);
+		kp_snapshot_free(snap);
+		mutex_unlock(&kp_control.snapshot_lock);
+		mutex_unlock(&instance->settings_lock);
+	}
+	mutex_unlock(&kp_control.roster_lock);
+	kp_dump_end(buf);
+}
+
+static void preview_functions(struct kp_buffer *buf, const struct kp_rules *rules,
+			      struct kp_catalog *catalog)
+{
+	enum kp_exit usual = kp_control.backend->exit;
 	const struct kp_entry *entry;
 	const char *unsafe;
 	size_t i;
 
-	kp_select(catalog, &kp_session.rules[KP_LIST_PREVIEW], KP_LIST_PREVIEW);
+	kp_select(catalog, rules, KP_LIST_PREVIEW);
 	if (usual == KP_EXIT_SWAP)
 		kp_buffer_fail(buf, kp_select_exits(catalog, BIT(KP_LIST_PREVIEW)));
 	kp_catalog_for_each(entry, i, catalog) {
@@ -179,12 +239,13 @@ static void preview_functions(struct kp_buffer *buf, struct kp_catalog *catalog)
 	}
 }
 
-static void preview_unmatched(struct kp_buffer *buf, struct kp_catalog *catalog)
+static void preview_unmatched(struct kp_buffer *buf, const struct kp_rules *rules,
+			      struct kp_catalog *catalog)
 {
 	struct kp_rule *rule = &catalog->rule;
 	size_t offset = 0;
 
-	while (kp_rules_next(&kp_session.rules[KP_LIST_PREVIEW], &offset, rule)) {
+	while (kp_rules_next(rules, &offset, rule)) {
 		enum kp_match match = rule->exclude ? KP_MATCH_SOME : kp_select_try(catalog, rule);
 
 		cond_resched();
@@ -197,23 +258,39 @@ static void preview_unmatched(struct kp_buffer *buf, struct kp_catalog *catalog)
 	}
 }
 
-void kp_view_preview(struct kp_buffer *buf)
+void kp_view_preview(struct kp_instance *instance, struct kp_buffer *buf)
 {
+	const struct kp_rules *rules = &instance->rules[KP_LIST_PREVIEW];
 	struct kp_status status;
 	struct kp_error err;
 
-	if (!lock(buf, &status))
+	if (!lock(instance, buf, &status))
 		return;
-	kp_dump_begin(buf, kp_session.profile, &status);
-	mutex_unlock(&kp_session.snapshot_lock);
-	kp_session_lock();
-	if (kp_session.rules[KP_LIST_PREVIEW].count) {
-		kp_buffer_fail(buf, kp_session_need_catalog(&err));
+	kp_dump_begin(buf, instance->profile, &status);
+	mutex_unlock(&kp_control.snapshot_lock);
+	kp_control_lock();
+	if (rules->count) {
+		kp_buffer_fail(buf, kp_control_need_catalog(&err));
 		if (!buf->error) {
-			preview_functions(buf, kp_session.catalog);
-			preview_unmatched(buf, kp_session.catalog);
+			preview_functions(buf, rules, kp_control.catalog);
+			preview_unmatched(buf, rules, kp_control.catalog);
 		}
 	}
-	kp_settings_unlock();
+	kp_instance_unlock(instance);
 	kp_dump_end(buf);
+}
+
+struct kp_buffer *kp_view_render(void (*view)(struct kp_instance *instance, struct kp_buffer *buf),
+				 struct kp_instance *instance, struct kp_quota *quota)
+{
+	int ret, work = kp_work_begin();
+	struct kp_buffer *buf = kp_buffer_create(quota);
+
+	if (buf)
+		view(instance, buf);
+	ret = buf ? buf->error : -ENOMEM;
+	if (ret)
+		kp_buffer_destroy(buf);
+	kp_work_end(work);
+	return ret ? ERR_PTR(ret) : buf;
 }

@@ -5,8 +5,15 @@
 
 #include "lib/buffer.h"
 
-void kp_view_metrics(struct kp_buffer *buf);
-void kp_view_dump(struct kp_buffer *buf);
-void kp_view_preview(struct kp_buffer *buf);
+struct kp_instance;
+
+void kp_view_metrics(struct kp_instance *instance, struct kp_buffer *buf);
+void kp_view_dump(struct kp_instance *instance, struct kp_buffer *buf);
+void kp_view_preview(struct kp_instance *instance, struct kp_buffer *buf);
+void kp_view_status(struct kp_instance *first, struct kp_buffer *buf);
+
+/* Runs one of those into a new buffer, which is charged to @quota. An ERR_PTR() on failure. */
+struct kp_buffer *kp_view_render(void (*view)(struct kp_instance *instance, struct kp_buffer *buf),
+				 struct kp_instance *instance, struct kp_quota *quota);
 
 #endif

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The back ends that this kernel can have, and the choice among them. */
 #include <linux/err.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "engine/backend.h"
 #include "kcompat/compat.h"
+#include "choice.h"
 #include "probes.h"
 
 const struct kp_backend *const kp_backends[] = {
@@ -77,4 +76,15 @@ const struct kp_backend *kp_backend_find(const char *name, struct kp_error *err)
 	return ERR_PTR(kp_fail(err, -EINVAL,
 			       "no back end is called %s: choose auto, ftrace, fprobe or kretprobe",
 			       name));
+}
+
+u64 kp_backends_missed(void)
+{
+	const struct kp_backend *const *backend;
+	u64 missed = 0;
+
+	for (backend = kp_backends; *backend; backend++)
+		if ((*backend)->missed)
+			missed += (*backend)->missed();
+	return missed;
 }

@@ -17,7 +17,7 @@
 #include <linux/stop_machine.h>
 
 #include "lib/memory.h"
-#include "profile/func.h"
+#include "engine/call.h"
 
 static struct fprobe fprobes[2];
 /* The one that records entries, or NULL. The other is a stand-in. */
@@ -92,6 +92,8 @@ static void prepare(struct fprobe *fp)
 }
 
 #ifdef KP_FPROBE_ON_FGRAPH
+
+#define POOL_BYTES 0
 
 static int attach(struct fprobe *fp, unsigned long *ips, size_t count)
 {
@@ -185,7 +187,7 @@ static int start(unsigned long *ips, size_t count)
 	return ret;
 }
 
-static int fprobe_update(struct kp_func *const *funcs, size_t count, struct kp_error *err)
+static int fprobe_update(struct kp_target *targets, size_t count, struct kp_error *err)
 {
 	unsigned long *ips = kp_alloc(array_size(count, sizeof(*ips)));
 	int token, ret;
@@ -194,10 +196,12 @@ static int fprobe_update(struct kp_func *const *funcs, size_t count, struct kp_e
 	if (!ips)
 		return kp_fail(err, -ENOMEM, "out of memory for a list of %zu functions", count);
 	for (i = 0; i < count; i++)
-		ips[i] = funcs[i]->ip;
+		ips[i] = targets[i].ip;
 
 	token = kp_own_begin();
 	ret = kp_probes_pin_ftrace(err);
+	if (!ret && !active)
+		ret = kp_memory_check(POOL_BYTES, "the fprobe's pool of open calls", err);
 	if (!ret) {
 		ret = active ? change(ips, count) : start(ips, count);
 		if (ret == -ENOMEM)

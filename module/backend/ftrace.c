@@ -9,7 +9,8 @@
 #include "arch/x86/support.h"
 #include "arch/x86/trampoline.h"
 #include "engine/call.h"
-#include "engine/engine.h"
+#include "engine/calibration_funcs.h"
+#include "engine/state.h"
 #include "kcompat/compat.h"
 #include "lib/memory.h"
 #include "probes.h"
@@ -20,40 +21,9 @@
 	"another tracer or a live patch had it, which with frame pointers needs the fprobe or kretprobe back end"
 
 static struct ftrace_ops ops;
-/* Shares one specimen, so that calibration can time the shared path. */
+/* Shares one of calibration's functions, so that it can time the shared path. */
 static struct ftrace_ops rival;
 static bool registered;
-
-/*
- * A shared call can only leave by a swapped return address. With frame pointers,
- * that drops its caller from traces which still count as reliable, so a live patch
- * could be applied under that caller. The call is counted as lost instead.
- */
-static void lose_shared(unsigned long ip)
-{
-	struct kp_event event;
-	struct kp_func *func;
-
-	if ((kp_is_working() && !kp_context()) || !kp_gate_take(&event))
-		return;
-	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
-	if (unlikely(!cpu_online(event.cpu->id))) {
-		kp_lose_call(event.cpu, KP_LOST_UNSEEN);
-		kp_gate_release(&event);
-		return;
-	}
-	kp_event_begin(&event, kp_clock_now());
-	func = kp_funcs_find(&event.cpu->profile->funcs, ip);
-	if (func && kp_event_in_scope(&event) && (func->under || !kp_stack_outside(event.cpu))) {
-		kp_lose_call(event.cpu, KP_LOST_UNSEEN);
-		if (!READ_ONCE(func->unseen))
-			WRITE_ONCE(func->unseen, SHARED_REASON);
-	} else {
-		event.cpu->counts.skipped++;
-	}
-	kp_event_steer(&event);
-	kp_event_end(&event, event.cpu->costs.refused);
-}
 
 /* ftrace calls this in place of the trampoline where another tracer has the function too. */
 static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
@@ -70,9 +40,14 @@ static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrac
 	/* See kp_trampoline about the stack. */
 	if ((long)slot >= 0 || kp_call_skip(ip))
 		return;
-	/* Calibration's own functions run with preemption off, where no patch is applied. */
+	/*
+	 * A shared call can only leave by a swapped return address. With frame pointers, that
+	 * drops its caller from traces which still count as reliable, so a live patch could be
+	 * applied under that caller. Calibration's functions run with preemption off, where
+	 * no patch is applied.
+	 */
 	if (KP_FRAME_POINTERS && !within_module(ip, THIS_MODULE)) {
-		lose_shared(ip);
+		kp_call_lose(ip, SHARED_REASON);
 		return;
 	}
 	call.ret = *slot;
@@ -94,7 +69,7 @@ static int explain(int code, struct kp_error *err)
 	return kp_fail(err, code, "ftrace refused the hooks (error %d)", code);
 }
 
-static int set_filter(struct kp_func *const *funcs, size_t count)
+static int set_filter(const struct kp_target *targets, size_t count)
 {
 	unsigned long *ips = kp_alloc(count * sizeof(*ips));
 	size_t i;
@@ -103,13 +78,13 @@ static int set_filter(struct kp_func *const *funcs, size_t count)
 	if (!ips)
 		return -ENOMEM;
 	for (i = 0; i < count; i++)
-		ips[i] = funcs[i]->ip;
+		ips[i] = targets[i].ip;
 	ret = ftrace_set_filter_ips(&ops, ips, count, 0, 1);
 	kp_free(ips, count * sizeof(*ips));
 	return ret;
 }
 
-static int start(struct kp_func *const *funcs, size_t count)
+static int start(const struct kp_target *targets, size_t count)
 {
 	int ret;
 
@@ -121,7 +96,7 @@ static int start(struct kp_func *const *funcs, size_t count)
 	};
 	rival = (struct ftrace_ops){ .func = enter_rival };
 
-	ret = set_filter(funcs, count) ?:
+	ret = set_filter(targets, count) ?:
 	      ftrace_set_filter_ip(&rival, (unsigned long)kp_calibration_shared, 0, 1) ?:
 	      register_ftrace_function(&ops);
 	if (!ret) {
@@ -140,9 +115,9 @@ static int start(struct kp_func *const *funcs, size_t count)
 	return 0;
 }
 
-static int ftrace_update(struct kp_func *const *funcs, size_t count, struct kp_error *err)
+static int ftrace_update(struct kp_target *targets, size_t count, struct kp_error *err)
 {
-	int ret = registered ? set_filter(funcs, count) : start(funcs, count);
+	int ret = registered ? set_filter(targets, count) : start(targets, count);
 
 	return ret ? explain(ret, err) : 0;
 }

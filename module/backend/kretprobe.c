@@ -12,7 +12,7 @@
 
 #include "kcompat/compat.h"
 #include "lib/memory.h"
-#include "profile/func.h"
+#include "engine/call.h"
 #include "probes.h"
 
 #ifdef CONFIG_KRETPROBES
@@ -28,14 +28,12 @@
 /**
  * struct kp_kretprobe - One hooked function.
  * @rp: The kernel's probe.
- * @func: Its backend_data points here.
- * @ip: The function's ftrace site.
+ * @ip: The function's ftrace ip.
  * @wanted: Set during an update if the probe is to stay.
  * @list: In "probes", or on an update's private list.
  */
 struct kp_kretprobe {
 	struct kretprobe rp;
-	struct kp_func *func;
 	unsigned long ip;
 	bool wanted;
 	struct list_head list;
@@ -83,16 +81,15 @@ static unsigned int pool_size(size_t functions)
 	return calls;
 }
 
-static int add_probe(struct kp_func *func, unsigned int calls, struct list_head *list)
+static int add_probe(struct kp_target *target, unsigned int calls, struct list_head *list)
 {
 	struct kp_kretprobe *probe = kp_alloc(sizeof(*probe));
 	int token, ret;
 
 	if (!probe)
 		return -ENOMEM;
-	probe->func = func;
-	probe->ip = func->ip;
-	probe->rp.kp.addr = (kprobe_opcode_t *)func->entry;
+	probe->ip = target->ip;
+	probe->rp.kp.addr = (kprobe_opcode_t *)target->entry;
 	probe->rp.entry_handler = on_entry;
 	probe->rp.handler = on_exit;
 	probe->rp.data_size = sizeof(unsigned long);
@@ -105,11 +102,10 @@ static int add_probe(struct kp_func *func, unsigned int calls, struct list_head 
 		kp_free(probe, sizeof(*probe));
 		if (ret == -ENOMEM)
 			return ret;
-		func->refused = "kprobes cannot probe it";
+		target->refused = true;
 		return 0;
 	}
 	kp_memory_account(pool_bytes(calls));
-	func->backend_data = probe;
 	list_add_tail(&probe->list, list);
 	return 0;
 }
@@ -133,7 +129,6 @@ static void drop_probes(struct list_head *list)
 		for (i = 0; i < count; i++) {
 			probe = container_of(batch[i], struct kp_kretprobe, rp);
 			missed_by_dropped += missed_by(probe);
-			probe->func->backend_data = NULL;
 			kp_memory_account(-(long)pool_bytes(probe->rp.maxactive));
 			list_del(&probe->list);
 			kp_free(probe, sizeof(*probe));
@@ -147,35 +142,48 @@ static void kretprobe_stop(void)
 	kp_probes_unpin_ftrace();
 }
 
-static int add_probes(struct kp_func *const *funcs, size_t count, struct list_head *added,
+static struct kp_kretprobe *probe_of(const struct kp_target *target)
+{
+	struct kp_kretprobe *probe;
+
+	list_for_each_entry(probe, &probes, list)
+		if (probe->ip == target->ip)
+			return probe;
+	return NULL;
+}
+
+static int add_probes(struct kp_target *targets, size_t count, struct list_head *added,
 		      struct kp_error *err)
 {
 	unsigned int calls = pool_size(count);
+	struct kp_kretprobe *probe;
 	size_t i, bytes = 0;
 
 	for (i = 0; i < count; i++) {
-		struct kp_kretprobe *probe = funcs[i]->backend_data;
-		/* Only calibration calls the module's own functions. */
-		bool own = !strcmp(funcs[i]->module, KBUILD_MODNAME);
-
-		if (probe) {
+		probe = probe_of(&targets[i]);
+		if (probe)
 			probe->wanted = true;
-			continue;
-		}
-		bytes += pool_bytes(calls);
-		if (bytes > POOL_CEILING)
-			return kp_fail(err, -E2BIG,
-				       "with this many CPUs, kretprobes for %zu functions would take over %u MiB: narrow the filter, or choose another back end",
-				       count, POOL_CEILING / SZ_1M);
-		if (add_probe(funcs[i], own ? MIN_POOL : calls, added))
+		else
+			bytes += pool_bytes(targets[i].own ? MIN_POOL : calls);
+		cond_resched();
+	}
+	if (bytes > POOL_CEILING)
+		return kp_fail(err, -E2BIG,
+			       "with this many CPUs, kretprobes for %zu functions would take over %u MiB: narrow the filter, or choose another back end",
+			       count, POOL_CEILING / SZ_1M);
+	if (kp_memory_check(bytes, "the kretprobes' pools of open calls", err))
+		return -ENOMEM;
+	for (i = 0; i < count; i++) {
+		if (!probe_of(&targets[i]) &&
+		    add_probe(&targets[i], targets[i].own ? MIN_POOL : calls, added))
 			return kp_fail(err, -ENOMEM, "out of memory for a kretprobe on %s",
-				       funcs[i]->name);
+				       targets[i].name);
 		cond_resched();
 	}
 	return 0;
 }
 
-static int kretprobe_update(struct kp_func *const *funcs, size_t count, struct kp_error *err)
+static int kretprobe_update(struct kp_target *targets, size_t count, struct kp_error *err)
 {
 	struct kp_kretprobe *probe, *next;
 	LIST_HEAD(unwanted);
@@ -188,7 +196,7 @@ static int kretprobe_update(struct kp_func *const *funcs, size_t count, struct k
 	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE))
 		ret = kp_probes_pin_ftrace(err);
 	if (!ret)
-		ret = add_probes(funcs, count, &added, err);
+		ret = add_probes(targets, count, &added, err);
 	if (ret) {
 		drop_probes(&added);
 		if (list_empty(&probes))
@@ -219,6 +227,7 @@ const struct kp_backend kp_kretprobe_backend = {
 	.name = "kretprobe",
 	.exit = KP_EXIT_KRETPROBE,
 	.max_functions = MAX_PROBES,
+	.refusal = "kprobes cannot probe it",
 	.update = kretprobe_update,
 	.stop = kretprobe_stop,
 	.missed = kretprobe_missed,

@@ -10,16 +10,20 @@
 #include "lib/error.h"
 #include "lib/memory.h"
 
+struct kp_instance;
 struct prof_group;
 
-/* Like prof_register(), but leaves the cause to the caller. */
+/* Like prof_register(), but leaves the cause to the caller. No instance shows it yet. */
 int kp_metrics_register(struct prof_group *group, struct kp_error *err);
 
 /*
- * For a registered group that is not being updated: lets the recording give back
- * the pools behind its counters on the tree, and takes them again. The figures stay.
+ * For such a group: has its counters on the tree feed @instance, or no longer. Leaving
+ * releases the live resources, whose frees would go unseen. The other figures stay.
  */
-void kp_metrics_pause(struct prof_group *group);
-int kp_metrics_resume(struct prof_group *group, struct kp_error *err);
+int kp_metrics_join(struct prof_group *group, struct kp_instance *instance, struct kp_error *err);
+void kp_metrics_leave(struct prof_group *group, struct kp_instance *instance);
+
+/* Has @instance's snapshots show the group, or no longer. Harmless if it is not registered. */
+void kp_metrics_show(struct prof_group *group, const struct kp_instance *instance, bool show);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "engine/work.h"
 #include "instance/clients.h"
+#include "instance/instance.h"
 #include "lib/memory.h"
 #include "host.h"
 #include "names.h"
@@ -18,10 +19,12 @@
  * struct registration - A group that is registered.
  * @link: In the registry, oldest first.
  * @group: It lies in the client's memory, as do its texts.
+ * @shown_in: The profiles whose snapshots show it.
  */
 struct registration {
 	struct list_head link;
 	struct prof_group *group;
+	u8 shown_in;
 };
 
 /**
@@ -95,7 +98,7 @@ static int attach_group(struct prof_group *group, struct kp_error *err)
 	return 0;
 }
 
-static int add_group(struct prof_group *group, struct kp_error *err)
+static int add_group(struct prof_group *group, u8 shown_in, struct kp_error *err)
 {
 	struct registration *entry;
 	int ret;
@@ -114,6 +117,7 @@ static int add_group(struct prof_group *group, struct kp_error *err)
 		return ret;
 	}
 	entry->group = group;
+	entry->shown_in = shown_in;
 	list_add_tail(&entry->link, &registry.groups);
 	return 0;
 }
@@ -126,28 +130,33 @@ static void remove_group(struct registration *entry)
 	kp_free(entry, sizeof(*entry));
 }
 
-int kp_metrics_register(struct prof_group *group, struct kp_error *err)
+static int register_group(struct prof_group *group, u8 shown_in, struct kp_error *err)
 {
 	int ret, work = kp_work_begin();
 
 	mutex_lock(&registry.lock);
-	ret = add_group(group, err);
+	ret = add_group(group, shown_in, err);
 	mutex_unlock(&registry.lock);
 	kp_work_end(work);
 	return ret;
 }
 
-void kp_metrics_pause(struct prof_group *group)
+int kp_metrics_register(struct prof_group *group, struct kp_error *err)
+{
+	return register_group(group, 0, err);
+}
+
+void kp_metrics_leave(struct prof_group *group, struct kp_instance *instance)
 {
 	const struct prof_desc *desc;
 	void *handle;
 
 	kp_group_for_each(group, desc, handle)
 		if (kp_desc_on_tree(desc))
-			kp_storage_detach(desc, handle);
+			kp_client_counter_leave(((struct prof_tree *)handle)->counter, instance);
 }
 
-int kp_metrics_resume(struct prof_group *group, struct kp_error *err)
+int kp_metrics_join(struct prof_group *group, struct kp_instance *instance, struct kp_error *err)
 {
 	const struct prof_desc *desc;
 	void *handle;
@@ -155,16 +164,28 @@ int kp_metrics_resume(struct prof_group *group, struct kp_error *err)
 
 	kp_group_for_each(group, desc, handle)
 		if (!ret && kp_desc_on_tree(desc))
-			ret = kp_storage_attach(group, desc, handle, err);
+			ret = kp_client_counter_join(((struct prof_tree *)handle)->counter, instance, err);
 	if (ret)
-		kp_metrics_pause(group);
+		kp_metrics_leave(group, instance);
 	return ret;
+}
+
+void kp_metrics_show(struct prof_group *group, const struct kp_instance *instance, bool show)
+{
+	u8 bit = kp_profile_bit(instance->profile);
+	struct registration *entry;
+
+	mutex_lock(&registry.lock);
+	list_for_each_entry(entry, &registry.groups, link)
+		if (entry->group == group)
+			entry->shown_in = show ? entry->shown_in | bit : entry->shown_in & ~bit;
+	mutex_unlock(&registry.lock);
 }
 
 int prof_do_register(struct prof_group *group)
 {
 	struct kp_error err;
-	int ret = kp_metrics_register(group, &err);
+	int ret = register_group(group, U8_MAX, &err);
 
 	if (ret)
 		kp_client_refuse(&err);
@@ -209,13 +230,14 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 
 static struct notifier_block module_notifier = { .notifier_call = module_event };
 
-void kp_metrics_print(struct kp_metric_sink *sink)
+void kp_metrics_print(struct kp_metric_sink *sink, const struct kp_instance *instance)
 {
 	struct registration *entry;
 
 	mutex_lock(&registry.lock);
 	list_for_each_entry(entry, &registry.groups, link)
-		kp_group_print(entry->group, sink);
+		if (entry->shown_in & kp_profile_bit(instance->profile))
+			kp_group_print(entry->group, sink);
 	mutex_unlock(&registry.lock);
 }
 
@@ -224,7 +246,7 @@ int kp_metrics_init(void)
 	struct kp_error err;
 	int ret;
 
-	ret = kp_metrics_register(&scratch.__group, &err);
+	ret = register_group(&scratch.__group, U8_MAX, &err);
 	if (ret)
 		return ret;
 	prof_scratch = scratch.counters;

@@ -4,7 +4,6 @@
 #include <linux/module.h>
 #include <linux/percpu.h>
 
-#include "engine/feed.h"
 #include "instance/clients.h"
 #include "lib/memory.h"
 #include "storage.h"
@@ -110,30 +109,32 @@ static void detach_histogram(struct prof_histogram *histogram)
 static int attach_scope(struct prof_scope *scope, const char *name, struct module *owner,
 			struct kp_error *err)
 {
-	struct kp_func *func = kp_client_region_get(name, owner ? owner->name : "", err);
+	struct kp_region *region = kp_client_region_get(name, owner ? owner->name : "", err);
 
-	if (IS_ERR(func))
-		return PTR_ERR(func);
-	scope->func = func;
+	if (IS_ERR(region))
+		return PTR_ERR(region);
+	scope->region = region;
 	return 0;
 }
 
 static void detach_scope(struct prof_scope *scope)
 {
-	if (scope->func)
-		kp_client_region_put(scope->func);
-	scope->func = NULL;
+	if (scope->region)
+		kp_client_region_put(scope->region);
+	scope->region = NULL;
 }
 
-static int attach_tree(struct prof_tree *tree, const char *name, const struct prof_desc *desc,
-		       enum kp_counter_kind kind, struct kp_error *err)
+/* A collector's counters feed only the instances that track it. */
+static int attach_tree(struct prof_tree *tree, const char *name, const struct prof_group *group,
+		       const struct prof_desc *desc, enum kp_counter_kind kind,
+		       struct kp_error *err)
 {
 	struct kp_counter *counter, wanted = {
-		.name = name, .unit = desc->unit ?: "", .help = desc->help, .kind = kind,
+		.name = name, .unit = desc->unit, .help = desc->help, .kind = kind,
+		.hooked_only = desc->hooked_only, .everywhere = group->owner != THIS_MODULE,
 	};
 
-	tree->flags = desc->hooked_only ? KP_CLIENT_HOOKED_ONLY : 0;
-	counter = kp_client_counter_get(&wanted, tree->flags, err);
+	counter = kp_client_counter_get(&wanted, err);
 	if (IS_ERR(counter))
 		return PTR_ERR(counter);
 	tree->counter = counter;
@@ -142,10 +143,11 @@ static int attach_tree(struct prof_tree *tree, const char *name, const struct pr
 
 static void detach_tree(struct prof_tree *tree)
 {
-	if (!tree->counter)
-		return;
+	struct kp_counter *counter = tree->counter;
+
 	tree->counter = NULL;
-	kp_client_counter_put(tree->flags);
+	if (counter)
+		kp_client_counter_put(counter);
 }
 
 /* A handle that only wraps another is treated as that one. */
@@ -186,13 +188,13 @@ int kp_storage_attach(const struct prof_group *group, const struct prof_desc *de
 	case PROF_KIND_SCOPE:
 		return attach_scope(handle, name, group->owner, err);
 	case PROF_KIND_TREE_SUM:
-		return attach_tree(handle, name, desc, KP_COUNTER_SUM, err);
+		return attach_tree(handle, name, group, desc, KP_COUNTER_SUM, err);
 	case PROF_KIND_TREE_PEAK:
-		return attach_tree(handle, name, desc, KP_COUNTER_PEAK, err);
+		return attach_tree(handle, name, group, desc, KP_COUNTER_PEAK, err);
 	case PROF_KIND_TREE_MAX:
-		return attach_tree(handle, name, desc, KP_COUNTER_MAX, err);
+		return attach_tree(handle, name, group, desc, KP_COUNTER_MAX, err);
 	case PROF_KIND_RESOURCE:
-		return attach_tree(handle, name, desc, KP_COUNTER_RESOURCE, err);
+		return attach_tree(handle, name, group, desc, KP_COUNTER_RESOURCE, err);
 	case __PROF_NR_KINDS:
 		break;
 	}

@@ -63,23 +63,23 @@ EXPORT_SYMBOL_GPL(prof_do_histogram);
 
 void prof_do_scope_begin(struct prof_scope *scope, struct prof_span *span)
 {
-	span->open = scope->func;
+	span->open = scope->region;
 	if (span->open)
-		kp_client_region_begin(scope->func, span);
+		kp_feed_region_begin(scope->region, span);
 }
 EXPORT_SYMBOL_GPL(prof_do_scope_begin);
 
 void prof_do_scope_end(struct prof_span *span)
 {
 	if (span->open)
-		kp_client_region_end(span);
+		kp_feed_region_end(span);
 }
 EXPORT_SYMBOL_GPL(prof_do_scope_end);
 
 void prof_do_tree(struct prof_tree *tree, s64 value)
 {
 	if (tree->counter)
-		kp_client_count(tree->counter, value, tree->flags);
+		kp_feed_count(tree->counter, value);
 }
 EXPORT_SYMBOL_GPL(prof_do_tree);
 
@@ -87,7 +87,7 @@ void prof_do_acquire_at(struct prof_resource *resource, unsigned long key, u64 s
 			unsigned long site)
 {
 	if (resource->tree.counter)
-		kp_client_acquire(resource->tree.counter, key, size, site, resource->tree.flags);
+		kp_feed_acquire(resource->tree.counter, key, size, site);
 }
 EXPORT_SYMBOL_GPL(prof_do_acquire_at);
 
@@ -100,7 +100,7 @@ EXPORT_SYMBOL_GPL(prof_do_acquire);
 void prof_do_release(struct prof_resource *resource, unsigned long key)
 {
 	if (resource->tree.counter)
-		kp_client_release(resource->tree.counter, key);
+		kp_feed_release(resource->tree.counter, key);
 }
 EXPORT_SYMBOL_GPL(prof_do_release);
 

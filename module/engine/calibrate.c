@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Times the real hooks on empty functions, into a recording of its own whose
+ * Times the real hooks on empty functions, into a core of its own whose
  * costs are 0. Each figure is the median of many short batches, so that an
  * interrupt or a cold cache does not move it.
  */
@@ -8,7 +8,8 @@
 #include <linux/sort.h>
 
 #include "kcompat/ftrace_ips.h"
-#include "lib/memory.h"
+#include "profile/manage.h"
+#include "profile/refill.h"
 #include "calibrate.h"
 #include "call.h"
 #include "task_filter.h"
@@ -26,7 +27,8 @@ enum trial {
 	TRIAL_SLOW_ENTRY,
 	TRIAL_SLOW_EXIT,
 	TRIAL_MISS,
-	TRIAL_SCOPE,
+	TRIAL_TWIN,
+	TRIAL_REGION,
 	TRIAL_EVENT,
 	TRIALS
 };
@@ -45,9 +47,17 @@ struct timing {
 	s64 spread;
 };
 
+/**
+ * struct bench - A calibration under way.
+ * @core: Where the calls go.
+ * @profiles: The first records all the functions, and the second kp_calibration_twin().
+ * @hooked: The functions are hooked now.
+ * @bare: By clock, the times of the trials before they were.
+ * @samples: Scratch space.
+ */
 struct bench {
-	struct kp_profile *profile;
-	struct kp_func *scope;
+	struct kp_core *core;
+	struct kp_profile *profiles[2];
 	bool hooked;
 	struct timing bare[2][TRIALS];
 	s64 samples[3][BATCHES];
@@ -60,14 +70,14 @@ static const struct {
 	[KP_CALIBRATION_PLAIN] = { "plain", kp_calibration_plain },
 	[KP_CALIBRATION_CALL] = { "call", kp_calibration_call },
 	[KP_CALIBRATION_SHARED] = { "shared", kp_calibration_shared },
+	[KP_CALIBRATION_TWIN] = { "twin", kp_calibration_twin },
 	[KP_CALIBRATION_STORE] = { "store", kp_calibration_store },
 };
 
-#define FUNC_BYTES (sizeof(struct kp_func) + 8)
-
-static noinline void run_scope(struct kp_func *scope)
+/* The bench's own address stands for a client's region. */
+static noinline void run_region(const struct bench *bench)
 {
-	struct kp_call call = { .ip = scope->ip, .exit = KP_EXIT_REGION };
+	struct kp_call call = { .ip = (unsigned long)bench, .exit = KP_EXIT_REGION };
 
 	call.slot = (unsigned long)&call;
 	kp_call_enter(&call);
@@ -103,14 +113,17 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_SHARED:
 		REPEAT(kp_calibration_shared(NULL));
 		break;
+	case TRIAL_TWIN:
+		REPEAT(kp_calibration_twin(NULL));
+		break;
 	case TRIAL_SLOW_ENTRY:
 		REPEAT(({ WRITE_ONCE(*gate, 0); kp_calibration_plain(NULL); }));
 		break;
 	case TRIAL_SLOW_EXIT:
 		REPEAT(kp_calibration_store(gate));
 		break;
-	case TRIAL_SCOPE:
-		REPEAT(bench->hooked ? run_scope(bench->scope) : (void)0);
+	case TRIAL_REGION:
+		REPEAT(bench->hooked ? run_region(bench) : (void)0);
 		break;
 	default:
 		REPEAT(bench->hooked ? run_event() : (void)0);
@@ -132,9 +145,10 @@ static s64 median(s64 samples[BATCHES])
 
 static struct timing time_batch(struct bench *bench, enum trial trial)
 {
-	struct kp_task *task = kp_tasks_find(&bench->profile->tasks, current);
-	struct timing timing = { .timed = -task->overhead, .inner = -task->base->children };
-	struct kp_keyed *empty_chain = NULL;
+	struct kp_task *task = kp_tasks_find(&bench->core->tasks, current);
+	const s64 *inner = &kp_stack_of(task->base)->cpu[0];
+	struct kp_keyed *empty_chain = &kp_no_key;
+	struct timing timing;
 	struct kp_shard *shard, blind = { .table.chains = &empty_chain };
 	struct kp_cpu *cpu;
 	u64 start;
@@ -142,15 +156,16 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	/* No scheduler hook is attached, so the gate is cleaned by hand. */
 	preempt_disable();
 	kp_gate_close(raw_cpu_ptr(&kp_gate));
-	cpu = bench->profile->cpus[smp_processor_id()];
+	cpu = bench->core->cpus[smp_processor_id()];
 	shard = cpu->shard;
 	/* A shard with an empty table and no free tally makes every entry miss. */
 	if (trial == TRIAL_MISS)
 		cpu->shard = &blind;
-	if (bench->hooked) {
+	/* This steers the gate. With the shards swapped, it must make the keys anew too. */
+	task->keys = 0;
+	if (bench->hooked)
 		kp_calibration_plain(NULL);
-		timing = (struct timing){ .timed = -task->overhead, .inner = -task->base->children };
-	}
+	timing = (struct timing){ .timed = -task->overhead, .inner = -*inner };
 	start = kp_clock_now();
 	run_batch(bench, trial);
 	timing.untimed = kp_clock_now() - start;
@@ -160,7 +175,7 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	preempt_enable();
 
 	timing.timed += task->overhead;
-	timing.inner += task->base->children;
+	timing.inner += *inner;
 	timing.untimed -= timing.timed;
 	return timing;
 }
@@ -209,29 +224,47 @@ static struct kp_cost cost_beyond(struct timing timing, struct timing usual)
 	return cost_of(timing);
 }
 
-/* With "under" set and no function in it, the map decides how calls are turned away. */
-static s64 cost_of_refusal(struct bench *bench, bool slowly)
+/* Says in the table of ips which of the profiles want kp_calibration_plain(), and how. */
+static void set_plain(const struct kp_calibration *calibration, bool selected, bool under)
 {
-	s64 cost;
-
-	memset(kp_under_map, slowly, sizeof(kp_under_map));
-	bench->profile->under = true;
-	cost = added(bench, TRIAL_PLAIN).untimed;
-	bench->profile->under = false;
-	memset(kp_under_map, 0, sizeof(kp_under_map));
-	return cost;
+	kp_ips_set(calibration->targets[KP_CALIBRATION_PLAIN].ip, 0, selected, under);
 }
 
-static void measure(struct bench *bench, enum kp_exit exit, struct kp_costs *costs)
+/* Times each way in which a call can be turned away. */
+static void measure_refusals(struct bench *bench, const struct kp_calibration *calibration,
+			     struct kp_costs *costs)
 {
+	struct kp_core *core = bench->core;
+	u8 running = core->running;
+
+	core->under = running;
+	costs->looked_up = added(bench, TRIAL_PLAIN).untimed;
+	/* The table now sends it to the slow path, which finds that it is no "under" function. */
+	set_plain(calibration, true, true);
+	costs->refused = added(bench, TRIAL_PLAIN).untimed;
+	core->under = 0;
+
+	core->running = 0;
+	costs->skipped = added(bench, TRIAL_PLAIN).untimed;
+	core->running = running;
+
+	set_plain(calibration, false, false);
+	costs->passed = added(bench, TRIAL_MISS).untimed;
+	set_plain(calibration, true, false);
+}
+
+static void measure(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit)
+{
+	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
 	struct timing plain = added(bench, TRIAL_PLAIN);
 
 	*costs = (struct kp_costs){};
 	costs->call[exit] = cost_of(plain);
-	costs->call[KP_EXIT_REGION] = cost_of(added(bench, TRIAL_SCOPE));
+	costs->call[KP_EXIT_REGION] = cost_of(added(bench, TRIAL_REGION));
 	if (exit == KP_EXIT_SWAP) {
 		costs->call[KP_EXIT_CALL] = cost_of(added(bench, TRIAL_CALL));
 		costs->call[KP_EXIT_SHARED] = cost_of(added(bench, TRIAL_SHARED));
+		costs->twin = cost_beyond(added(bench, TRIAL_TWIN), plain);
 	}
 	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
 	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);
@@ -239,143 +272,156 @@ static void measure(struct bench *bench, enum kp_exit exit, struct kp_costs *cos
 	costs->missed = added(bench, TRIAL_MISS).untimed - plain.untimed - costs->slow_entry.inner -
 			costs->slow_entry.outer - costs->slow_exit.inner - costs->slow_exit.outer;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
-	costs->refused = cost_of_refusal(bench, true);
-	costs->skipped = cost_of_refusal(bench, false);
+	measure_refusals(bench, calibration, costs);
 	costs->noise = max(plain.spread, DIV_ROUND_UP(plain.untimed, NOISE_SHARE));
 }
 
-/* Without a result, takes the times of the bare loops. */
-static void measure_clocks(struct bench *bench, enum kp_exit exit, struct kp_costs costs[2])
+/* Before the functions are hooked, this takes the times of the bare loops. */
+static void measure_clocks(struct bench *bench, struct kp_calibration *calibration,
+			   enum kp_exit exit)
 {
 	int tsc, trial, clocks = kp_clock.tsc + 1;
 
 	for (tsc = 0; tsc < clocks; tsc++) {
 		kp_clock_use(tsc);
-		if (costs)
-			measure(bench, exit, &costs[tsc]);
+		if (bench->hooked)
+			measure(bench, calibration, exit);
 		else
 			for (trial = 0; trial < TRIALS; trial++)
 				bench->bare[tsc][trial] = time_trial(bench, trial);
 	}
 }
 
-static struct kp_func *add_func(struct kp_profile *profile, const char *name, enum kp_exit exit,
-				unsigned long ip)
+static int add_func(struct kp_profile *profile, const char *name, enum kp_exit exit,
+		    unsigned long ip)
 {
-	struct kp_func *func = kp_funcs_get(&profile->funcs, name, "", 0);
+	struct kp_func *func = kp_profile_get_func(profile, name, "", 0);
 
 	if (!func)
-		return NULL;
+		return -ENOMEM;
 	func->exit = exit;
-	return kp_profile_add_func(profile, func, ip ?: (unsigned long)func) ? NULL : func;
+	func->selected = true;
+	if (exit != KP_EXIT_REGION)
+		kp_ips_set(ip, profile->index, true, false);
+	return kp_profile_add_func(profile, func, ip);
 }
 
-static int add_calibration_func(struct kp_profile *profile, enum kp_calibration_func which, enum kp_exit exit,
-			struct kp_func **result, struct kp_error *err)
+static int find_targets(struct kp_calibration *calibration, struct kp_error *err)
 {
-	unsigned long entry = (unsigned long)funcs[which].address, ip;
-	int ret = kp_ftrace_ip_of(entry, &ip, err);
-	struct kp_func *func;
+	struct kp_target *target;
+	int i, ret = 0;
 
-	if (ret)
-		return ret;
-	if (exit == KP_EXIT_SWAP && which == KP_CALIBRATION_CALL)
-		exit = KP_EXIT_CALL;
-	/* The back end's copy outlives this recording. */
-	func = kp_alloc(FUNC_BYTES);
-	*result = func;
-	if (!func || !add_func(profile, funcs[which].name, exit, ip))
-		return kp_fail(err, -ENOMEM, "out of memory for calibration");
-	strscpy(func->name, funcs[which].name, FUNC_BYTES - sizeof(*func));
-	func->module = KBUILD_MODNAME;
-	func->entry = entry;
-	func->ip = ip;
-	return 0;
+	for (i = 0; i < KP_CALIBRATION_FUNCS && !ret; i++) {
+		target = &calibration->targets[i];
+		*target = (struct kp_target){
+			.entry = (unsigned long)funcs[i].address,
+			.name = funcs[i].name,
+			.own = true,
+		};
+		ret = kp_ftrace_ip_of(target->entry, &target->ip, err);
+	}
+	return ret;
 }
 
-static int prepare(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit,
-		   struct kp_error *err)
+static int prepare(struct bench *bench, const struct kp_target *targets, enum kp_exit exit)
 {
 	static const struct kp_limits limits = { .depth = 4, .tasks = 1, .nodes = 16 };
-	static const struct kp_demand demand = { .functions = KP_CALIBRATION_FUNCS + 1 };
+	const struct kp_target *twin = &targets[KP_CALIBRATION_TWIN];
 	struct kp_identity id;
-	int i, ret;
+	int i;
 
-	bench->profile = kp_profile_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask),
-					 kp_clock.khz);
-	if (!bench->profile)
-		return kp_fail(err, -ENOMEM, "out of memory for calibration");
-	for (i = 0; i < KP_CALIBRATION_FUNCS; i++) {
-		ret = add_calibration_func(bench->profile, i, exit, &calibration->funcs[i], err);
-		if (ret)
-			return ret;
+	bench->core = kp_core_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask), kp_clock.khz);
+	if (!bench->core || kp_ips_reserve(KP_CALIBRATION_FUNCS))
+		return -ENOMEM;
+	for (i = 0; i < ARRAY_SIZE(bench->profiles); i++) {
+		bench->profiles[i] = kp_profile_create(bench->core, i);
+		if (!bench->profiles[i])
+			return -ENOMEM;
+		kp_profile_start(bench->profiles[i], false);
 	}
-	bench->scope = add_func(bench->profile, "scope", KP_EXIT_REGION, 0);
-	if (!bench->scope || kp_profile_expect(bench->profile, &demand))
-		return kp_fail(err, -ENOMEM, "out of memory for calibration");
+	for (i = 0; i < KP_CALIBRATION_FUNCS; i++)
+		if (add_func(bench->profiles[0], targets[i].name,
+			     exit == KP_EXIT_SWAP && i == KP_CALIBRATION_CALL ? KP_EXIT_CALL : exit,
+			     targets[i].ip))
+			return -ENOMEM;
+	if (add_func(bench->profiles[0], "region", KP_EXIT_REGION, (unsigned long)bench) ||
+	    add_func(bench->profiles[1], twin->name, exit, twin->ip) ||
+	    kp_profile_expect(bench->profiles[0], KP_CALIBRATION_FUNCS + 1, 0) ||
+	    kp_profile_expect(bench->profiles[1], 1, 0))
+		return -ENOMEM;
 	kp_identify(current, &id);
-	kp_tasks_add(&bench->profile->tasks, &id);
+	kp_tasks_add(&bench->core->tasks, &id);
 	return 0;
+}
+
+/* No other hook runs, so the engine's globals can lead to the bench meanwhile. */
+static void measure_hooked(struct bench *bench, struct kp_calibration *calibration,
+			   enum kp_exit exit, struct kp_turned_away __percpu *turned_away)
+{
+	struct kp_core *real = raw_cpu_read(kp_gate.cpu)->core;
+
+	bench->hooked = true;
+	swap(kp_turned_away, turned_away);
+	WRITE_ONCE(kp_calibrator, current);
+	kp_gates_bind(bench->core);
+	measure_clocks(bench, calibration, exit);
+	kp_gates_bind(real);
+	WRITE_ONCE(kp_calibrator, NULL);
+	swap(kp_turned_away, turned_away);
+	/* Clients' events, which run with interrupts off, look at the gates. */
+	synchronize_rcu_expedited();
 }
 
 static int hook_and_measure(struct bench *bench, struct kp_calibration *calibration,
 			    const struct kp_backend *backend, struct kp_error *err)
 {
-	struct kp_profile *real = raw_cpu_read(kp_gate.cpu)->profile;
-	const struct kp_task_filter *scope = kp_task_filter;
-	u64 calls;
+	struct kp_turned_away __percpu *turned_away = kp_turned_away_create();
+	struct kp_task_sums sums;
 	int ret;
 
-	measure_clocks(bench, backend->exit, NULL);
-	ret = backend->update(calibration->funcs, KP_CALIBRATION_FUNCS, err);
+	if (!turned_away)
+		return kp_fail(err, -ENOMEM, "out of memory for calibration");
+	measure_clocks(bench, calibration, backend->exit);
+	ret = backend->update(calibration->targets, KP_CALIBRATION_FUNCS, err);
+	if (!ret)
+		measure_hooked(bench, calibration, backend->exit, turned_away);
+	kp_turned_away_destroy(turned_away);
 	if (ret)
 		return ret;
 
-	bench->hooked = true;
-	kp_task_filter = NULL;
-	WRITE_ONCE(kp_calibrator, current);
-	kp_gates_bind(bench->profile);
-	measure_clocks(bench, backend->exit, calibration->costs);
-	kp_gates_bind(real);
-	WRITE_ONCE(kp_calibrator, NULL);
-	kp_task_filter = scope;
-	/* Clients' events, which run with interrupts off, look at the gates. */
-	synchronize_rcu_expedited();
-
-	/* Without hooks that fire, only the scope's trial has made calls. */
-	calls = kp_tasks_find(&bench->profile->tasks, current)->calls;
-	if (calls > 2 * (WARM_UP + BATCHES) * BATCH && !bench->profile->fault)
+	/* Without hooks that fire, only the region's trial has made calls. */
+	kp_task_sum(kp_tasks_find(&bench->core->tasks, current), 0, &bench->core->costs, &sums);
+	if (sums.calls > 2 * (WARM_UP + BATCHES) * BATCH && !bench->core->fault)
 		return 0;
 	backend->stop();
 	return kp_fail(err, -EIO, "the %s back end does not see calls on this kernel",
 		       backend->name);
 }
 
-/* Starts @backend with only the specimens hooked. Call it while nothing is. */
+/*
+ * Starts @backend with only the calibration's functions hooked, and leaves a table of
+ * ips in which nobody wants them. Call it while nothing is hooked.
+ */
 int kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *backend,
 		 struct kp_error *err)
 {
-	struct bench *bench = kp_alloc(sizeof(*bench));
-	int ret;
+	int i, index, ret = find_targets(calibration, err);
+	struct bench *bench = ret ? NULL : kp_alloc(sizeof(*bench));
 
 	if (!bench)
-		return kp_fail(err, -ENOMEM, "out of memory for calibration");
-	ret = prepare(bench, calibration, backend->exit, err) ?:
-	      hook_and_measure(bench, calibration, backend, err);
-	if (ret)
-		kp_calibration_release(calibration);
-	kp_profile_destroy(bench->profile);
+		return ret ?: kp_fail(err, -ENOMEM, "out of memory for calibration");
+	memset(calibration->costs, 0, sizeof(calibration->costs));
+	if (prepare(bench, calibration->targets, backend->exit))
+		ret = kp_fail(err, -ENOMEM, "out of memory for calibration");
+	else
+		ret = hook_and_measure(bench, calibration, backend, err);
+	for (index = 0; index < ARRAY_SIZE(bench->profiles); index++) {
+		for (i = 0; i < KP_CALIBRATION_FUNCS; i++)
+			kp_ips_set(calibration->targets[i].ip, index, false, false);
+		if (bench->profiles[index])
+			kp_profile_destroy(bench->profiles[index]);
+	}
+	kp_core_destroy(bench->core);
 	kp_free(bench, sizeof(*bench));
 	return ret;
-}
-
-/* After the back end has stopped. The costs stay, to be shown with the figures. */
-void kp_calibration_release(struct kp_calibration *calibration)
-{
-	int i;
-
-	for (i = 0; i < KP_CALIBRATION_FUNCS; i++) {
-		kp_free(calibration->funcs[i], FUNC_BYTES);
-		calibration->funcs[i] = NULL;
-	}
 }

@@ -19,6 +19,11 @@ noinline void kp_calibration_shared(unsigned long *word)
 	asm volatile("/* shared */");
 }
 
+noinline void kp_calibration_twin(unsigned long *word)
+{
+	asm volatile("/* twin */");
+}
+
 noinline void kp_calibration_store(unsigned long *word)
 {
 	WRITE_ONCE(*word, 0);

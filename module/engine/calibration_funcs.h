@@ -7,6 +7,7 @@ enum kp_calibration_func {
 	KP_CALIBRATION_PLAIN,
 	KP_CALIBRATION_CALL,
 	KP_CALIBRATION_SHARED,
+	KP_CALIBRATION_TWIN,
 	KP_CALIBRATION_STORE,
 	KP_CALIBRATION_FUNCS
 };
@@ -15,6 +16,7 @@ enum kp_calibration_func {
 void kp_calibration_plain(unsigned long *word);
 void kp_calibration_call(unsigned long *word);
 void kp_calibration_shared(unsigned long *word);
+void kp_calibration_twin(unsigned long *word);
 void kp_calibration_store(unsigned long *word);
 
 #endif

@@ -2,7 +2,7 @@
 #include <linux/uaccess.h>
 
 #include "profile/fast.h"
-#include "backend.h"
+#include "profile/profile.h"
 #include "call.h"
 #include "task_filter.h"
 
@@ -28,18 +28,23 @@ void kp_call_pause(bool pause)
 	atomic_add(pause ? 1 : -1, pause_count(current));
 }
 
-static struct kp_task *make_record(struct kp_event *event)
+/* Gives the current task, or the CPU's NMIs, a state. False if none is free. */
+static bool make_state(struct kp_event *event)
 {
 	struct kp_cpu *cpu = event->cpu;
 	struct kp_identity id = { .key = cpu, .name = "[nmi]" };
 
-	if (cpu->in_nmi)
-		return kp_tasks_take(&cpu->profile->tasks, &id);
-	if (!current->pid)
-		event->gate->idle = current;
-	kp_identify(current, &id);
-	return cpu->dying ? kp_tasks_take(&cpu->profile->tasks, &id) :
-			    kp_tasks_add(&cpu->profile->tasks, &id);
+	if (!cpu->in_nmi) {
+		if (!current->pid)
+			event->gate->idle = current;
+		kp_identify(current, &id);
+	}
+	/* Nobody looks for the state of NMIs, or of a task that has had its last switch. */
+	cpu->task = cpu->in_nmi || cpu->dying ? kp_tasks_take(&cpu->core->tasks, &id) :
+						kp_tasks_add(&cpu->core->tasks, &id);
+	if (cpu->task)
+		kp_keys_check(cpu, event->covered);
+	return cpu->task;
 }
 
 /*
@@ -64,21 +69,20 @@ static bool called_directly(const struct kp_call *call)
 #endif
 }
 
+/* Returns the call's first frame, or NULL. */
 static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 {
 	struct kp_cpu *cpu = event->cpu;
 	const struct kp_frame *top;
+	struct kp_wanted wanted;
 
-	if (!kp_event_in_scope(event)) {
-		cpu->counts.skipped++;
+	kp_stack_ask(cpu, call->ip, event->covered, &wanted);
+	event->blamed = wanted.profiles;
+	if (!wanted.profiles)
 		return NULL;
-	}
-	if (!cpu->task) {
-		cpu->task = make_record(event);
-		if (!cpu->task) {
-			kp_lose_call(cpu, KP_LOST_NO_STACK);
-			return NULL;
-		}
+	if (!cpu->task && !make_state(event)) {
+		kp_lose_calls(cpu, wanted.profiles, KP_LOST_NO_STACK);
+		return NULL;
 	}
 	if (cpu->in_nmi && !kp_task_in_call(cpu->task))
 		event->gate->nmi_began = event->now;
@@ -88,32 +92,57 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 		top--;
 	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
 		call->floor++;
-	return kp_stack_enter(cpu, call, event->now);
+	return kp_stack_enter(cpu, call, &wanted, event->now);
+}
+
+/* Moves the start of a call, whose frames are from @first to @last, by @ticks. Returns its profiles. */
+static u8 move_start(struct kp_frame *first, const struct kp_frame *last, s64 ticks)
+{
+	u8 profiles = 0;
+
+	for (; first <= last; first++) {
+		first->start += ticks;
+		profiles |= BIT(kp_frame_index(first));
+	}
+	return profiles;
 }
 
 static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call *call, u64 now)
 {
-	const struct kp_costs *costs = &event->cpu->costs;
+	const struct kp_costs *costs = &event->cpu->core->costs;
 	bool was_open = kp_event_may_be_fast(event);
 	struct kp_frame *frame;
 	enum kp_exit exit;
 	s64 untimed;
 
+	event->cpu->offline = false;
 	kp_event_begin(event, now);
 	frame = push(event, call);
 	exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
 	untimed = frame ? 0 : costs->refused;
 	if (frame && !call->exit) {
-		untimed = costs->slow_entry.outer;
-		if (was_open && !(frame->flags & KP_FRAME_BOUNDARY))
-			untimed += costs->missed;
+		untimed = costs->slow_entry.outer + (was_open ? costs->missed : 0);
 		/* All of it is about to leave the task's clock, but this part came first. */
-		frame->start -= untimed;
+		move_start(frame, event->cpu->task->top, -untimed);
 		untimed += costs->slow_entry.inner;
 	}
 	kp_event_steer(event);
 	kp_event_end(event, untimed);
 	return exit;
+}
+
+/*
+ * Counts a call where no hook can run. A freeze does not keep such a CPU out, so this
+ * touches only its own counts, and cannot ask which tasks or paths are in scope. The
+ * call is lost to the profiles that would have recorded it wherever it was made.
+ */
+static noinline void lose_unseen(struct kp_cpu *cpu, const struct kp_call *call)
+{
+	const struct kp_core *core = cpu->core;
+
+	if (call->context || !kp_is_working())
+		kp_lose_calls(cpu, kp_ips_profiles(call->ip) & core->running & ~core->under & ~kp_filtered,
+			      KP_LOST_UNSEEN);
 }
 
 /* Returns the kind of exit to arrange, or KP_EXIT_NONE if the call gets no frame. */
@@ -126,13 +155,12 @@ enum kp_exit kp_call_enter(struct kp_call *call)
 	call->context = kp_context();
 	if (!kp_gate_take(&event)) {
 		if (in_nmi())
-			kp_lose_call(event.cpu, KP_LOST_UNSEEN);
+			kp_lose_calls(event.cpu, kp_ips_profiles(call->ip) & event.cpu->core->running,
+				      KP_LOST_UNSEEN);
 		return KP_EXIT_NONE;
 	}
-	/* A freeze does not stop an offline CPU, so that must touch nothing else. */
 	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
-		if (!kp_task_filter && !event.cpu->profile->under && (call->context || !kp_is_working()))
-			kp_lose_call(event.cpu, KP_LOST_UNSEEN);
+		lose_unseen(event.cpu, call);
 	} else {
 		now = kp_clock_now();
 		if (!call->exit && kp_event_may_be_fast(&event))
@@ -145,6 +173,41 @@ enum kp_exit kp_call_enter(struct kp_call *call)
 	return exit;
 }
 
+/* Counts a call of @ip that the back end cannot follow as lost, and notes @why with the function. */
+void kp_call_lose(unsigned long ip, const char *why)
+{
+	struct kp_call call = { .ip = ip, .context = kp_context() };
+	struct kp_wanted wanted;
+	struct kp_event event;
+	unsigned int index;
+	u8 outside;
+
+	if ((!call.context && kp_is_working()) || !kp_gate_take(&event))
+		return;
+	if (unlikely(!cpu_online(event.cpu->id))) {
+		lose_unseen(event.cpu, &call);
+		kp_gate_release(&event);
+		return;
+	}
+	kp_event_begin(&event, kp_clock_now());
+	kp_stack_ask(event.cpu, ip, event.covered, &wanted);
+	outside = kp_stack_outside(event.cpu, wanted.profiles);
+	kp_for_each_index(index, wanted.profiles) {
+		struct kp_func *func = wanted.funcs[index];
+
+		if ((outside & BIT(index)) && !func->under) {
+			kp_skip_calls(event.cpu, BIT(index), 1);
+			continue;
+		}
+		kp_lose_call(&event.cpu->shares[index], KP_LOST_UNSEEN);
+		if (!READ_ONCE(func->unseen))
+			WRITE_ONCE(func->unseen, why);
+	}
+	event.blamed = wanted.profiles;
+	kp_event_steer(&event);
+	kp_event_end(&event, event.cpu->core->costs.refused);
+}
+
 /* The view of the task that an NMI hit, or NULL if that is in a hook itself. */
 static struct kp_cpu *nmi_victim(struct kp_event *event)
 {
@@ -152,7 +215,7 @@ static struct kp_cpu *nmi_victim(struct kp_event *event)
 
 	if (event->open & KP_GATE_BUSY) {
 		if (victim->task && kp_task_in_call(victim->task))
-			kp_lose(event->cpu, KP_LOST_INTERRUPTS);
+			kp_lose_in_each(event->cpu, kp_keys_covered(victim->task), KP_LOST_INTERRUPTS);
 		return NULL;
 	}
 	/* The gate may be open for the next task, and an NMI cannot close it. */
@@ -175,7 +238,6 @@ static void charge_victim(struct kp_event *event, s64 ran)
 		return;
 	kp_switch_nmi(victim, ran);
 	victim->task->overhead += span - ran;
-	event->cpu->task->overhead -= span - ran;
 	gate->nmi_charged += span;
 	gate->nmi_ended = now;
 }
@@ -202,37 +264,38 @@ void kp_call_nmi_handled(s64 ns)
 	kp_gate_release(&event);
 }
 
-static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, bool scope,
+static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, bool region,
 				 unsigned long *ret, u64 now)
 {
 	struct kp_cpu *cpu = event->cpu;
-	s64 untimed = cpu->costs.event, ran = 0;
+	const struct kp_costs *costs = &cpu->core->costs;
+	s64 untimed = costs->event, inside = 0, ran = 0;
 	struct kp_frame *frame = NULL;
 	bool steer = true;
 
+	cpu->offline = !cpu_online(cpu->id);
 	/* The idle task has come back by a switch that fired no tracepoint. */
-	if (unlikely(!cpu_online(cpu->id)) && cpu->owner != current && cpu->leaving == current)
+	if (unlikely(cpu->offline) && cpu->owner != current && cpu->leaving == current)
 		cpu->leaving = NULL;
 	kp_event_begin(event, now);
 	if (cpu->task)
-		frame = kp_stack_find(cpu->task, slot, scope);
+		frame = kp_stack_find(cpu->task, slot, region);
 	if (frame) {
 		*ret = frame->ret;
-		/* A freeze does not stop an offline CPU, so its shard could go meanwhile. */
-		if (unlikely(!cpu_online(cpu->id)))
-			frame->flags |= KP_FRAME_SHARED;
-		steer = !event->open || frame != cpu->task->top || frame->flags != KP_FRAME_NOT_RUNNING;
+		steer = !event->open || frame != cpu->task->top ||
+			(frame->flags & ~KP_FRAME_TWIN) != KP_FRAME_NOT_RUNNING;
 		untimed = 0;
-		if (!scope && kp_frame_exit(frame) != KP_EXIT_SHARED) {
+		if (!region && kp_frame_exit(frame) != KP_EXIT_SHARED) {
 			/* This part was inside the call, which ends before it is taken out. */
-			frame->start += cpu->costs.slow_exit.inner;
-			untimed = cpu->costs.slow_exit.inner + cpu->costs.slow_exit.outer;
+			inside = costs->slow_exit.inner;
+			untimed = inside + costs->slow_exit.outer;
 		}
-		/* In case this is a slow call: exec changes a task's name, and can change its pid. */
-		if (cpu->profile->keeps_slow_calls && !cpu->in_nmi)
-			kp_identify(current, &cpu->task->id);
+		event->blamed = move_start(kp_frame_first(frame), frame, inside);
 		if (cpu->in_nmi)
 			ran = -kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI);
+		else
+			/* In case this is a slow call: exec changes a task's name, and can change its pid. */
+			kp_identify(current, &cpu->task->id);
 		kp_stack_leave(cpu, frame, now);
 		if (cpu->in_nmi && !kp_task_in_call(cpu->task))
 			charge_victim(event, ran + kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI));
@@ -245,7 +308,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 }
 
 /* Ends the call at @slot and gives its return address. False if it has no frame. */
-bool kp_call_exit(unsigned long slot, bool scope, unsigned long *ret)
+bool kp_call_exit(unsigned long slot, bool region, unsigned long *ret)
 {
 	const struct kp_frame *frame = NULL;
 	struct kp_event event;
@@ -254,10 +317,10 @@ bool kp_call_exit(unsigned long slot, bool scope, unsigned long *ret)
 	if (!kp_gate_take(&event))
 		return false;
 	now = kp_clock_now();
-	if (!scope && kp_event_may_be_fast(&event))
-		frame = kp_fast_exit(event.cpu, slot, event.cpu->task->top->node->exit, now);
+	if (!region && kp_event_may_be_fast(&event))
+		frame = kp_fast_exit(event.cpu, slot, now);
 	if (!frame)
-		return exit_slowly(&event, slot, scope, ret, now);
+		return exit_slowly(&event, slot, region, ret, now);
 	*ret = frame->ret;
 	kp_gate_release(&event);
 	return true;

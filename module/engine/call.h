@@ -4,15 +4,34 @@
 #define KP_ENGINE_CALL_H
 
 #include "gate.h"
+#include "ips.h"
 
 enum kp_exit kp_call_enter(struct kp_call *call);
-bool kp_call_exit(unsigned long slot, bool scope, unsigned long *ret);
+bool kp_call_exit(unsigned long slot, bool region, unsigned long *ret);
+void kp_call_lose(unsigned long ip, const char *why);
 
-/* Takes the short way out, if the gate says that the call is out of scope. */
+/*
+ * For back ends that return from the function by themselves. @sp is the stack pointer at
+ * the function's entry; pass the same value to kp_hook_exit() if, and only if,
+ * kp_hook_enter() returned true. @caller is the function's real return address.
+ */
+bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller);
+void kp_hook_exit(unsigned long sp);
+
+/* Takes the short way out, if the gate says that nobody wants the call of a function. */
 static __always_inline bool kp_call_skip(unsigned long ip)
 {
-	if (likely(!raw_cpu_read(kp_gate.skip)) || *kp_under_slot(ip))
+	enum kp_skip skip = raw_cpu_read(kp_gate.skip);
+	u16 profiles;
+
+	if (likely(!skip))
 		return false;
+	if (skip == KP_SKIP_BY_IP) {
+		profiles = kp_ips_profiles(ip);
+		if (profiles & raw_cpu_read(kp_gate.want) || profiles == U16_MAX)
+			return false;
+		this_cpu_inc(kp_turned_away->calls[(u8)profiles]);
+	}
 	this_cpu_inc(kp_gate.skipped);
 	return true;
 }

@@ -1,41 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Starts and stops the hooks. The caller serialises all of these; they sleep. */
+/*
+ * Starts and stops the hooks, which serve all profiles. The caller serialises all of
+ * these; they sleep.
+ */
 #ifndef KP_ENGINE_ENGINE_H
 #define KP_ENGINE_ENGINE_H
 
-#include "profile/profile.h"
-#include "calibrate.h"
+#include "backend.h"
+#include "calibration_funcs.h"
+#include "state.h"
 
-/**
- * struct kp_engine - What the hooks feed.
- * @profile: The recording.
- * @running: Tasks are being followed. Changes while frozen.
- * @stub_start: Where the back end's exit stubs are, if that is known.
- * @stub_size: Their size.
- * @backend: The back end, from kp_engine_start() to kp_engine_stop().
- * @calibration: The latest.
- */
-struct kp_engine {
-	struct kp_profile *profile;
-	bool running;
-	unsigned long stub_start;
-	unsigned long stub_size;
-	const struct kp_backend *backend;
-	struct kp_calibration calibration;
-};
-
-extern struct kp_engine kp_engine;
-
-int kp_engine_init(struct kp_profile *profile);
+int kp_engine_init(struct kp_core *core);
 void kp_engine_exit(void);
 int kp_engine_start(const struct kp_backend *backend, struct kp_error *err);
+int kp_engine_hook(struct kp_target *targets, size_t count, struct kp_error *err);
 void kp_engine_stop(void);
 void kp_engine_choose_clock(bool allow_tsc);
-u64 kp_engine_missed(void);
 
-static inline bool kp_engine_is_stub(unsigned long address)
-{
-	return address - kp_engine.stub_start < kp_engine.stub_size;
-}
+/* The back end in use from kp_engine_start() to kp_engine_stop(), or NULL. */
+const struct kp_backend *kp_engine_backend(void);
+
+/* Calls of profile @index's functions that the table of ips has turned away, since the load. */
+u64 kp_engine_turned_away(unsigned int index);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include "kcompat/tracepoints.h"
 #include "call.h"
-#include "engine.h"
 #include "events.h"
 #include "task_filter.h"
 
@@ -31,7 +30,7 @@ static noinline void switch_slowly(bool runnable, bool dead, struct task_struct 
 		kp_switch_leave(event.cpu, runnable, event.now);
 		kp_switch_hand_over(event.cpu, next);
 	}
-	kp_gate_set_skip(event.gate, false);
+	kp_gate_set_skip(event.gate, KP_SKIP_NONE);
 	event.open = 0;
 	kp_gate_release(&event);
 }
@@ -48,7 +47,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	struct kp_cpu *cpu = gate->cpu;
 	struct kp_task *task;
 
-	if (unlikely(!gate->quick || cpu->owner != prev || (prev_state & TASK_DEAD))) {
+	if (unlikely(!gate->fast_switch || cpu->owner != prev || (prev_state & TASK_DEAD))) {
 		switch_slowly(preempt || task_is_running(prev), prev_state & TASK_DEAD, next);
 		return;
 	}
@@ -57,7 +56,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	kp_switch_leave(cpu, preempt | task_is_running(prev), kp_clock_tsc());
 	task = kp_switch_hand_over(cpu, next);
 	kp_gate_copy_task(gate, next, task);
-	if (!task || task->pass != atomic_read(&kp_gate_epoch))
+	if (!task || task->fast_epoch != atomic_read(&kp_gate_epoch))
 		next = NULL;
 	barrier();
 	WRITE_ONCE(gate->open, (unsigned long)next);
@@ -70,12 +69,12 @@ static noinline void wake_slowly(struct kp_task *task)
 	if (!kp_events_begin(&event))
 		return;
 	kp_switch_wake(task, event.now);
-	kp_event_end(&event, event.cpu->costs.event);
+	kp_event_end(&event, event.cpu->core->costs.event);
 }
 
 static noinline void adopt_kthread(struct task_struct *kthread)
 {
-	if (kp_task_filter_adopt_kthread(kthread))
+	if (kp_task_filters_adopt_kthread(kthread))
 		atomic_inc_return_release(&kp_gate_epoch);
 }
 
@@ -88,9 +87,9 @@ static void on_waking(void *data, struct task_struct *woken)
 {
 	struct kp_task *task;
 
-	if (unlikely(kp_task_filter) && (woken->flags & PF_KTHREAD))
+	if (unlikely(kp_filtered) && (woken->flags & PF_KTHREAD))
 		adopt_kthread(woken);
-	task = kp_engine.running ? kp_tasks_find(&kp_engine.profile->tasks, woken) : NULL;
+	task = kp_engine.running ? kp_tasks_find(&kp_engine.core->tasks, woken) : NULL;
 	if (!task || task->woken)
 		return;
 	if (likely(kp_clock.tsc))
@@ -103,8 +102,8 @@ static void on_waking(void *data, struct task_struct *woken)
 static void on_new_task(void *data, struct task_struct *child, kp_clone_flags flags)
 {
 	preempt_disable_notrace();
-	if (kp_task_filter) {
-		kp_task_filter_fork(child);
+	if (kp_filtered) {
+		kp_task_filters_fork(child);
 		/* The child may have the address of a task whose verdict some gate has cached. */
 		atomic_inc_return_release(&kp_gate_epoch);
 	}
@@ -198,10 +197,10 @@ static void on_nmi_handler(void *data, void *handler, s64 delta_ns, int handled)
 
 /*
  * Hibernation copies memory page by page, and makes hooked calls in between. If they
- * were recorded, the image would have each page of the recording from another moment.
+ * were recorded, the image would have each page of a profile from another moment.
  * They are counted as lost, in two words that the alignment keeps on one page.
  */
-static_assert(offsetof(struct kp_cpu, counts.lost[KP_LOST_UNSEEN]) < __alignof__(struct kp_cpu));
+static_assert(offsetof(struct kp_share, counts.lost[KP_LOST_UNSEEN]) < __alignof__(struct kp_share));
 
 static void on_suspend_resume(void *data, const char *action, int event, bool start)
 {
@@ -248,6 +247,6 @@ int kp_events_attach(struct kp_error *err)
 
 void kp_events_detach(void)
 {
-	kp_task_filter_pause();
+	kp_task_filters_pause();
 	kp_probes_detach(probes, ARRAY_SIZE(probes));
 }

@@ -3,8 +3,8 @@
 #ifndef KP_ENGINE_EVENTS_H
 #define KP_ENGINE_EVENTS_H
 
-#include "engine.h"
 #include "gate.h"
+#include "state.h"
 
 int kp_events_attach(struct kp_error *err);
 void kp_events_detach(void);
@@ -25,7 +25,7 @@ static __always_inline bool kp_events_begin(struct kp_event *event)
 static inline void kp_events_end(struct kp_event *event)
 {
 	kp_event_steer(event);
-	kp_event_end(event, event->cpu->costs.event);
+	kp_event_end(event, event->cpu->core->costs.event);
 }
 
 #endif

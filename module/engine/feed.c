@@ -1,85 +1,96 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/memory.h"
-#include "profile/resource_chain.h"
 #include "call.h"
-#include "engine.h"
 #include "feed.h"
+#include "state.h"
+
+/* With preemption off, which keeps those profiles and their tables in memory. */
+static __always_inline u8 fed_by(const struct kp_counter *counter)
+{
+	/* Pairs with kp_profile_feed(). */
+	return smp_load_acquire(&counter->feeds);
+}
 
 /*
  * Clients report whether or not anything is hooked. While nothing is, no task
- * can be followed, and the gate may lead to calibration's recording.
+ * can be followed, and the gate may lead to calibration's core.
  */
-static __always_inline bool begin(struct kp_event *event, enum kp_loss loss)
+static __always_inline bool begin(struct kp_event *event, u8 profiles, enum kp_loss loss)
 {
 	bool taken = kp_gate_take(event);
 
 	if (unlikely(!kp_engine.running))
-		event->cpu = kp_engine.profile->cpus[event->cpu->id] + event->cpu->in_nmi;
+		event->cpu = kp_engine.core->cpus[event->cpu->id] + event->cpu->in_nmi;
 	if (unlikely(!taken)) {
 		if (in_nmi())
-			kp_lose(event->cpu, loss);
+			kp_lose_in_each(event->cpu, profiles, loss);
 		return false;
 	}
-	if (likely(kp_engine.running))
+	if (likely(kp_engine.running)) {
 		kp_event_begin(event, kp_clock_now());
-	else
+		event->blamed &= profiles;
+	} else {
 		event->now = kp_clock_now();
+	}
 	return true;
 }
 
 static __always_inline void end(struct kp_event *event)
 {
 	if (likely(kp_engine.running))
-		kp_event_end(event, event->cpu->costs.event);
+		kp_event_end(event, kp_engine.core->costs.event);
 	else
 		kp_gate_release(event);
 }
 
-/* The frame of the hooked call that is running, or NULL. */
-static __always_inline const struct kp_frame *running_call(struct kp_event *event)
+/* The task's top frame, or NULL if the code that is running is not inside it. */
+static __always_inline struct kp_frame *running_top(const struct kp_event *event)
 {
-	const struct kp_task *task = event->cpu->task;
-	const struct kp_frame *top;
+	struct kp_frame *top;
 
-	if (!kp_engine.running || !task)
+	if (!kp_engine.running || !event->cpu->task)
 		return NULL;
-	top = task->top;
-	if (top->flags & KP_FRAME_OUTSIDE)
-		return NULL;
+	top = event->cpu->task->top;
 	/* An interrupt that no marker or frame stands for is not part of the call. */
 	if (unlikely(kp_context() & ~top->context) &&
 	    kp_frame_level(top) != (in_hardirq() ? KP_LEVEL_HARDIRQ : KP_LEVEL_SOFTIRQ))
 		return NULL;
-	return kp_event_in_scope(event) ? top : NULL;
+	return top;
 }
 
-static struct kp_node *path_of(const struct kp_event *event, const struct kp_frame *call)
+/* The path that an update of @counter belongs to in @profile, or NULL if it is to be ignored. */
+static struct kp_node *path_of(const struct kp_event *event, struct kp_profile *profile,
+			       const struct kp_counter *counter)
 {
-	return call ? call->node : &event->cpu->profile->tree.roots[interrupt_context_level()];
+	struct kp_frame *top = running_top(event), *call = NULL;
+
+	if (top && (event->covered & kp_profile_bit(profile)))
+		call = kp_frame_of(top, profile->index);
+	if (call && !(call->flags & KP_FRAME_OUTSIDE))
+		return counter->hooked_only && kp_own_allocation() ? NULL : call->node;
+	return counter->hooked_only ? NULL : &profile->tree.roots[interrupt_context_level()];
 }
 
-static __always_inline bool ignored(const struct kp_frame *call, unsigned int flags)
+static void count_in(struct kp_event *event, struct kp_profile *profile,
+		     const struct kp_counter *counter, s64 value)
 {
-	return (flags & KP_CLIENT_HOOKED_ONLY) && (!call || kp_own_allocation());
+	struct kp_node *path = path_of(event, profile, counter);
+	struct kp_site *site = path ? kp_sites_get(&profile->sites, counter, path, 0) : NULL;
+
+	if (site)
+		kp_site_count(site, value);
+	else if (path)
+		kp_lose(&event->cpu->shares[profile->index], KP_LOST_COUNTS);
 }
 
-void kp_client_count(struct kp_counter *counter, s64 value, unsigned int flags)
+void kp_feed_count(struct kp_counter *counter, s64 value)
 {
-	const struct kp_frame *call;
 	struct kp_event event;
-	struct kp_site *site;
+	unsigned int index;
 
-	if (!begin(&event, KP_LOST_COUNTS))
+	if (!begin(&event, READ_ONCE(counter->feeds), KP_LOST_COUNTS))
 		return;
-	call = running_call(&event);
-	if (!ignored(call, flags)) {
-		site = kp_counters_site(&event.cpu->profile->counters, counter,
-					path_of(&event, call), 0);
-		if (site)
-			kp_site_count(site, value);
-		else
-			kp_lose(event.cpu, KP_LOST_COUNTS);
-	}
+	kp_for_each_index(index, fed_by(counter))
+		count_in(&event, kp_engine.core->profiles[index], counter, value);
 	end(&event);
 }
 
@@ -91,58 +102,66 @@ static __always_inline bool is_stub(const struct kp_frame *call, unsigned long a
 }
 
 /*
- * A hooked allocator takes an exit stub for its caller. Its frame knows better;
- * after a tail call, the one below does.
+ * An allocator that is hooked, for whichever profile, takes an exit stub for its caller.
+ * Its frame knows better; after a tail call, the one below does.
  */
-static unsigned long real_site(const struct kp_frame *call, unsigned long site)
+static unsigned long real_call_site(const struct kp_frame *call, unsigned long call_site)
 {
 	for (; call && kp_frame_is_call(call); call--) {
-		if (kp_frame_exit(call) == KP_EXIT_REGION)
+		if (kp_frame_exit(call) == KP_EXIT_REGION || (call->flags & KP_FRAME_TWIN))
 			continue;
-		if (!is_stub(call, site))
+		if (!is_stub(call, call_site))
 			break;
-		site = call->ret;
+		call_site = call->ret;
 	}
-	return site;
+	return call_site;
+}
+
+static void acquire_in(struct kp_event *event, struct kp_profile *profile,
+		       const struct kp_counter *counter, unsigned long key, u64 size,
+		       unsigned long call_site)
+{
+	struct kp_share *share = &event->cpu->shares[profile->index];
+	struct kp_node *path = path_of(event, profile, counter);
+
+	if (path)
+		kp_resource_acquire(&profile->resources, share, counter,
+				    kp_sites_get(&profile->sites, counter, path, call_site), key, size,
+				    event->now);
+	else if (kp_resource_may_be_live(&profile->resources, key))
+		/* The key is in use again, so an old holder's release went unseen. */
+		kp_resource_release(&profile->resources, share, counter, key);
 }
 
 static noinline void acquire_slowly(struct kp_counter *counter, unsigned long key, u64 size,
-				    unsigned long ip, unsigned int flags)
+				    unsigned long call_site)
 {
-	const struct kp_frame *call;
 	struct kp_event event;
-	struct kp_site *site;
-	struct kp_cpu *cpu;
+	unsigned int index;
 
-	if (!begin(&event, KP_LOST_RESOURCES))
+	if (!begin(&event, READ_ONCE(counter->feeds), KP_LOST_RESOURCES))
 		return;
-	cpu = event.cpu;
-	call = running_call(&event);
-	if (!ignored(call, flags)) {
-		site = kp_counters_site(&cpu->profile->counters, counter, path_of(&event, call),
-					real_site(call, ip));
-		kp_resource_acquire(cpu, counter, site, key, size, event.now);
-	} else if (kp_resource_may_be_live(&cpu->profile->resources, key)) {
-		/* The key is in use again, so an old holder's release went unseen. */
-		kp_resource_release(cpu, counter, key);
-	}
+	call_site = real_call_site(running_top(&event), call_site);
+	kp_for_each_index(index, fed_by(counter))
+		acquire_in(&event, kp_engine.core->profiles[index], counter, key, size, call_site);
 	end(&event);
 }
 
-static noinline void release_slowly(struct kp_counter *counter, unsigned long key)
+noinline void kp_feed_release_in(struct kp_profile *profile, const struct kp_counter *counter,
+				 unsigned long key)
 {
 	struct kp_event event;
 
-	if (!begin(&event, KP_LOST_RESOURCES))
+	if (!begin(&event, kp_profile_bit(profile), KP_LOST_RESOURCES))
 		return;
-	kp_resource_release(event.cpu, counter, key);
+	kp_resource_release(&profile->resources, &event.cpu->shares[profile->index], counter, key);
 	end(&event);
 }
 
 /*
  * With track=slab, every allocation of the machine comes here. So the common
  * cases have ways of their own, taken with interrupts off. A gate that is open
- * to the current task vouches for its record, its scope and the TSC.
+ * to the current task vouches for its state and the TSC.
  */
 static __always_inline bool gate_is_open(void)
 {
@@ -156,56 +175,65 @@ static __always_inline u64 begin_quickly(void)
 	return kp_clock_tsc();
 }
 
-static __always_inline void end_quickly(struct kp_cpu *cpu, u64 began)
+static __always_inline void end_quickly(struct kp_cpu *cpu, unsigned int index, u64 began)
 {
-	struct kp_task *task = cpu->task;
-	u64 now = kp_clock_tsc();
+	s64 cost = kp_clock_tsc() - began + cpu->core->costs.event;
 
-	task->overhead += now - began + cpu->costs.event;
+	cpu->task->overhead += cost;
+	cpu->task->parts[index].overhead += cost;
 	barrier();
 	raw_cpu_write(kp_gate.open, (unsigned long)current);
 }
 
-/* Serves a call path and site that are known, in a call of the running context. */
+/* Serves a known site of the top frame, if @counter feeds only that frame's profile. */
 static __always_inline bool acquire_quickly(struct kp_counter *counter, unsigned long key,
-					    u64 size, unsigned long ip)
+					    u64 size, unsigned long call_site)
 {
 	struct kp_cpu *cpu = raw_cpu_read(kp_gate.cpu);
 	const struct kp_frame *top = cpu->task->top;
+	unsigned int index = kp_frame_index(top);
+	struct kp_profile *profile;
 	struct kp_chain chain;
 	struct kp_site *site;
 	u64 now;
 
-	if (!kp_frame_is_call(top) || (top->flags & KP_FRAME_OUTSIDE) ||
+	if ((fed_by(counter) != BIT(index)) || !(cpu->task->want & BIT(index)) ||
 	    (kp_context() & ~top->context) || atomic_read(&kp_nr_owners))
 		return false;
 
 	now = begin_quickly();
+	profile = cpu->core->profiles[index];
 	/* No site has a stub's address, so a hooked allocator finds none. */
-	site = kp_counters_find(&cpu->profile->counters, counter, top->node, ip);
+	site = kp_sites_find(&profile->sites, counter, top->node, call_site);
 	if (likely(site)) {
-		chain = kp_chain_of(&cpu->profile->resources, key);
+		chain = kp_chain_of(&profile->resources, key);
 		kp_lock(&chain.stripe->lock);
-		kp_chain_add(cpu, chain, counter, site, key, size, now);
+		kp_chain_add(&cpu->shares[index], chain, counter, site, key, size, now);
 		kp_unlock(&chain.stripe->lock);
 	}
-	end_quickly(cpu, now);
+	end_quickly(cpu, index, now);
 	return site;
 }
 
-/* True only if running_call() would find none. */
-static __always_inline bool surely_outside(void)
+/* True only if no profile that @counter feeds has a call open in the current task. */
+static __always_inline bool surely_outside(const struct kp_counter *counter)
 {
 	const struct kp_cpu *cpu = raw_cpu_read(kp_gate.cpu);
+	unsigned int index;
 
 	if (!kp_engine.running)
 		return true;
 	if (in_nmi() || (raw_cpu_read(kp_gate.open) & KP_GATE_BUSY) || cpu->owner != current)
 		return false;
-	return !cpu->task || (cpu->task->top->flags & KP_FRAME_OUTSIDE);
+	if (cpu->task)
+		kp_for_each_index(index, fed_by(counter))
+			if (kp_task_depth(cpu->task, index))
+				return false;
+	return true;
 }
 
-static noinline void release_live(struct kp_counter *counter, unsigned long key)
+static __always_inline void release_live(struct kp_profile *profile, struct kp_counter *counter,
+					 unsigned long key)
 {
 	struct kp_chain chain;
 	struct kp_cpu *cpu;
@@ -215,73 +243,74 @@ static noinline void release_live(struct kp_counter *counter, unsigned long key)
 	raw_local_irq_save(irq);
 	if (unlikely(!gate_is_open())) {
 		raw_local_irq_restore(irq);
-		release_slowly(counter, key);
+		kp_feed_release_in(profile, counter, key);
 		return;
 	}
 	now = begin_quickly();
 	cpu = raw_cpu_read(kp_gate.cpu);
-	chain = kp_chain_of(&cpu->profile->resources, key);
+	chain = kp_chain_of(&profile->resources, key);
 	kp_lock(&chain.stripe->lock);
-	kp_chain_remove(cpu, chain, counter, key);
+	kp_chain_remove(&cpu->shares[profile->index], chain, counter, key);
 	kp_unlock(&chain.stripe->lock);
-	end_quickly(cpu, now);
+	end_quickly(cpu, profile->index, now);
 	raw_local_irq_restore(irq);
 }
 
-static noinline void release_if_found(struct kp_counter *counter, unsigned long key)
+void kp_feed_release(struct kp_counter *counter, unsigned long key)
 {
-	if (kp_resource_may_be_live(&kp_engine.profile->resources, key))
-		release_live(counter, key);
+	const struct kp_resource *first;
+	struct kp_profile *profile;
+	unsigned int index;
+
+	preempt_disable_notrace();
+	kp_for_each_index(index, fed_by(counter)) {
+		profile = kp_engine.core->profiles[index];
+		first = kp_resource_first(&profile->resources, key);
+		if (first && (READ_ONCE(first->key) == key ||
+			      kp_resource_may_be_live(&profile->resources, key)))
+			release_live(profile, counter, key);
+	}
+	preempt_enable_notrace();
 }
 
-/* Each step is a tail call, so that this saves no register. */
-void kp_client_release(struct kp_counter *counter, unsigned long key)
-{
-	const struct kp_resource *first = kp_resource_first(&kp_engine.profile->resources, key);
-
-	if (!first)
-		return;
-	if (READ_ONCE(first->key) == key)
-		release_live(counter, key);
-	else
-		release_if_found(counter, key);
-}
-
-void kp_client_acquire(struct kp_counter *counter, unsigned long key, u64 size,
-		       unsigned long ip, unsigned int flags)
+void kp_feed_acquire(struct kp_counter *counter, unsigned long key, u64 size,
+		     unsigned long call_site)
 {
 	unsigned long irq;
 	bool outside;
 
 	raw_local_irq_save(irq);
-	if (gate_is_open() && acquire_quickly(counter, key, size, ip)) {
+	if (gate_is_open() && acquire_quickly(counter, key, size, call_site)) {
 		raw_local_irq_restore(irq);
 		return;
 	}
-	outside = (flags & KP_CLIENT_HOOKED_ONLY) && surely_outside();
+	outside = counter->hooked_only && surely_outside(counter);
 	raw_local_irq_restore(irq);
 
 	/* If the key is live, an old holder's release went unseen. */
 	if (outside)
-		kp_client_release(counter, key);
+		kp_feed_release(counter, key);
 	else
-		acquire_slowly(counter, key, size, ip, flags);
+		acquire_slowly(counter, key, size, call_site);
 }
 
 /* With interrupts off, hooks cannot stop between the test and the call. */
-void kp_client_region_begin(struct kp_func *scope, const void *cookie)
+void kp_feed_region_begin(const void *region, const void *cookie)
 {
-	struct kp_call call = { .slot = (unsigned long)cookie, .exit = KP_EXIT_REGION };
+	struct kp_call call = {
+		.ip = (unsigned long)region,
+		.slot = (unsigned long)cookie,
+		.exit = KP_EXIT_REGION,
+	};
 	unsigned long irq;
 
 	raw_local_irq_save(irq);
-	call.ip = (unsigned long)scope;
-	if (kp_engine.running && READ_ONCE(scope->hooked) && !kp_call_skip(call.ip))
+	if (kp_engine.running)
 		kp_call_enter(&call);
 	raw_local_irq_restore(irq);
 }
 
-void kp_client_region_end(const void *cookie)
+void kp_feed_region_end(const void *cookie)
 {
 	unsigned long irq, ret;
 

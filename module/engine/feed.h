@@ -1,23 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Feeds clients' counters, resources and scopes to the running task's path. */
+/*
+ * Feeds clients' counters, resources and regions to the running task's path in each
+ * profile. Safe in any context. An NMI that cannot be served counts as a loss.
+ */
 #ifndef KP_ENGINE_FEED_H
 #define KP_ENGINE_FEED_H
 
-#include "profile/counter.h"
+#include "profile/profile.h"
 
-struct kp_func;
+void kp_feed_count(struct kp_counter *counter, s64 value);
+void kp_feed_acquire(struct kp_counter *counter, unsigned long key, u64 size,
+		     unsigned long call_site);
+void kp_feed_release(struct kp_counter *counter, unsigned long key);
 
-/* Ignore the event outside hooked calls, and in the module's own allocations. */
-#define KP_CLIENT_HOOKED_ONLY 1U
+/* Releases in one profile alone, whether or not @counter still feeds it. */
+void kp_feed_release_in(struct kp_profile *profile, const struct kp_counter *counter,
+			unsigned long key);
 
-/* Safe in any context. An NMI that cannot be served counts as a loss. */
-void kp_client_count(struct kp_counter *counter, s64 value, unsigned int flags);
-void kp_client_acquire(struct kp_counter *counter, unsigned long key, u64 size,
-		       unsigned long site, unsigned int flags);
-void kp_client_release(struct kp_counter *counter, unsigned long key);
-
-/* @cookie is an address on the caller's stack, the same for both calls. */
-void kp_client_region_begin(struct kp_func *scope, const void *cookie);
-void kp_client_region_end(const void *cookie);
+/*
+ * @region is the address that the profiles know the region by. @cookie is an address on
+ * the caller's stack, the same for both calls.
+ */
+void kp_feed_region_begin(const void *region, const void *cookie);
+void kp_feed_region_end(const void *cookie);
 
 #endif

@@ -8,108 +8,151 @@ DEFINE_PER_CPU_ALIGNED(struct kp_gate, kp_gate);
 atomic_t kp_gate_epoch __read_mostly = ATOMIC_INIT(1);
 struct task_struct *kp_refiller __read_mostly, *kp_calibrator;
 atomic_t kp_freezes __read_mostly;
-bool kp_under_map[KP_UNDER_SLOTS] __read_mostly;
 
-/* Skipped calls cost a little too, which matters if they ran inside recorded ones. */
-void kp_gate_settle_skipped(struct kp_event *event)
+/* The calls that were turned away cost a little too, which matters inside recorded ones. */
+static void settle_skipped(struct kp_gate *gate, u64 skipped)
 {
-	struct kp_cpu *cpu = event->cpu;
-	u64 skipped = event->gate->skipped;
+	struct kp_cpu *cpu = gate->cpu;
+	const struct kp_costs *costs = &cpu->core->costs;
 
-	event->gate->skipped = 0;
-	cpu->counts.skipped += skipped;
-	if (cpu->owner == current && cpu->task && kp_task_in_call(cpu->task)) {
-		cpu->task->overhead += skipped * cpu->costs.skipped;
-		cpu->counts.skipped_inside += skipped;
-	}
+	/* kp_turned_away has the others, by function. */
+	if (gate->skip == KP_SKIP_ALL)
+		kp_skip_calls(cpu, cpu->core->running, skipped);
+	if (cpu->owner == current && cpu->task && kp_task_in_call(cpu->task))
+		cpu->task->overhead += skipped *
+				       (gate->skip == KP_SKIP_ALL ? costs->skipped : costs->looked_up);
 }
 
-bool kp_event_in_scope(struct kp_event *event)
+static u8 covering_profiles(struct kp_event *event)
 {
+	u8 running = event->cpu->core->running;
 	struct kp_gate *gate = event->gate;
-	struct kp_cpu *cpu = event->cpu;
 	u32 epoch;
 
-	if (likely(!kp_task_filter))
-		return true;
-	if (cpu->in_nmi)
-		return kp_task_filter_includes(current);
+	/* The task filters are not those of calibration's profiles. */
+	if (likely(!(kp_filtered & running)) || current == READ_ONCE(kp_calibrator))
+		return running;
+	if (event->cpu->in_nmi)
+		return kp_task_filters_cover(current, running);
 	epoch = atomic_read_acquire(&kp_gate_epoch);
 	if (gate->cached_for != current || gate->epoch != epoch) {
-		gate->in_scope = kp_task_filter_includes(current);
+		gate->covered = kp_task_filters_cover(current, running);
 		gate->cached_for = current;
 		gate->epoch = epoch;
 	}
-	return gate->in_scope;
+	return gate->covered;
+}
+
+void kp_event_begin(struct kp_event *event, u64 now)
+{
+	struct kp_gate *gate = event->gate;
+	struct kp_cpu *cpu = event->cpu;
+
+	event->now = now;
+	if (likely(!cpu->in_nmi)) {
+		if (unlikely(gate->skipped)) {
+			settle_skipped(gate, gate->skipped);
+			gate->skipped = 0;
+		}
+		/* The gate may have been opened for the next task. */
+		if (unlikely(cpu->owner != current))
+			event->open = 0;
+		kp_switch_begin_event(cpu, current, now);
+	}
+	event->covered = covering_profiles(event);
+	event->blamed = event->covered;
+	if (cpu->task && kp_keys_check(cpu, event->covered))
+		event->open &= KP_GATE_BUSY;
 }
 
 /* With the gate taken. It also brings the gate's copies up to date. */
-void kp_gate_set_skip(struct kp_gate *gate, bool skip)
+void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 {
-	struct kp_gate_copy *copy = &gate->copy;
-	const struct kp_cpu *cpu = gate->cpu;
+	const struct kp_core *core = gate->cpu->core;
 	/* Pairs with give_shard(). */
-	const struct kp_shard *shard = smp_load_acquire(&cpu->shard);
+	const struct kp_shard *shard = smp_load_acquire(&gate->cpu->shard);
+	struct kp_gate_copy *copy = &gate->copy;
 
 	if (likely(shard)) {
 		copy->chains = shard->table.chains;
 		copy->chain_mask = shard->table.mask * sizeof(*copy->chains);
 	}
 	if (unlikely(!gate->copied)) {
-		copy->fast_limit = cpu->fast_limit;
-		copy->to_ns = cpu->to_ns;
-		copy->call = cpu->costs.call[KP_EXIT_CALL];
-		copy->swap = cpu->costs.call[KP_EXIT_SWAP];
+		copy->to_ns = core->timebase.to_ns;
+		copy->call = core->costs.call[KP_EXIT_CALL];
+		copy->swap = core->costs.call[KP_EXIT_SWAP];
+		copy->twin = core->costs.twin;
+		copy->passed = core->costs.passed;
+		memcpy(copy->fast_limits, core->fast_limits, sizeof(copy->fast_limits));
 		gate->copied = true;
 	}
 	gate->skip = skip;
-	gate->quick = !skip && shard && kp_clock.tsc;
+	gate->fast_switch = !skip && shard && kp_clock.tsc;
+}
+
+/* For a gate that stays closed, where the profiles in @want are as in &kp_gate.want. */
+static enum kp_skip choose_skip(const struct kp_cpu *cpu, u16 want)
+{
+	u8 running = cpu->core->running;
+
+	/* If the task is leaving, the next one is about to run and no event would tell the gate. */
+	if ((want && want == running) || cpu->owner == cpu->leaving)
+		return KP_SKIP_NONE;
+	return want || (running & (running - 1)) ? KP_SKIP_BY_IP : KP_SKIP_ALL;
 }
 
 void kp_event_steer(struct kp_event *event)
 {
 	u32 epoch = atomic_read_acquire(&kp_gate_epoch);
+	struct kp_gate *gate = event->gate;
 	struct kp_cpu *cpu = event->cpu;
-	bool in_scope;
+	struct kp_task *task = cpu->task;
+	u8 outside, inside;
 
 	if (cpu->in_nmi)
 		return;
+	event->open = 0;
 	/* A dying idle task's calls may return after its frames have been dropped. */
 	if (unlikely(!cpu_online(cpu->id))) {
-		event->open = 0;
-		event->gate->skip = false;
+		gate->skip = KP_SKIP_NONE;
 		return;
 	}
-	in_scope = kp_event_in_scope(event);
-	event->open = 0;
-	if (in_scope && kp_stack_may_be_fast(cpu) &&
-	    !(kp_is_working() && kp_frame_level(cpu->task->top) == KP_LEVEL_TASK)) {
-		kp_gate_copy_task(event->gate, current, cpu->task);
+	/* A task filter may have changed its verdict since the event began. */
+	if (unlikely(kp_filtered) && gate->epoch != epoch) {
+		event->covered = covering_profiles(event);
+		if (task)
+			kp_keys_check(cpu, event->covered);
+	}
+	outside = kp_stack_outside(cpu, event->covered);
+	inside = event->covered & ~outside;
+	gate->want = inside | outside << KP_PROFILES;
+	if (inside && kp_stack_may_be_fast(cpu) &&
+	    !(kp_is_working() && kp_frame_level(task->top) == KP_LEVEL_TASK)) {
+		kp_gate_copy_task(gate, current, task);
+		task->want = gate->want;
 		event->open = (unsigned long)current | (kp_clock.tsc ? 0 : KP_GATE_NO_TSC);
 	}
-	if (cpu->task)
-		cpu->task->pass = event->open ? epoch : 0;
-	/* Nothing checks whom @skip is for, so it must not outlast a switch. */
-	kp_gate_set_skip(event->gate,
-			 (!in_scope || kp_stack_outside(cpu)) && cpu->owner != cpu->leaving);
+	if (task)
+		task->fast_epoch = event->open ? epoch : 0;
+	kp_gate_set_skip(gate, event->open ? KP_SKIP_NONE : choose_skip(cpu, gate->want));
 }
 
 void kp_gate_close(struct kp_gate *gate)
 {
-	gate->skip = false;
+	gate->skip = KP_SKIP_NONE;
 	gate->cached_for = NULL;
 	gate->copied = false;
-	gate->quick = false;
+	gate->fast_switch = false;
 	WRITE_ONCE(gate->open, 0);
 }
 
 /* Only while nothing is hooked that could be called. */
-void kp_gates_bind(struct kp_profile *profile)
+void kp_gates_bind(struct kp_core *core)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		WRITE_ONCE(per_cpu(kp_gate, cpu).cpu, profile->cpus[cpu]);
+		WRITE_ONCE(per_cpu(kp_gate, cpu).cpu, core->cpus[cpu]);
 }
 
 /* The kernel's stop_sched_class is not exported, and its threads pass for the highest FIFO. */
@@ -152,8 +195,8 @@ static int freeze_cpu(void *data)
 
 	WRITE_ONCE(gate->open, KP_GATE_BUSY);
 	WRITE_ONCE(gate->nmi_busy, true);
-	gate->skip = false;
-	gate->cpu->counts.skipped += xchg(&gate->skipped, 0);
+	settle_skipped(gate, xchg(&gate->skipped, 0));
+	gate->skip = KP_SKIP_NONE;
 	/* The task before this one may have died, and its stack is about to be freed. */
 	if (gate->cpu->dying)
 		kp_switch_arrive(gate->cpu, current, kp_clock_now());

@@ -1,70 +1,77 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Each CPU's gate into the core. It sends a hook down the fast path, the slow
- * one or straight out, and keeps hooks from running inside each other.
- * Documentation/locking.rst explains why that is all the locking they need.
+ * Each CPU's gate into the profiles. It sends a hook down the fast path, the slow one or
+ * straight out, and keeps hooks from running inside each other. Documentation/design.rst
+ * has a table of its states, and locking.rst explains why hooks need no other lock.
  */
 #ifndef KP_ENGINE_GATE_H
 #define KP_ENGINE_GATE_H
-
-/* Bits of &kp_gate.open, below those of a task's address. */
-#define KP_GATE_BUSY		1	/* a hook is running, or the CPU is frozen */
-#define KP_GATE_NO_TSC		2	/* open, but not to assembly, which knows no other clock */
-
-/* kp_under_map[] is indexed by these bits of a function's address. */
-#define KP_UNDER_SHIFT		4
-#define KP_UNDER_SLOTS		16384
-
-#ifndef __ASSEMBLY__
 
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
 #include "lib/memory.h"
-#include "profile/profile.h"
+#include "profile/keys.h"
 #include "profile/stack.h"
 #include "profile/switch.h"
 #include "clock.h"
 
+/* Bits of &kp_gate.open, below those of a task's address. */
+#define KP_GATE_BUSY		1	/* a hook is running, or the CPU is frozen */
+#define KP_GATE_NO_TSC		2	/* open, but not to assembly, which knows no other clock */
+
+/* Which calls a closed gate turns away without taking the slow path. */
+enum kp_skip {
+	KP_SKIP_NONE,
+	KP_SKIP_ALL,	/* only one profile runs, and it does not cover the task */
+	KP_SKIP_BY_IP,	/* those whose entry in the table of ips has no bit of &kp_gate.want */
+};
+
 /**
- * struct kp_gate_copy - What the trampoline needs of an open gate's
- * &struct kp_cpu, where it can reach it without a register.
+ * struct kp_gate_copy - What the trampoline needs of an open gate's CPU and core, where
+ * it can reach it without a register.
  * @task: See &struct kp_cpu.
- * @chains: Those of its shard's table.
+ * @chains: Those of the table of the CPU's shard.
  * @chain_mask: That table's mask, times the size of a pointer.
- * @fast_limit: See &struct kp_cpu.
- * @to_ns: Likewise.
+ * @to_ns: See &struct kp_timebase.
  * @call: The cost of a call with that exit.
  * @swap: Likewise.
+ * @twin: See &struct kp_costs.
+ * @passed: Likewise.
  * @softirqs: On PREEMPT_RT, the task's softirq count.
+ * @fast_limits: See &struct kp_core.
  */
 struct kp_gate_copy {
 	struct kp_task *task;
 	struct kp_keyed **chains;
 	unsigned long chain_mask;
-	s64 fast_limit;
 	u64 to_ns;
 	struct kp_cost call;
 	struct kp_cost swap;
+	struct kp_cost twin;
+	s64 passed;
 	const int *softirqs;
+	s64 fast_limits[KP_PROFILES + 1];
 };
 
 /**
  * struct kp_gate - One CPU's gate. Only that CPU writes it, with interrupts off.
  * @open: The task that may take the fast path, or 0, and the KP_GATE_* bits.
  * @cpu: Where events go.
- * @skipped: Calls sent straight out, not yet added to @cpu.
- * @skip: Nothing is in scope, except perhaps the functions in kp_under_map[].
- * @nmi_busy: Like KP_GATE_BUSY, for the NMI twin of @cpu.
- * @in_scope: Whether pids and cgroup include @cached_for.
+ * @skipped: Calls that @skip has turned away since the last slow event.
+ * @want: In the low byte, the profiles that would record any of their functions now.
+ *	In the high byte, those that would record only an "under" function.
+ * @skip: An &enum kp_skip. Nothing checks whom it is for, so a switch clears it.
+ * @nmi_busy: Like KP_GATE_BUSY, for the CPU's NMIs.
+ * @covered: The running profiles whose task filters include @cached_for.
  * @copied: The limits and costs in @copy are current.
- * @quick: A context switch may take its fast path: @copy is current, the CPU has a
- *	shard, the TSC is in use and @skip is clear.
+ * @fast_switch: A context switch may take its fast path: @copy is current, the CPU
+ *	has a shard, the TSC is in use and @skip is clear.
  * @copy: See &struct kp_gate_copy.
- * @epoch: kp_gate_epoch when @in_scope was worked out.
- * @cached_for: See @in_scope.
- * @idle: This CPU's idle task, once it has a record.
+ * @epoch: kp_gate_epoch when @covered was worked out.
+ * @cached_for: See @covered.
+ * @idle: This CPU's idle task, once it has a state.
  * @nmi_began: When the outermost hooked call of an NMI began.
  * @nmi_ended: When the last such call ended.
  * @nmi_charged: What such calls have already taken from the interrupted task.
@@ -73,11 +80,12 @@ struct kp_gate {
 	unsigned long open;
 	struct kp_cpu *cpu;
 	u64 skipped;
-	bool skip;
+	u16 want;
+	u8 skip;
 	bool nmi_busy;
-	bool in_scope;
+	u8 covered;
 	bool copied;
-	bool quick;
+	bool fast_switch;
 	struct kp_gate_copy copy;
 	u32 epoch;
 	const void *cached_for;
@@ -92,21 +100,15 @@ DECLARE_PER_CPU_ALIGNED(struct kp_gate, kp_gate);
 /* Rises with whatever may change which tasks are recorded, or take the fast path. */
 extern atomic_t kp_gate_epoch;
 
-/* Set where an "under" function's address may be. */
-extern bool kp_under_map[KP_UNDER_SLOTS];
-
-static inline bool *kp_under_slot(unsigned long ip)
-{
-	return &kp_under_map[(ip >> KP_UNDER_SHIFT) % KP_UNDER_SLOTS];
-}
-
 /**
  * struct kp_event - One pass through the gate.
  * @gate: This CPU's gate.
- * @cpu: This CPU's view of the recording, or in an NMI its twin.
+ * @cpu: This CPU's view, or in an NMI that of its NMIs.
  * @now: When the event began.
  * @open: What @gate->open is to be afterwards.
  * @irq: The caller's interrupt state.
+ * @covered: The running profiles that cover the current task.
+ * @blamed: The profiles whose overhead the event is; at first @covered.
  */
 struct kp_event {
 	struct kp_gate *gate;
@@ -114,6 +116,8 @@ struct kp_event {
 	u64 now;
 	unsigned long open;
 	unsigned long irq;
+	u8 covered;
+	u8 blamed;
 };
 
 static __always_inline u32 kp_context(void)
@@ -162,46 +166,32 @@ static __always_inline void kp_gate_release(struct kp_event *event)
 }
 
 static __always_inline void kp_gate_copy_task(struct kp_gate *gate, struct task_struct *task,
-					      struct kp_task *record)
+					      struct kp_task *state)
 {
-	gate->copy.task = record;
+	gate->copy.task = state;
 #ifdef CONFIG_PREEMPT_RT
 	gate->copy.softirqs = &task->softirq_disable_cnt;
 #endif
 }
 
-void kp_gate_set_skip(struct kp_gate *gate, bool skip);
-void kp_gate_settle_skipped(struct kp_event *event);
+void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip);
 
-/* With the gate taken: makes @event->cpu->task that of the current task. */
-static __always_inline void kp_event_begin(struct kp_event *event, u64 now)
-{
-	event->now = now;
-	if (unlikely(event->cpu->in_nmi))
-		return;
-	if (unlikely(event->gate->skipped))
-		kp_gate_settle_skipped(event);
-	/* The gate may have been opened for the next task. */
-	if (unlikely(event->cpu->owner != current))
-		event->open = 0;
-	kp_switch_begin_event(event->cpu, current, now);
-}
+/* With the gate taken: makes @event->cpu->task that of the current task, and readies it. */
+void kp_event_begin(struct kp_event *event, u64 now);
+
+/* Sets the gate for what follows. Due after an event that changed the top frame. */
+void kp_event_steer(struct kp_event *event);
 
 /* Counts the event's length and @untimed as overhead, and releases the gate. */
 static __always_inline void kp_event_end(struct kp_event *event, s64 untimed)
 {
 	u64 now = kp_clock_now();
 
-	kp_switch_end_event(event->cpu, now - event->now + untimed, now);
+	kp_switch_end_event(event->cpu, event->blamed, now - event->now + untimed, now);
 	kp_gate_release(event);
 }
 
-bool kp_event_in_scope(struct kp_event *event);
-
-/* Sets the gate for what follows. Due after an event that changed the top frame. */
-void kp_event_steer(struct kp_event *event);
-
-void kp_gates_bind(struct kp_profile *profile);
+void kp_gates_bind(struct kp_core *core);
 void kp_gate_close(struct kp_gate *gate);
 
 /* The thread that refills the pools, and the task that is calibrating, or NULL. */
@@ -231,5 +221,4 @@ static __always_inline bool kp_event_may_be_fast(const struct kp_event *event)
  */
 void kp_freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), void *arg);
 
-#endif
 #endif

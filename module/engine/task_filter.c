@@ -11,7 +11,12 @@
 #define CGROUP_MOUNT	"/sys/fs/cgroup"
 #define MEMBER_BYTES	(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long))
 
-const struct kp_task_filter *kp_task_filter __read_mostly;
+u8 kp_filtered __read_mostly;
+static struct kp_task_filter filters[KP_PROFILES] __read_mostly;
+
+#define for_each_family(each, index) \
+	kp_for_each_index(index, kp_filtered) \
+		for ((each) = filters[index].family; (each); (each) = NULL)
 
 void kp_identify(struct task_struct *task, struct kp_identity *id)
 {
@@ -19,8 +24,8 @@ void kp_identify(struct task_struct *task, struct kp_identity *id)
 	id->born = task->start_time;
 	id->stack = (unsigned long)task_stack_page(task);
 	id->pid = task->pid;
-	memcpy(id->name, task->comm, KP_NAME_SIZE - 1);
-	id->name[KP_NAME_SIZE - 1] = '\0';
+	memcpy(id->name, task->comm, KP_COMM_SIZE - 1);
+	id->name[KP_COMM_SIZE - 1] = '\0';
 }
 
 static bool is_chosen(const struct kp_family *family, const struct pid *pid)
@@ -177,45 +182,66 @@ static bool is_member(const struct kp_family *family, const struct task_struct *
 	return test_bit(task->tgid, family->members);
 }
 
-bool kp_task_filter_includes(struct task_struct *task)
+/* Those of the @profiles that record @task. */
+u8 kp_task_filters_cover(struct task_struct *task, u8 profiles)
 {
-	return (!kp_task_filter->family || is_member(kp_task_filter->family, task)) &&
-	       (!kp_task_filter->cgroup || is_in(task, kp_task_filter->cgroup));
+	unsigned int index;
+
+	kp_for_each_index(index, profiles & kp_filtered) {
+		const struct kp_task_filter *filter = &filters[index];
+
+		if ((filter->family && !is_member(filter->family, task)) ||
+		    (filter->cgroup && !is_in(task, filter->cgroup)))
+			profiles &= ~BIT(index);
+	}
+	return profiles;
 }
 
 /* The current task has made @child. A thread needs nothing, as it shares its process's bit. */
-void kp_task_filter_fork(struct task_struct *child)
+void kp_task_filters_fork(struct task_struct *child)
 {
-	struct kp_family *family = kp_task_filter ? kp_task_filter->family : NULL;
+	struct kp_family *family;
+	unsigned int index;
 
-	if (family && child->pid && thread_group_leader(child))
-		assign_bit(child->tgid, family->members, is_member(family, current));
+	if (child->pid && thread_group_leader(child))
+		for_each_family(family, index)
+			assign_bit(child->tgid, family->members, is_member(family, current));
 }
 
 /*
  * kthreadd forks kernel threads on behalf of others, such as vhost's workers before
  * Linux 6.4. A new one sleeps once, until the task that asked for it wakes it. So a
- * member that wakes such a thread has started it. Returns whether @kthread has joined.
+ * member that wakes such a thread has started it. Returns whether @kthread has joined
+ * a family.
  */
-bool kp_task_filter_adopt_kthread(struct task_struct *kthread)
+bool kp_task_filters_adopt_kthread(struct task_struct *kthread)
 {
-	struct kp_family *family = kp_task_filter ? kp_task_filter->family : NULL;
+	struct kp_family *family;
+	bool joined = false;
+	unsigned int index;
 
-	if (!family || kthread->nvcsw > 1 || kthread->start_time < family->since || !in_task() ||
-	    !is_member(family, current))
+	if (kthread->nvcsw > 1 || !in_task())
 		return false;
-	return !test_and_set_bit(kthread->tgid, family->members);
+	for_each_family(family, index)
+		if (kthread->start_time >= family->since && is_member(family, current))
+			joined |= !test_and_set_bit(kthread->tgid, family->members);
+	return joined;
 }
 
-void kp_task_filter_pause(void)
+void kp_task_filters_pause(void)
 {
-	if (kp_task_filter && kp_task_filter->family)
-		kp_task_filter->family->seen_until = ktime_get_ns();
+	struct kp_family *family;
+	unsigned int index;
+
+	for_each_family(family, index)
+		family->seen_until = ktime_get_ns();
 }
 
-void kp_task_filter_set(const struct kp_task_filter *scope)
+void kp_task_filter_set(unsigned int index, const struct kp_task_filter *filter)
 {
-	kp_task_filter = scope->cgroup || scope->family ? scope : NULL;
+	filters[index] = *filter;
+	kp_filtered &= ~BIT(index);
+	kp_filtered |= filter->family || filter->cgroup ? BIT(index) : 0;
 }
 
 static bool still_lives(const struct kp_identity *id)
@@ -234,18 +260,18 @@ static bool descends_from_member(const struct kp_family *family, struct task_str
 }
 
 /* Makes up for the exits and forks that went unseen while nothing was hooked. */
-void kp_task_filter_catch_up(struct kp_tasks *tasks)
+void kp_task_filters_catch_up(struct kp_core *core)
 {
-	struct kp_family *family = kp_task_filter ? kp_task_filter->family : NULL;
 	struct task_struct *process;
-	struct kp_task *record;
+	struct kp_family *family;
+	struct kp_task *task;
 	u32 i;
 
 	rcu_read_lock();
-	kp_tasks_for_each(record, i, tasks)
-		if (record->id.key && record->id.pid && !still_lives(&record->id))
-			kp_tasks_fold(tasks, record);
-	if (family)
+	kp_tasks_for_each(task, i, &core->tasks)
+		if (task->id.key && task->id.pid && !still_lives(&task->id))
+			kp_switch_free_task(core, task);
+	for_each_family(family, i)
 		for_each_process(process)
 			assign_bit(process->tgid, family->members,
 				   descends_from_member(family, process));

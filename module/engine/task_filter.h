@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which tasks are recorded. */
+/* Which tasks each profile records. */
 #ifndef KP_ENGINE_TASK_FILTER_H
 #define KP_ENGINE_TASK_FILTER_H
 
 #include <linux/sched.h>
 
-#include "profile/task.h"
+#include "profile/switch.h"
 
 #define KP_MAX_PIDS 256
 
@@ -49,8 +49,8 @@ struct kp_task_filter {
 	struct kp_cgroup_path *cgroup;
 };
 
-/* NULL if all are. Changes while frozen. */
-extern const struct kp_task_filter *kp_task_filter;
+/* The profiles that have a task filter. Changes while frozen. */
+extern u8 kp_filtered;
 
 /* These sleep, and return an ERR_PTR() with the cause in @err. */
 struct kp_family *kp_family_create(char *pids, struct kp_error *err);
@@ -59,16 +59,16 @@ void kp_family_destroy(struct kp_family *family);
 void kp_cgroup_path_destroy(struct kp_cgroup_path *path);
 
 /* With preemption off. */
-bool kp_task_filter_includes(struct task_struct *task);
-void kp_task_filter_fork(struct task_struct *child);
-bool kp_task_filter_adopt_kthread(struct task_struct *kthread);
+u8 kp_task_filters_cover(struct task_struct *task, u8 profiles);
+void kp_task_filters_fork(struct task_struct *child);
+bool kp_task_filters_adopt_kthread(struct task_struct *kthread);
 void kp_identify(struct task_struct *task, struct kp_identity *id);
 
-/* Call it before the tracepoint that calls kp_task_filter_fork() is detached. */
-void kp_task_filter_pause(void);
+/* Call it before the tracepoint that calls kp_task_filters_fork() is detached. */
+void kp_task_filters_pause(void);
 
-/* Only while frozen. */
-void kp_task_filter_set(const struct kp_task_filter *scope);
-void kp_task_filter_catch_up(struct kp_tasks *tasks);
+/* Only while frozen. The parts of @filter must last until they are replaced. */
+void kp_task_filter_set(unsigned int index, const struct kp_task_filter *filter);
+void kp_task_filters_catch_up(struct kp_core *core);
 
 #endif

@@ -16,7 +16,7 @@
 #include "kcompat/compat.h"
 #include "lib/error.h"
 #include "gate.h"
-#include "engine.h"
+#include "state.h"
 #include "traces.h"
 
 static struct ftrace_ops ops;
@@ -25,7 +25,8 @@ static bool attached;
 
 static bool is_hooked_call(const struct kp_frame *frame)
 {
-	return kp_frame_is_call(frame) && kp_frame_exit(frame) != KP_EXIT_REGION;
+	return kp_frame_is_call(frame) && !(frame->flags & KP_FRAME_TWIN) &&
+	       kp_frame_exit(frame) != KP_EXIT_REGION;
 }
 
 static bool hides_a_caller(const struct kp_frame *base, u32 count)
@@ -44,15 +45,16 @@ static void print_calls(const struct kp_task *task)
 
 	if (!task)
 		return;
-	base = kp_task_frames(&kp_engine.profile->tasks, task, &count);
+	base = kp_task_frames(task, &count);
 	if (!hides_a_caller(base, count))
 		return;
 	pr_warn("prof_metrics: hooked calls, innermost first:\n");
 	while (--count) {
 		const struct kp_func *func = kp_frame_func(&base[count]);
 
-		if (func && is_hooked_call(&base[count]))
-			pr_warn(" %s, called from %pB\n", func->name, (void *)base[count].ret);
+		if (is_hooked_call(&base[count]))
+			pr_warn(" %s, called from %pB\n", func ? func->name : "a call",
+				(void *)base[count].ret);
 	}
 }
 
@@ -70,7 +72,7 @@ static void print_callers_of(const struct task_struct *task)
 	taken = kp_gate_take(&event);
 	if (task == current && in_nmi())
 		print_calls(event.cpu->task);
-	print_calls(kp_tasks_find(&kp_engine.profile->tasks, task));
+	print_calls(kp_tasks_find(&kp_engine.core->tasks, task));
 	if (taken)
 		kp_gate_release(&event);
 	local_irq_restore(irq);

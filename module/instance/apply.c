@@ -1,296 +1,262 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Works out from the settings what should be hooked, and makes it so. */
-#include <linux/sched/signal.h>
-
+#include "engine/clock.h"
 #include "engine/engine.h"
-#include "engine/gate.h"
+#include "engine/ips.h"
 #include "engine/traces.h"
-#include "lib/array.h"
-#include "instance.h"
+#include "profile/manage.h"
+#include "profile/refill.h"
+#include "apply.h"
+#include "hooks.h"
+#include "plan.h"
 #include "refiller.h"
 
-#define HOOKING_LISTS (BIT(KP_LIST_FILTER) | BIT(KP_LIST_UNDER))
-/* For each function: its place in our lists, and in two copies of ftrace's filter. */
-#define BACKEND_BYTES 96
+#define for_each_wish(wish, func, i, plan)						\
+	for ((i) = 0; (i) < (plan)->wishes.count && ((wish) = &(plan)->wishes.at[i]) &&	\
+		      ((func) = (plan)->instance->profile->funcs.all[i]); (i)++)
 
-/*
- * What is to be hooked.
- * @funcs: The specimens' places, and then the functions.
- * @scopes: Scopes that clients have registered.
- * @moved: Some function has nodes under an old address or exit.
- */
-struct plan {
-	KP_DECLARE_ARRAY(struct kp_func *, funcs);
-	u32 scopes;
-	bool moved;
-};
-
-static size_t nr_planned(const struct plan *plan)
+static bool has_under(const struct kp_plan *plan)
 {
-	return plan->funcs.count - KP_CALIBRATION_FUNCS;
+	return plan->instance->rules[KP_LIST_UNDER].count;
 }
 
-static int plan_entry(struct plan *plan, struct kp_entry *entry)
+/* Makes the table of ips say exactly what the profile selects. It needs no room for that. */
+static void publish_selection(struct kp_profile *profile)
 {
-	struct kp_profile *profile = kp_session.profile;
-	enum kp_exit exit = kp_entry_exit(entry, kp_session.backend->exit);
-	struct kp_func *func;
+	const struct kp_func *func;
+	size_t i;
 
-	func = entry->func ?: kp_profile_get_func(profile, entry->name, entry->unit->name,
-						    entry->instance);
-	if (!func || kp_array_reserve(&plan->funcs, 1))
+	kp_funcs_for_each(func, i, &profile->funcs)
+		if (func->ip && !kp_func_is_region(func))
+			kp_ips_set(func->ip, profile->index, func->selected, func->under);
+}
+
+/* Lets the calls that the plan wants past the table of ips. */
+static int publish_wishes(const struct kp_plan *plan)
+{
+	const struct kp_wish *wish;
+	const struct kp_func *func;
+	size_t i, new_ips = 0;
+
+	for_each_wish(wish, func, i, plan)
+		new_ips += wish->entry && !kp_ips_has(func->ip);
+	if (kp_ips_reserve(new_ips))
 		return -ENOMEM;
-	entry->func = func;
-	if (!func->hooked) {
-		func->refused = kp_entry_unsafe(entry, kp_session.backend->exit);
-		if (func->ip && func->ip != entry->ip)
-			func->refused = "another function has its name and instance";
-		if (func->refused) {
-			func->wanted = true;
-			return 0;
-		}
-		plan->moved |= func->histogram && (!func->ip || func->exit != exit);
-		func->exit = exit;
-		func->level = kp_entry_level(entry);
-		func->entry = entry->ip - entry->offset;
-		if (kp_profile_add_func(profile, func, entry->ip))
-			return -ENOMEM;
-	}
-	func->wanted = true;
-	plan->funcs.at[plan->funcs.count++] = func;
+	for_each_wish(wish, func, i, plan)
+		if (wish->entry)
+			kp_ips_set(func->ip, func->index, true, wish->under || func->under);
 	return 0;
 }
 
-static u32 count_threads(void)
+static bool adds_or_marks_any(const struct kp_plan *plan)
 {
-	struct task_struct *process;
-	u32 threads = 0;
-
-	rcu_read_lock();
-	for_each_process(process)
-		threads += get_nr_threads(process);
-	rcu_read_unlock();
-	return threads;
-}
-
-/* Before the function table grows, so that a refusal leaves nothing behind. */
-static int check_memory(const struct plan *plan, struct kp_error *err)
-{
-	struct kp_demand demand = { plan->scopes, count_threads() };
-	size_t i, bytes, new_funcs = 0, newly_hooked = 0;
-	const struct kp_entry *entry;
-	char what[32];
-
-	kp_catalog_for_each(entry, i, kp_session.catalog) {
-		if (!(entry->lists & HOOKING_LISTS))
-			continue;
-		demand.functions++;
-		new_funcs += !entry->func || !entry->func->spill;
-		newly_hooked += !entry->func || !(entry->func->hooked || entry->func->refused);
-	}
-	/* Unhooking must work however short memory is. */
-	if (!newly_hooked)
-		return 0;
-	bytes = kp_profile_missing_bytes(kp_session.profile, &demand, new_funcs);
-	snprintf(what, sizeof(what), "%u function%s", demand.functions,
-		 demand.functions == 1 ? "" : "s");
-	return kp_memory_check(bytes + demand.functions * BACKEND_BYTES, what, err);
-}
-
-static int plan_functions(struct plan *plan, struct kp_error *err)
-{
-	const struct kp_rules *rules = kp_session.rules;
-	struct kp_catalog *catalog;
-	struct kp_entry *entry;
+	const struct kp_profile *profile = plan->instance->profile;
+	const struct kp_wish *wish;
+	const struct kp_func *func;
 	size_t i;
-	int ret;
 
-	if (!rules[KP_LIST_FILTER].count && !rules[KP_LIST_UNDER].count)
-		return 0;
-	ret = kp_session_need_catalog(err);
-	if (ret)
-		return ret;
-	catalog = kp_session.catalog;
-	kp_select(catalog, &rules[KP_LIST_FILTER], KP_LIST_FILTER);
-	kp_select(catalog, &rules[KP_LIST_UNDER], KP_LIST_UNDER);
-	ret = check_memory(plan, err);
-	if (ret)
-		return ret;
-	if (kp_session.backend->exit == KP_EXIT_SWAP)
-		ret = kp_select_exits(catalog, HOOKING_LISTS);
-	kp_catalog_for_each(entry, i, catalog)
-		if (!ret && (entry->lists & HOOKING_LISTS))
-			ret = plan_entry(plan, entry);
-	return ret ? kp_fail(err, ret, "out of memory for the function table") : 0;
+	for_each_wish(wish, func, i, plan)
+		if ((wish->wanted && !func->selected) || wish->under != func->under)
+			return true;
+	return has_under(plan) != !!(profile->core->under & kp_profile_bit(profile));
 }
 
-static int make_plan(struct plan *plan, struct kp_error *err)
+static void frozen_select(void *data)
 {
-	const struct kp_backend *backend = kp_session.backend;
-	struct kp_profile *profile = kp_session.profile;
+	const struct kp_plan *plan = data;
+	const struct kp_wish *wish;
 	struct kp_func *func;
 	size_t i;
-	int ret;
 
-	if (kp_array_reserve(&plan->funcs, KP_CALIBRATION_FUNCS))
-		return kp_fail(err, -ENOMEM, "out of memory for the function table");
-	plan->funcs.count = KP_CALIBRATION_FUNCS;
-	kp_funcs_for_each(func, i, &profile->funcs) {
-		func->wanted = func->users;
-		plan->scopes += func->wanted;
-		if (func->wanted && kp_profile_add_func(profile, func, (unsigned long)func))
-			return kp_fail(err, -ENOMEM, "out of memory for the function table");
+	for_each_wish(wish, func, i, plan) {
+		func->selected |= wish->wanted;
+		func->under = wish->under;
 	}
-	ret = plan_functions(plan, err);
-	if (!ret && backend->max_functions && nr_planned(plan) > backend->max_functions)
-		return kp_fail(err, -E2BIG,
-			       "%zu functions are too many for the %s back end, which takes %u: narrow the filter, or choose another back end",
-			       nr_planned(plan), backend->name, backend->max_functions);
-	return ret;
+	kp_profile_start(plan->instance->profile, has_under(plan));
 }
 
-static bool is_under(const struct kp_entry *entry)
+static bool drops_any(const struct kp_plan *plan)
 {
-	return entry->lists & BIT(KP_LIST_UNDER);
-}
-
-/* A function keeps its mark when its module is reloaded, but kp_under_map goes by address. */
-static bool is_in_step(const struct kp_entry *entry)
-{
-	return is_under(entry) ? entry->func->under && *kp_under_slot(entry->ip) :
-				 !entry->func->under;
-}
-
-static bool under_has_changed(void)
-{
-	bool under = kp_session.rules[KP_LIST_UNDER].count;
-	const struct kp_entry *entry;
+	const struct kp_wish *wish;
+	const struct kp_func *func;
 	size_t i;
 
-	if (under != kp_session.profile->under)
-		return true;
-	if (under && kp_session.catalog)
-		kp_catalog_for_each(entry, i, kp_session.catalog)
-			if (entry->func && !is_in_step(entry))
-				return true;
+	for_each_wish(wish, func, i, plan)
+		if (func->selected && !wish->wanted)
+			return true;
 	return false;
 }
 
-static void frozen_set_under(void *unused)
+static void frozen_deselect(void *data)
 {
-	bool under = kp_session.rules[KP_LIST_UNDER].count;
-	struct kp_profile *profile = kp_session.profile;
-	const struct kp_entry *entry;
+	const struct kp_plan *plan = data;
+	const struct kp_wish *wish;
 	struct kp_func *func;
 	size_t i;
 
-	memset(kp_under_map, 0, sizeof(kp_under_map));
-	kp_funcs_for_each(func, i, &profile->funcs)
-		func->under = false;
-	if (under) {
-		kp_catalog_for_each(entry, i, kp_session.catalog) {
-			if (!entry->func || !is_under(entry))
-				continue;
-			entry->func->under = true;
-			*kp_under_slot(entry->ip) = true;
-		}
-	}
-	kp_profile_set_under(profile, under);
+	for_each_wish(wish, func, i, plan)
+		func->selected = wish->wanted;
 }
 
-/* The scope is in force, and the pools are full, before a new hook can fire. */
-static int carry_out(struct plan *plan, struct kp_error *err)
+static void want_nothing(const struct kp_profile *profile)
 {
-	struct kp_demand demand = { nr_planned(plan) + plan->scopes, count_threads() };
-	struct kp_profile *profile = kp_session.profile;
-	bool starting = !kp_engine.backend;
-	int ret;
+	struct kp_entry *entry;
+	size_t i;
 
-	ret = kp_clock_check_speed(demand.functions, err);
+	if (kp_control.catalog)
+		kp_catalog_for_each(entry, i, kp_control.catalog)
+			entry->wanted_by &= ~kp_profile_bit(profile);
+}
+
+static int hook_wishes(const struct kp_plan *plan, struct kp_error *err)
+{
+	const struct kp_wish *wish;
+
+	want_nothing(plan->instance->profile);
+	kp_array_for_each(wish, &plan->wishes)
+		if (wish->entry)
+			wish->entry->wanted_by |= kp_profile_bit(plan->instance->profile);
+	return kp_hooks_update(err);
+}
+
+/* Fills the pools and starts the engine, so that no call finds them wanting. */
+static int prepare(const struct kp_plan *plan, struct kp_error *err)
+{
+	struct kp_profile *profile = plan->instance->profile;
+	int ret = kp_clock_check_speed(plan->hooks, err);
+
 	if (ret)
 		return ret;
-	/* Hooks that are running already count what the pools cannot hold. */
-	if (kp_profile_expect(profile, &demand) && starting)
+	/* A profile that is running already counts what the pools cannot hold. */
+	if (kp_profile_expect(profile, plan->functions + plan->regions, kp_count_threads()) &&
+	    !kp_profile_is_running(profile))
 		return kp_fail(err, -ENOMEM, "out of memory for frame stacks and tree nodes");
 	kp_refiller_wake();
-	if (starting) {
-		ret = kp_engine_start(kp_session.backend, err);
-		if (ret)
-			return ret;
-	}
-	if (nr_planned(plan)) {
-		ret = kp_traces_attach(kp_select_ip(kp_session.catalog, "show_stack"),
-				       kp_select_ip(kp_session.catalog, "show_regs"), err);
-		if (ret)
-			return ret;
-	}
-	/* Calibration wiped kp_under_map, so rebuild it. */
-	if (under_has_changed() || (starting && profile->under))
-		kp_freeze(frozen_set_under, NULL, NULL);
-	memcpy(plan->funcs.at, kp_engine.calibration.funcs, sizeof(kp_engine.calibration.funcs));
-	return kp_engine.backend->update(plan->funcs.at, plan->funcs.count, err);
-}
-
-static void note_what_is_hooked(void)
-{
-	struct kp_func *func;
-	size_t i;
-
-	kp_funcs_for_each(func, i, &kp_session.profile->funcs) {
-		func->partial |= func->hooked && !func->wanted && !kp_func_is_region(func);
-		WRITE_ONCE(func->hooked, func->wanted && !func->refused);
-		WRITE_ONCE(func->skipped, func->wanted ? func->refused : NULL);
-	}
-}
-
-/* Unhooks everything, and keeps the figures. */
-void kp_session_stop(void)
-{
-	struct kp_profile *profile = kp_session.profile;
-	struct kp_func *func;
-	size_t i;
-
-	kp_engine_stop();
-	kp_profile_expect(profile, &(struct kp_demand){});
-	kp_funcs_for_each(func, i, &profile->funcs)
-		WRITE_ONCE(func->hooked, false);
-	/* With no hook left to run, that is as good as frozen. */
-	mutex_lock(&profile->grow_lock);
-	kp_profile_retire_shards(profile);
-	mutex_unlock(&profile->grow_lock);
-	kp_session_tidy_soon();
-}
-
-int kp_session_apply(struct kp_error *err)
-{
-	struct plan plan = {};
-	int ret;
-
-	lockdep_assert_held(&kp_session.lock);
-	if (!kp_session.enabled || kp_engine.backend != kp_session.backend)
-		kp_session_stop();
-	if (!kp_session.enabled)
-		return 0;
-
-	ret = make_plan(&plan, err);
-	/* Even if the plan failed: the next one would not notice the move. */
-	if (plan.moved && kp_engine.backend)
-		kp_session_rehash(NULL, NULL);
-	if (!ret && (nr_planned(&plan) || plan.scopes))
-		ret = carry_out(&plan, err);
-	if (!ret) {
-		note_what_is_hooked();
-		if (!nr_planned(&plan) && !plan.scopes)
-			kp_session_stop();
-	}
-	kp_array_free(&plan.funcs);
+	ret = kp_engine_backend() ? 0 : kp_engine_start(kp_control.backend, err);
+	if (!ret && plan->functions)
+		ret = kp_traces_attach(kp_select_ip(kp_control.catalog, "show_stack"),
+				       kp_select_ip(kp_control.catalog, "show_regs"), err);
+	if (!ret && publish_wishes(plan))
+		return kp_fail(err, -ENOMEM, "out of memory for the table of hooked functions");
 	return ret;
 }
 
-void kp_session_revert(void)
+/* Functions are dropped last, so that they have missed no call if hooking the others fails. */
+static int carry_out(struct kp_plan *plan, struct kp_error *err)
+{
+	struct kp_profile *profile = plan->instance->profile;
+	int ret = prepare(plan, err);
+
+	if (ret)
+		return ret;
+	kp_instance_count_missed(plan->instance, kp_profile_is_running(profile));
+	if (adds_or_marks_any(plan))
+		kp_control_rearrange(frozen_select, plan);
+	ret = hook_wishes(plan, err);
+	if (ret)
+		return ret;
+	if (drops_any(plan))
+		kp_control_rearrange(frozen_deselect, plan);
+	publish_selection(profile);
+	return 0;
+}
+
+static void note_what_is_hooked(const struct kp_plan *plan)
+{
+	const struct kp_wish *wish;
+	struct kp_func *func;
+	bool refused;
+	size_t i;
+
+	for_each_wish(wish, func, i, plan) {
+		refused = wish->entry && wish->entry->refused;
+		func->partial |= func->hooked && !wish->wanted && !kp_func_is_region(func);
+		WRITE_ONCE(func->hooked, wish->wanted && !refused);
+		WRITE_ONCE(func->skipped, refused ? kp_control.backend->refusal : wish->skipped);
+	}
+}
+
+static void frozen_stop(void *profile)
+{
+	kp_profile_stop(profile);
+}
+
+void kp_instance_stop(struct kp_instance *instance)
+{
+	struct kp_profile *profile = instance->profile;
+	bool was_running = kp_profile_is_running(profile);
+	struct kp_error err;
+	struct kp_func *func;
+	size_t i;
+
+	want_nothing(profile);
+	if (!(profile->core->running & ~kp_profile_bit(profile)))
+		kp_hooks_stop();
+	else if (was_running)
+		kp_control_rearrange(frozen_stop, profile);
+	kp_instance_count_missed(instance, was_running);
+	kp_funcs_for_each(func, i, &profile->funcs) {
+		WRITE_ONCE(func->hooked, false);
+		func->selected = false;
+		func->under = false;
+	}
+	publish_selection(profile);
+	/* If this fails, hooks that nobody wants stay until the next change. They only cost time. */
+	kp_hooks_update(&err);
+	kp_profile_expect(profile, 0, 0);
+	kp_control_tidy_soon();
+}
+
+static void frozen_rehash(void *tree)
+{
+	kp_tree_rehash(tree);
+}
+
+int kp_instance_apply(struct kp_instance *instance, struct kp_error *err)
+{
+	struct kp_plan plan = { .instance = instance };
+	int ret;
+
+	lockdep_assert_held(&kp_control.lock);
+	if (!instance->enabled || kp_engine_backend() != kp_control.backend)
+		kp_instance_stop(instance);
+	if (!instance->enabled)
+		return 0;
+
+	ret = kp_plan_make(&plan, err);
+	/* Even if the plan failed: the next one would not notice the move. */
+	if (plan.moved)
+		kp_control_rearrange(frozen_rehash, &instance->profile->tree);
+	if (!ret && (plan.functions || plan.regions))
+		ret = carry_out(&plan, err);
+	if (!ret) {
+		note_what_is_hooked(&plan);
+		if (!plan.functions && !plan.regions)
+			kp_instance_stop(instance);
+	}
+	kp_array_free(&plan.wishes);
+	return ret;
+}
+
+static void halt_one(struct kp_instance *instance, const char *why)
+{
+	instance->enabled = false;
+	kp_instance_stop(instance);
+	kp_instance_note_halt(instance, why);
+}
+
+void kp_instance_revert(struct kp_instance *instance)
 {
 	struct kp_error err;
 
-	if (kp_session_apply(&err))
-		kp_session_halt(err.text);
+	if (kp_instance_apply(instance, &err))
+		halt_one(instance, err.text);
+}
+
+void kp_instances_halt(const char *why)
+{
+	struct kp_instance *instance;
+
+	kp_for_each_instance(instance)
+		if (kp_profile_is_running(instance->profile))
+			halt_one(instance, why);
 }

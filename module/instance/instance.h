@@ -1,104 +1,116 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The one recording that sysfs controls, with its settings. */
+/* An instance is what users call a recording: some settings, and the profile that they fill. */
 #ifndef KP_INSTANCE_INSTANCE_H
 #define KP_INSTANCE_INSTANCE_H
 
-#include <linux/workqueue.h>
-
-#include "abi/render.h"
-#include "engine/backend.h"
 #include "engine/task_filter.h"
-#include "profile/profile.h"
+#include "profile/floors.h"
 #include "symbols/select.h"
+#include "control.h"
+
+/* The index of the instance that the sysfs files control. */
+#define KP_DEFAULT_INDEX 0
 
 /**
- * struct kp_session - The session. All of it is under @lock, unless said otherwise.
- * @snapshot_lock: Held to take and render a snapshot, and to free what one points to.
- * @settings_lock: Held around @lock to change the settings and rules, so that a
- *	snapshot can read those while a notifier has @lock.
- * @lock: Serialises changes of the hooks. Hooks never take it.
- * @work: The token from kp_work_begin() of the task that holds @lock.
- * @profile: The recording.
- * @rules: By &enum kp_list.
- * @catalog: The functions that rules can select, or NULL until it is needed.
- * @enabled: The setting "enable".
- * @suspending: The TSC may jump, and must not be used.
- * @backend: The chosen back end.
- * @backend_choice: The setting "backend".
- * @scope: The settings "pids" and "cgroup".
- * @cgroup_path: The latter as it was written, or NULL.
- * @slow_ns: The setting "slow_ns".
- * @error: Why the last write was refused, what it skipped, or why profiling stopped.
- * @start_ns: When the last reset was. Under @snapshot_lock, as are the next two.
- * @missed_before: kp_engine_missed() at that time.
- * @missed: kp_engine_missed() when a snapshot could last ask.
- * @load: Tells this load of the module from others.
- * @watch: Attends to a fault, or to a clock that has gone bad.
- * @tidy: Runs kp_profile_tidy(), which a notifier must not wait for.
+ * struct kp_edit - A change of one rule list, which edit.h makes.
+ * @serial: Counts the instance's edits.
+ * @open: It has begun and not ended.
+ * @holds_catalog: It is counted in &kp_control.catalog_holds.
+ * @list: The list that it changes.
+ * @before: That list as it was.
+ * @checked: How much of the list is known to match.
+ * @applied: How often it has changed the hooks.
+ * @pending: The hooks lag behind the list.
+ * @waiting: Says which rule waits for its module, if any does.
+ * @parser: Holds an unfinished rule.
  */
-struct kp_session {
-	struct mutex snapshot_lock;
-	struct mutex settings_lock;
-	struct mutex lock;
-	int work;
-	struct kp_profile *profile;
-	struct kp_rules rules[KP_LISTS];
-	struct kp_catalog *catalog;
-	bool enabled;
-	bool suspending;
-	const struct kp_backend *backend;
-	const char *backend_choice;
-	struct kp_task_filter scope;
-	char *cgroup_path;
-	u64 slow_ns;
-	struct kp_error error;
-	u64 start_ns;
-	u64 missed_before;
-	u64 missed;
-	u64 load;
-	struct work_struct watch;
-	struct work_struct tidy;
+struct kp_edit {
+	u64 serial;
+	bool open;
+	bool holds_catalog;
+	enum kp_list list;
+	struct kp_rules before;
+	size_t checked;
+	u32 applied;
+	bool pending;
+	struct kp_error waiting;
+	struct kp_parser parser;
 };
 
-extern struct kp_session kp_session;
+/**
+ * struct kp_owner - The process that made an instance, or has borrowed the default one.
+ * @pid: Its id, with a reference; NULL if there is no such process.
+ * @name: Its name at that time.
+ */
+struct kp_owner {
+	struct pid *pid;
+	char name[TASK_COMM_LEN];
+};
 
-int kp_session_init(const struct kp_limits *limits, struct kp_error *err);
-void kp_session_exit(void);
+/**
+ * struct kp_instance - An instance.
+ * @profile: Its figures. Constant, as is @load.
+ * @load: Tells it from every other instance, of other loads of the module too.
+ * @settings_lock: The members down to @collectors change with both this and
+ *	&kp_control.lock held, so either is enough to read them.
+ * @rules: By &enum kp_list.
+ * @edit: The latest change of those.
+ * @task_filter: The settings "pids" and "cgroup".
+ * @cgroup_path: The latter as it was written, or NULL.
+ * @slow_ns: The setting "slow_ns".
+ * @owner: See &struct kp_owner.
+ * @collectors: The setting "track", as a bit for each. It needs only @settings_lock.
+ * @enabled: The setting "enable". Under &kp_control.lock, as are the next three.
+ * @error: Why the last write was refused, what it skipped, or why profiling stopped.
+ * @missed: Calls that the back end has dropped while it ran, since the last reset.
+ * @missed_seen: kp_backends_missed() when @missed was brought up to date.
+ * @start_ns: When the last reset was. Under &kp_control.snapshot_lock, as is the rest.
+ * @turned_away: kp_engine_turned_away() at that time.
+ * @floors: See &struct kp_floors.
+ */
+struct kp_instance {
+	struct kp_profile *profile;
+	u64 load;
+	struct mutex settings_lock;
+	struct kp_rules rules[KP_LISTS];
+	struct kp_edit edit;
+	struct kp_task_filter task_filter;
+	char *cgroup_path;
+	u64 slow_ns;
+	struct kp_owner owner;
+	unsigned long collectors;
+	bool enabled;
+	struct kp_error error;
+	u64 missed;
+	u64 missed_seen;
+	u64 start_ns;
+	u64 turned_away;
+	struct kp_floors floors;
+};
 
-/* These take &kp_session.lock. */
-void kp_session_lock(void);
-void kp_session_unlock(void);
-
-/* These take &kp_session.settings_lock, and then &kp_session.lock. */
-void kp_settings_lock(void);
-int kp_settings_lock_killable(void);
-void kp_settings_unlock(void);
-
-/* With no lock held. Returns -EINTR if the task is killed while it waits. */
-int kp_session_reset(void);
-
-/* With &kp_session.snapshot_lock and &kp_session.settings_lock held. */
-void kp_session_status(struct kp_status *status);
-
-/* Has the memory given back that a stop, or a client's leaving, made spare. */
-static inline void kp_session_tidy_soon(void)
+/* It exists from the module's load to its unloading. */
+static inline struct kp_instance *kp_default_instance(void)
 {
-	queue_work(system_long_wq, &kp_session.tidy);
+	return kp_control.instances[KP_DEFAULT_INDEX];
 }
 
-/* With the lock held. */
-int kp_session_need_catalog(struct kp_error *err);
-void kp_session_drop_catalog(void);
-void kp_session_refuse(const struct kp_error *err);
-void kp_session_halt(const char *why);
-void kp_session_rehash(void (*move)(void *arg), void *arg);
+/* Whether it has rules that could hook something. */
+static inline bool kp_instance_has_rules(const struct kp_instance *instance)
+{
+	return instance->rules[KP_LIST_FILTER].count || instance->rules[KP_LIST_UNDER].count;
+}
 
-/*
- * In apply.c. Makes the hooks match the settings. If that fails, put the old
- * settings back and call kp_session_revert(), which cannot.
- */
-int kp_session_apply(struct kp_error *err);
-void kp_session_revert(void);
-void kp_session_stop(void);
+/* These take &kp_instance.settings_lock, and then &kp_control.lock. */
+void kp_instance_lock(struct kp_instance *instance);
+int kp_instance_lock_killable(struct kp_instance *instance);
+void kp_instance_unlock(struct kp_instance *instance);
+
+/* With both held. A NULL @task leaves it with no owner. */
+void kp_instance_set_owner(struct kp_instance *instance, struct task_struct *task);
+
+/* With &kp_control.lock held. */
+void kp_instance_refuse(struct kp_instance *instance, const struct kp_error *err);
+void kp_instance_note_halt(struct kp_instance *instance, const char *why);
+void kp_instance_count_missed(struct kp_instance *instance, bool was_running);
 
 #endif

@@ -3,11 +3,11 @@
 #ifndef KP_INSTANCE_REFILLER_H
 #define KP_INSTANCE_REFILLER_H
 
-struct kp_profile;
+struct kp_core;
 struct work_struct;
 
-/* Queues @watch when the recording has a fault, or its clock needs a look. */
-int kp_refiller_start(struct kp_profile *profile, struct work_struct *watch);
+/* Queues @watch when @core has a fault, or the clock needs a look. */
+int kp_refiller_start(struct kp_core *core, struct work_struct *watch);
 void kp_refiller_stop(void);
 
 /* It rests while nothing is hooked and no client counts outside hooked calls. */

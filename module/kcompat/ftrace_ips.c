@@ -8,7 +8,6 @@
 #include <linux/ftrace.h>
 #include <linux/uaccess.h>
 
-#include "engine/calibration_funcs.h"
 #include "lib/memory.h"
 #include "ftrace_ips.h"
 
@@ -96,14 +95,15 @@ static int copy_sites(const struct filter *filter, unsigned long known, struct k
 	return -ENOMEM;
 }
 
-int kp_ftrace_ips_list(struct kp_ftrace_ips *sites, struct kp_error *err)
+/* @known is a function of this module that has an ftrace ip. */
+int kp_ftrace_ips_list(struct kp_ftrace_ips *sites, unsigned long known, struct kp_error *err)
 {
 	unsigned char all[] = "*";
 	struct ftrace_ops *ops;
 	unsigned long ip;
 	int ret;
 
-	ret = kp_ftrace_ip_of((unsigned long)kp_calibration_plain, &ip, err);
+	ret = kp_ftrace_ip_of(known, &ip, err);
 	if (ret)
 		return ret;
 	ops = kp_alloc(sizeof(*ops));

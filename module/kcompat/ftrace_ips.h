@@ -15,7 +15,7 @@ struct kp_ftrace_ips {
 	size_t count;
 };
 
-int kp_ftrace_ips_list(struct kp_ftrace_ips *sites, struct kp_error *err);
+int kp_ftrace_ips_list(struct kp_ftrace_ips *sites, unsigned long known, struct kp_error *err);
 void kp_ftrace_ips_free(struct kp_ftrace_ips *sites);
 int kp_ftrace_ip_of(unsigned long function, unsigned long *ip, struct kp_error *err);
 

@@ -5,23 +5,13 @@
  * constant accounts for them. The caller has interrupts off, and has made sure
  * with kp_stack_may_be_fast() that cpu->task is ready.
  *
- * arch/x86/trampoline.S has the same steps in assembly: change both together.
+ * arch/x86/trampoline.S has the same steps in assembly, and serves twins too:
+ * change both together.
  */
 #ifndef KP_PROFILE_FAST_H
 #define KP_PROFILE_FAST_H
 
-#include "lib/timebase.h"
-#include "cpu.h"
-#include "histogram.h"
-
-static __always_inline void kp_note_stack_use(struct kp_task *task, unsigned long slot)
-{
-	/* On any other stack, this is more than the stack's size. */
-	unsigned long headroom = slot - task->id.stack;
-
-	if (unlikely(headroom < task->headroom))
-		task->headroom = headroom;
-}
+#include "core.h"
 
 /* Returns the kind of exit to arrange, or KP_EXIT_NONE if it did nothing. */
 static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned long ip,
@@ -32,13 +22,18 @@ static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned l
 	struct kp_frame *top = task->top, *frame = top + 1;
 	struct kp_tally *tally;
 
-	if (unlikely(top->context != context || slot >= top->slot || top >= task->deepest))
+	if (unlikely(top->context != context || slot >= top->slot))
 		return KP_EXIT_NONE;
-	tally = kp_table_find(&cpu->shard->table, top->node, ip);
-	if (unlikely(!tally))
+	tally = kp_table_find(&cpu->shard->table, top->tally, kp_tally_ip(ip));
+	if (unlikely(!tally || !tally->exit || (tally->exit & KP_TALLY_TWINS)))
+		return KP_EXIT_NONE;
+	/* The slow path notes a new depth, and a new use of the kernel stack. */
+	if (unlikely(!task->passes[tally->index].room ||
+		     slot - task->id.stack < task->headroom[tally->index]))
 		return KP_EXIT_NONE;
 
-	task->overhead += cpu->costs.call[tally->exit].outer;
+	task->passes[tally->index].word--;
+	task->overhead += cpu->core->costs.call[tally->exit].outer;
 	frame->slot = slot;
 	frame->ret = ret;
 	frame->node = tally->node;
@@ -48,8 +43,7 @@ static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned l
 	frame->children = 0;
 	frame->state = 0;
 	frame->context = context;
-	kp_note_stack_use(task, slot);
-	cpu->counts.entered++;
+	tally->entered++;
 	/* Pairs with kp_task_frames(). */
 	smp_store_release(&task->top, frame);
 	return tally->exit;
@@ -57,33 +51,39 @@ static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned l
 
 /* Returns the frame that it popped, or NULL if it did nothing. */
 static __always_inline const struct kp_frame *kp_fast_exit(struct kp_cpu *cpu, unsigned long slot,
-							   enum kp_exit exit, u64 now)
+							   u64 now)
 {
+	const struct kp_core *core = cpu->core;
 	struct kp_task *task = cpu->task;
 	struct kp_frame *frame = task->top;
-	u64 overhead = task->overhead + cpu->costs.call[exit].inner;
-	s64 total = now - overhead - frame->start;
-	struct kp_stat *stat;
+	struct kp_tally *tally = frame->tally;
+	const struct kp_cost *cost;
+	s64 total;
 	u64 ns;
 
-	if (unlikely(frame->slot != slot || frame->flags || total >= cpu->fast_limit))
+	if (unlikely(frame->slot != slot || frame->flags))
+		return NULL;
+	cost = &core->costs.call[tally->exit];
+	total = kp_task_clock(task, now) - cost->inner - frame->start;
+	if (unlikely(total >= core->fast_limits[tally->index]))
 		return NULL;
 
-	task->overhead = overhead;
-	task->calls++;
+	task->overhead += cost->inner;
+	task->passes[tally->index].word++;
+	task->parts[tally->index].calls++;
+	task->parts[tally->index].overhead += cost->inner + cost->outer;
 	WRITE_ONCE(task->top, frame - 1);
-	frame[-1].children += total;
+	((s64 *)frame)[tally->credit] += total;
 
-	stat = &frame->tally->stat;
-	stat->total += total;
-	stat->span += now - frame->entered;
-	if (unlikely(total < stat->min_fast))
-		stat->min_fast = total;
-	kp_stat_add_call(stat, total, total - frame->children);
+	tally->stat.total += total;
+	tally->stat.span += now - frame->entered;
+	if (unlikely(total < tally->stat.min_fast))
+		tally->stat.min_fast = total;
+	kp_stat_add_call(&tally->stat, total, total - frame->children);
 
-	/* Below cpu->fast_limit, the bin is in the first block. */
-	ns = (max_t(s64, total, 0) * cpu->to_ns) >> KP_TIMEBASE_SHIFT;
-	frame->tally->bins[kp_bin_unchecked(ns)]++;
+	/* Below the limit, the bin is in the first block. */
+	ns = ((u64)max_t(s64, total, 0) * core->timebase.to_ns) >> KP_TIMEBASE_SHIFT;
+	tally->bins[kp_bin_unchecked(ns)]++;
 	return frame;
 }
 

@@ -1,4 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A task has one stack of frames for all profiles. Each frame belongs to one profile,
+ * so a call that several want has a frame for each, one above the other: all but the
+ * first are "twins". When a profile stops, its frames stay as "ghosts" until their
+ * calls return, because a frame holds the only copy of a return address.
+ */
 #ifndef KP_PROFILE_FRAME_H
 #define KP_PROFILE_FRAME_H
 
@@ -6,35 +12,36 @@
 
 #include "shard.h"
 
-/* A frame with any flag leaves by the slow path. */
+/* A frame with any flag leaves by the slow path, unless it is only a twin. */
 #define KP_FRAME_SLOW		BIT(0)	/* for no other reason */
-#define KP_FRAME_NOT_RUNNING		BIT(1)	/* @not_running is valid */
+#define KP_FRAME_NOT_RUNNING	BIT(1)	/* @not_running is valid */
 #define KP_FRAME_BOUNDARY	BIT(2)	/* the first of an interrupt */
 #define KP_FRAME_MARKER		BIT(3)	/* stands for an interrupt, and is no call */
 #define KP_FRAME_SPILLED	BIT(4)	/* has no node; @func and @level are valid */
 #define KP_FRAME_NESTED		BIT(5)	/* spilled, and inside a call of the same function */
-#define KP_FRAME_OUTSIDE	BIT(6)	/* not inside any "under" function */
-#define KP_FRAME_SHARED		BIT(7)	/* must not touch its CPU's shard */
+#define KP_FRAME_OUTSIDE	BIT(6)	/* not inside any of its profile's "under" functions */
+#define KP_FRAME_TWIN		BIT(7)	/* of the same call as the frame below */
 
 /**
- * struct kp_frame - One open call.
+ * struct kp_frame - One open call, for one profile.
  * @slot: Where its return address is on the machine's stack, which is how its
  *	exit finds it. ULONG_MAX for a marker and for the base of a stack.
  * @ret: Its real return address.
- * @node: Its path.
- * @tally: The sums of @node on the CPU where it began. Only the fast exit uses
- *	this: a frame whose task has left that CPU since has KP_FRAME_NOT_RUNNING.
+ * @node: Its path, which also names its profile. For a marker, a ghost and the
+ *	base of a stack, one of &kp_core.roots.
+ * @tally: The key under which the tallies of its callees are found: see keys.h. For
+ *	a call that is its own tally, on the CPU where it began, or NULL.
  * @start: When it began, on its task's clock, which stands still in hooks.
  * @entered: When it began, on the real clock.
- * @children: CPU time of the hooked calls that it made.
+ * @children: CPU time of the calls that it made, of those that its profile records.
  * @context: The interrupt bits of the preempt count when it began.
  * @flags: KP_FRAME_*.
  * @exit: Its &enum kp_exit, or 0 for that of @node.
  * @level: See KP_FRAME_SPILLED.
  * @state: All of @context to @level, for the fast path to set in one store.
- * @not_running: Time not running, its returned callees' included. Events charge the
- *	top frame alone, which passes it down when it returns. So the common
- *	call, which is never away, copies and clears nothing.
+ * @not_running: Time not running, by &enum kp_cause. Events charge the top frame
+ *	alone, which passes it down when it returns. So the common call, which
+ *	runs from start to end, copies and clears nothing.
  * @func: See KP_FRAME_SPILLED.
  */
 struct kp_frame {
@@ -58,6 +65,13 @@ struct kp_frame {
 	struct kp_func *func;
 };
 
+/* The index of its profile, or KP_NO_PROFILE. */
+static inline unsigned int kp_frame_index(const struct kp_frame *frame)
+{
+	return frame->node->index;
+}
+
+/* NULL if it belongs to no profile. */
 static inline struct kp_func *kp_frame_func(const struct kp_frame *frame)
 {
 	return frame->flags & KP_FRAME_SPILLED ? frame->func : frame->node->func;
@@ -73,9 +87,36 @@ static inline enum kp_exit kp_frame_exit(const struct kp_frame *frame)
 	return frame->exit ?: frame->node->exit;
 }
 
+/* True for a ghost too. */
 static inline bool kp_frame_is_call(const struct kp_frame *frame)
 {
 	return !(frame->flags & KP_FRAME_MARKER);
+}
+
+/* The first frame of the call that @frame stands for. */
+static inline struct kp_frame *kp_frame_first(struct kp_frame *frame)
+{
+	while (frame->flags & KP_FRAME_TWIN)
+		frame--;
+	return frame;
+}
+
+/*
+ * The innermost frame of profile @index at or below @frame, within the task or the
+ * interrupt that @frame is in; NULL if there is none. The base is a boundary too.
+ */
+static inline struct kp_frame *kp_frame_of(struct kp_frame *frame, unsigned int index)
+{
+	for (; kp_frame_index(frame) != index; frame--)
+		if (frame->flags & KP_FRAME_BOUNDARY)
+			return NULL;
+	return frame;
+}
+
+/* The frame of @frame's caller, as its own profile sees it; NULL if it has none. */
+static inline struct kp_frame *kp_frame_caller(struct kp_frame *frame)
+{
+	return frame->flags & KP_FRAME_BOUNDARY ? NULL : kp_frame_of(frame - 1, kp_frame_index(frame));
 }
 
 static inline s64 kp_frame_not_running(const struct kp_frame *frame, enum kp_cause why)

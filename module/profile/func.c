@@ -50,6 +50,17 @@ static void link_name(struct kp_funcs *funcs, struct kp_func *func)
 	funcs->all[funcs->count++] = func;
 }
 
+struct kp_func *kp_funcs_find_name(const struct kp_funcs *funcs, const char *name,
+				   const char *module, unsigned int instance)
+{
+	struct kp_func *func = funcs->by_name ? *name_chain(funcs, name) : NULL;
+
+	while (func && (func->instance != instance || strcmp(func->name, name) ||
+			strcmp(func->module, module)))
+		func = func->next_by_name;
+	return func;
+}
+
 /* Finds the function, or adds it with no address. NULL if memory is short. */
 struct kp_func *kp_funcs_get(struct kp_funcs *funcs, const char *name, const char *module,
 			     unsigned int instance)
@@ -64,10 +75,9 @@ struct kp_func *kp_funcs_get(struct kp_funcs *funcs, const char *name, const cha
 	if (!funcs->by_name || !funcs->by_ip)
 		return NULL;
 
-	for (func = *name_chain(funcs, name); func; func = func->next_by_name)
-		if (func->instance == instance && !strcmp(func->name, name) &&
-		    !strcmp(func->module, module))
-			return func;
+	func = kp_funcs_find_name(funcs, name, module, instance);
+	if (func)
+		return func;
 
 	if (kp_grow(&funcs->all, &funcs->capacity, funcs->count + 1, sizeof(func)))
 		return NULL;
@@ -77,6 +87,7 @@ struct kp_func *kp_funcs_get(struct kp_funcs *funcs, const char *name, const cha
 	memcpy(func->name, name, name_size);
 	func->module = memcpy(func->name + name_size, module, strlen(module) + 1);
 	func->instance = instance;
+	func->index = funcs->index;
 	link_name(funcs, func);
 	return func;
 }
@@ -112,32 +123,15 @@ struct kp_func *kp_funcs_find(const struct kp_funcs *funcs, unsigned long ip)
 	return func;
 }
 
-/* Frees the functions. Clients hold pointers to scopes, so those can be kept. */
-void kp_funcs_purge(struct kp_funcs *funcs, bool keep_scopes)
+void kp_funcs_empty(struct kp_funcs *funcs)
 {
-	size_t i, count = funcs->count;
+	struct kp_func *func;
+	size_t i;
 
-	funcs->count = 0;
-	if (count) {
-		memset(funcs->by_ip, 0, HASH_BYTES);
-		memset(funcs->by_name, 0, HASH_BYTES);
-	}
-	for (i = 0; i < count; i++) {
-		struct kp_func *func = funcs->all[i];
-
-		if (!keep_scopes || !kp_func_is_region(func)) {
-			kp_free(func, func_bytes(func->name, func->module));
-			continue;
-		}
-		func->spill = NULL;
-		func->histogram = NULL;
-		func->ip = 0;
-		link_name(funcs, func);
-	}
-	if (funcs->count)
-		return;
+	kp_funcs_for_each(func, i, funcs)
+		kp_free(func, func_bytes(func->name, func->module));
 	kp_free(funcs->by_ip, HASH_BYTES);
 	kp_free(funcs->by_name, HASH_BYTES);
 	kp_free(funcs->all, funcs->capacity * sizeof(*funcs->all));
-	*funcs = (struct kp_funcs){};
+	*funcs = (struct kp_funcs){ .index = funcs->index };
 }

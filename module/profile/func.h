@@ -30,61 +30,47 @@ enum kp_level {
 };
 
 /**
- * struct kp_func - A function, or a client's named scope.
- * @ip: Its ftrace site, or 0 while its module is gone. A scope has its own
- *	address here. Leaves or changes only while the hooks are frozen.
+ * struct kp_func - A function, or a client's named region, in one profile.
+ * @ip: Its ftrace ip, or 0 while its module is gone. A region has an address of
+ *	its own here. Leaves or changes only while the hooks are frozen.
  * @next_by_ip: Its chain in &kp_funcs.by_ip.
  * @spill: Sums, reserved before it is hooked, for calls that get no node.
  * @histogram: The bins that all CPUs share. With many functions hooked, NULL
  *	until the first call.
+ * @index: That of its profile.
  * @exit: Its &enum kp_exit.
  * @level: The &enum kp_level that it begins, if it is one of those that run
  *	before the kernel's own count says that an interrupt has begun.
+ * @selected: Its calls are recorded. Changes while the hooks are frozen, as does @under.
  * @under: It is in the "under" list.
  * @spilled: @spill is not blank.
- * @hooked: It is hooked now.
- * @wanted: The rules select it. Unless it has been @refused, it gets hooked.
+ * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
  * @instance: Tells apart functions of one name in one module.
  * @id: Its index in &kp_funcs.all.
- * @users: Clients that have registered this scope.
- * @entry: Its first instruction.
- * @refused: Why it cannot be hooked, or NULL.
- * @skipped: @refused if it is @wanted, as of the last change of the hooks. For snapshots.
+ * @skipped: Why it is not hooked although the rules select it, or NULL.
  * @unseen: Why the hooks have let calls of it pass since the last reset, or NULL.
- * @backend_data: The back end's own.
- * @shown_self: The highest self time shown so far, so that noise in a signed
- *	sum never makes a published counter fall.
- * @shown_total: Likewise for total time.
  * @next_by_name: Its chain in &kp_funcs.by_name.
  * @module: Its module's name; empty for the kernel itself.
  * @name: Its name.
- *
- * The hooks read the members down to @spilled. The rest is under the lock
- * that serialises control of the recording.
  */
 struct kp_func {
 	unsigned long ip;
 	struct kp_func *next_by_ip;
 	struct kp_spill *spill;
 	struct kp_shared_histogram *histogram;
+	u8 index;
 	u8 exit;
 	u8 level;
+	bool selected;
 	bool under;
 	bool spilled;
 	bool hooked;
-	bool wanted;
 	bool partial;
 	u16 instance;
 	u32 id;
-	u32 users;
-	unsigned long entry;
-	const char *refused;
 	const char *skipped;
 	const char *unseen;
-	void *backend_data;
-	u64 shown_self;
-	u64 shown_total;
 	struct kp_func *next_by_name;
 	const char *module;
 	char name[];
@@ -97,6 +83,7 @@ struct kp_func {
  * @all: Every function, by id.
  * @count: How many there are.
  * @capacity: Room in @all.
+ * @index: That of its profile.
  */
 struct kp_funcs {
 	struct kp_func **by_ip;
@@ -104,6 +91,7 @@ struct kp_funcs {
 	struct kp_func **all;
 	size_t count;
 	size_t capacity;
+	u8 index;
 };
 
 #define kp_funcs_for_each(func, i, funcs) \
@@ -116,10 +104,12 @@ static inline bool kp_func_is_region(const struct kp_func *func)
 
 const char *kp_exit_name(enum kp_exit exit);
 
+struct kp_func *kp_funcs_find_name(const struct kp_funcs *funcs, const char *name,
+				   const char *module, unsigned int instance);
 struct kp_func *kp_funcs_get(struct kp_funcs *funcs, const char *name, const char *module,
 			     unsigned int instance);
 void kp_funcs_place(struct kp_funcs *funcs, struct kp_func *func, unsigned long ip);
 struct kp_func *kp_funcs_find(const struct kp_funcs *funcs, unsigned long ip);
-void kp_funcs_purge(struct kp_funcs *funcs, bool keep_scopes);
+void kp_funcs_empty(struct kp_funcs *funcs);
 
 #endif

@@ -1,151 +1,220 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Decides how much a recording's pools keep free, fills them, and gives that back. */
 #include <linux/bitmap.h>
-#include <linux/err.h>
 
 #include "lib/memory.h"
-#include "resource_chain.h"
+#include "refill.h"
 #include "slow.h"
 
 /* A function's row in the table, with a name of usual length, and its spill. */
-#define FUNC_BYTES	(192 + sizeof(struct kp_spill))
+#define FUNC_BYTES	(128 + sizeof(struct kp_spill))
 /* The hash tables of functions, paths and tasks, and the sums of exited tasks. */
 #define TABLE_BYTES	(SZ_1M + SZ_256K)
 
-/* How many objects of @pool should be free. */
-struct goal {
-	struct kp_pool *pool;
-	u32 spare;
+/**
+ * struct survey - A walk over the pools, which fills them or only sizes them up.
+ * @fill: Which of the two.
+ * @added: Objects added so far, or -ENOMEM.
+ * @bytes: What filling would allocate.
+ * @functions: Hooked functions, summed over the profiles so far.
+ * @profiles: How many of those have any.
+ */
+struct survey {
+	bool fill;
+	int added;
+	size_t bytes;
+	u32 functions;
+	u32 profiles;
 };
 
-#define GOALS 6
-
-static u32 online_cpus(const struct kp_profile *profile)
+static u32 online_cpus(const struct kp_core *core)
 {
-	return max_t(u32, bitmap_weight(profile->online, profile->nr_cpus), 1);
+	return max_t(u32, bitmap_weight(core->online, core->nr_cpus), 1);
 }
 
-static struct goal goal(struct kp_pool *pool, bool needed, u32 spare)
+static void note_result(struct survey *survey, int ret)
 {
-	return (struct goal){ pool, needed ? spare + kp_pool_used(pool) / 4 : 0 };
+	if (survey->added >= 0)
+		survey->added = ret < 0 ? ret : survey->added + ret;
 }
 
-/* Each pool is filled far enough ahead for a burst between two refills, and further as it is used. */
-static void set_goals(struct kp_profile *profile, const struct kp_demand *demand, size_t nr_funcs,
-		      struct goal goals[GOALS])
+static void keep_exactly(struct survey *survey, struct kp_pool *pool, u32 spare)
 {
-	u32 hooked = demand->functions, cpus = online_cpus(profile);
-	u32 new_tasks = demand->threads - min(kp_pool_used(&profile->tasks.records), demand->threads);
-	u32 uncalled = nr_funcs - min_t(size_t, kp_pool_used(&profile->tree.histograms), nr_funcs);
-	bool fed = profile->counters.eager_feeders || (hooked && profile->counters.feeders);
-
-	goals[0] = goal(&profile->tasks.records, hooked, 1024 + 2 * cpus + new_tasks);
-	goals[1] = goal(&profile->tasks.stacks, hooked, 2 * cpus + clamp(hooked / 32, 128U, 1024U));
-	goals[2] = (struct goal){ &profile->tree.histograms, hooked ? min(uncalled, 2560U) : 0 };
-	goals[3] = goal(&profile->tree.nodes, hooked, clamp(hooked * 2, 2048U, 16384U) + 4096);
-	goals[4] = goal(&profile->counters.sites, fed, hooked ? 4096 : 256);
-	goals[5] = goal(&profile->resources.entries, fed && profile->resources.chains, 65536);
+	if (survey->fill)
+		note_result(survey, kp_pool_fill(pool, spare));
+	else
+		survey->bytes += kp_pool_missing_bytes(pool, spare);
 }
 
-/* A CPU that runs out of tallies loses nothing, so many CPUs share one allowance. */
-static u32 spare_tallies(const struct kp_profile *profile, const struct kp_demand *demand)
+/* Enough for a burst between two refills, and more as the pool is used. */
+static void keep(struct survey *survey, struct kp_pool *pool, u32 spare)
 {
-	return clamp(demand->functions * 2, 128U, 128 + 8192 / online_cpus(profile));
+	keep_exactly(survey, pool, spare + kp_pool_used(pool) / 4);
 }
 
-static int give_shard(struct kp_profile *profile, struct kp_cpu *cpu)
+static int give_slow_list(struct kp_cpu *cpu, unsigned int index)
 {
-	struct kp_shard *shard = kp_shard_create(kp_cpu_nid(cpu->id), profile->limits.nodes);
+	struct kp_share *share = &cpu->shares[index];
+
+	/* Pairs with kp_slow_add(). */
+	if (!share->slow)
+		smp_store_release(&share->slow, kp_alloc_spare(sizeof(*share->slow), kp_cpu_nid(cpu->id)));
+	return share->slow ? 0 : -ENOMEM;
+}
+
+static void survey_slow_lists(struct survey *survey, struct kp_profile *profile)
+{
+	struct kp_core *core = profile->core;
+	u32 id;
+
+	for_each_set_bit(id, core->online, core->nr_cpus) {
+		struct kp_cpu *cpu = core->cpus[id];
+
+		if (survey->fill)
+			note_result(survey, give_slow_list(cpu, profile->index) ?:
+					    give_slow_list(cpu->nmi, profile->index));
+		else if (!cpu->shares[profile->index].slow)
+			survey->bytes += 2 * sizeof(struct kp_slow_list);
+	}
+}
+
+/* For @hooked functions, with @new_funcs more in its table. */
+static void survey_profile(struct survey *survey, struct kp_profile *profile, u32 hooked,
+			   size_t new_funcs)
+{
+	const struct kp_demand *demand = &profile->demand;
+	struct kp_tree *tree = &profile->tree;
+	size_t uncalled = tree->spills.count + new_funcs - kp_pool_used(&tree->histograms);
+
+	if (demand->eager_counters || (hooked && demand->counters)) {
+		keep(survey, &profile->sites.pool, hooked ? 4096 : 256);
+		if (demand->resource_counters)
+			keep(survey, &profile->resources.entries, 65536);
+	}
+	if (!hooked)
+		return;
+	survey->functions += hooked;
+	survey->profiles++;
+	keep_exactly(survey, &tree->histograms, clamp_t(ssize_t, uncalled, 0, 2560));
+	keep(survey, &tree->nodes, clamp(hooked * 2, 4096U, 20480U));
+	if (demand->slow_calls)
+		survey_slow_lists(survey, profile);
+}
+
+static int give_shard(struct kp_core *core, struct kp_cpu *cpu)
+{
+	struct kp_shard *shard = kp_shard_create(cpu->id, kp_cpu_nid(cpu->id),
+						 core->limits.nodes * 2);
 
 	if (!shard)
 		return -ENOMEM;
-	shard->next = profile->shards;
+	shard->serial = core->serial;
+	shard->next = core->shards;
 	/* Snapshots, and then the CPU's hooks, must see the shard set up. */
-	smp_store_release(&profile->shards, shard);
+	smp_store_release(&core->shards, shard);
 	/* See above. */
 	smp_store_release(&cpu->shard, shard);
 	return 0;
 }
 
-static int give_slow_list(struct kp_cpu *cpu)
+/* A CPU that runs out of tallies loses nothing, so many CPUs share one allowance. */
+static void survey_shards(struct survey *survey, struct kp_core *core)
 {
-	/* Pairs with kp_slow_add(). */
-	if (!cpu->slow)
-		smp_store_release(&cpu->slow, kp_alloc_spare(sizeof(*cpu->slow), kp_cpu_nid(cpu->id)));
-	return cpu->slow ? 0 : -ENOMEM;
+	u32 id, spare = clamp(survey->functions / 2, 128U, 128 + 8192 / online_cpus(core));
+
+	for_each_set_bit(id, core->online, core->nr_cpus) {
+		struct kp_cpu *cpu = core->cpus[id];
+
+		if (!survey->fill)
+			survey->bytes += kp_shard_missing_bytes(cpu->shard, spare);
+		else if (!cpu->shard && give_shard(core, cpu))
+			note_result(survey, -ENOMEM);
+		else
+			note_result(survey, kp_shard_fill(cpu->shard, spare));
+	}
 }
 
-static int fill_cpu(struct kp_profile *profile, struct kp_cpu *cpu, u32 tallies)
+/* After the profiles. The shards come last, as only an empty pool causes a loss. */
+static void survey_core(struct survey *survey, struct kp_core *core, u32 threads)
 {
-	if (profile->keeps_slow_calls && (give_slow_list(cpu) || give_slow_list(cpu->nmi)))
-		return -ENOMEM;
-	if (!cpu->shard && give_shard(profile, cpu))
-		return -ENOMEM;
-	return kp_shard_fill(cpu->shard, tallies);
+	u32 cpus = online_cpus(core), deep = 2 * cpus + clamp(survey->functions / 32, 128U, 1024U);
+	struct kp_tasks *tasks = &core->tasks;
+
+	if (!survey->functions)
+		return;
+	keep(survey, &tasks->states,
+	     512 + 2 * cpus + threads - min(kp_pool_used(&tasks->states), threads));
+	keep(survey, &tasks->stacks[KP_STACK_DEEP], deep);
+	/* Ghosts can outlast the profile that they were of. */
+	if (survey->profiles > 1 || core->shared_stacks)
+		keep(survey, &tasks->stacks[KP_STACK_SHARED], deep / 16);
+	if (survey->added >= 0)
+		survey_shards(survey, core);
 }
 
-/* Adds @ret, a count or an error, to @sum. An error stays. */
-static int add_result(int sum, int ret)
+static int fill(struct kp_core *core)
 {
-	return sum < 0 ? sum : ret < 0 ? ret : sum + ret;
-}
+	struct survey survey = { .fill = true };
+	struct kp_profile *profile;
+	unsigned int index;
 
-/* The pools come before the shards, as only an empty pool causes a loss. */
-static int fill(struct kp_profile *profile)
-{
-	u32 i, tallies = spare_tallies(profile, &profile->demand);
-	struct goal goals[GOALS];
-	int added = 0;
-
-	lockdep_assert_held(&profile->grow_lock);
-	set_goals(profile, &profile->demand, profile->tree.spills.count, goals);
-	for (i = 0; i < GOALS; i++)
-		added = add_result(added, kp_pool_fill(goals[i].pool, goals[i].spare));
-	if (profile->demand.functions && added >= 0)
-		for_each_set_bit(i, profile->online, profile->nr_cpus)
-			added = add_result(added, fill_cpu(profile, profile->cpus[i], tallies));
-	return added;
+	lockdep_assert_held(&core->grow_lock);
+	for (index = 0; index < KP_PROFILES; index++) {
+		profile = core->profiles[index];
+		if (profile)
+			survey_profile(&survey, profile, profile->demand.functions, 0);
+	}
+	core->shared_stacks = survey.profiles > 1 || (core->shared_stacks && survey.profiles);
+	survey_core(&survey, core, core->threads);
+	return survey.added;
 }
 
 /* Returns how many objects it added, or -ENOMEM. */
-int kp_profile_refill(struct kp_profile *profile)
+int kp_core_refill(struct kp_core *core)
 {
 	int ret;
 
-	mutex_lock(&profile->grow_lock);
-	ret = fill(profile);
-	mutex_unlock(&profile->grow_lock);
+	mutex_lock(&core->grow_lock);
+	ret = fill(core);
+	mutex_unlock(&core->grow_lock);
 	return ret;
 }
 
-static size_t missing_slow_bytes(const struct kp_profile *profile)
+/* Whether anything can take from the pools. */
+bool kp_core_needs_refills(struct kp_core *core)
 {
-	size_t bytes = 0;
-	u32 i;
+	const struct kp_profile *profile;
+	bool needed = false;
+	unsigned int index;
 
-	for_each_set_bit(i, profile->online, profile->nr_cpus)
-		bytes += profile->cpus[i]->slow ? 0 : 2 * sizeof(struct kp_slow_list);
-	return bytes;
+	mutex_lock(&core->grow_lock);
+	for (index = 0; index < KP_PROFILES; index++) {
+		profile = core->profiles[index];
+		needed |= profile && (profile->demand.functions || profile->demand.eager_counters);
+	}
+	mutex_unlock(&core->grow_lock);
+	return needed;
 }
 
-/* About what it takes to add @new_funcs functions to the table and then meet @demand. */
-size_t kp_profile_missing_bytes(struct kp_profile *profile, const struct kp_demand *demand,
-				  size_t new_funcs)
+/* About what it takes to add @new_funcs to the table, and then for kp_profile_expect(). */
+size_t kp_profile_missing_bytes(struct kp_profile *profile, u32 functions, size_t new_funcs,
+				u32 threads)
 {
-	size_t bytes = new_funcs * FUNC_BYTES;
-	struct goal goals[GOALS];
-	u32 i;
+	struct survey survey = { .bytes = new_funcs * FUNC_BYTES };
+	struct kp_core *core = profile->core;
+	struct kp_profile *other;
+	unsigned int index;
 
-	mutex_lock(&profile->grow_lock);
-	set_goals(profile, demand, profile->tree.spills.count + new_funcs, goals);
-	for (i = 0; i < GOALS; i++)
-		bytes += kp_pool_missing_bytes(goals[i].pool, goals[i].spare);
-	for_each_set_bit(i, profile->online, profile->nr_cpus)
-		bytes += kp_shard_missing_bytes(profile->cpus[i]->shard, spare_tallies(profile, demand));
-	bytes += profile->keeps_slow_calls ? missing_slow_bytes(profile) : 0;
-	bytes += profile->tree.chains ? 0 : TABLE_BYTES;
-	mutex_unlock(&profile->grow_lock);
-	return bytes;
+	mutex_lock(&core->grow_lock);
+	for (index = 0; index < KP_PROFILES; index++) {
+		other = core->profiles[index];
+		if (other && other != profile)
+			survey_profile(&survey, other, other->demand.functions, 0);
+	}
+	survey_profile(&survey, profile, functions, new_funcs);
+	survey_core(&survey, core, threads);
+	survey.bytes += profile->tree.chains ? 0 : TABLE_BYTES;
+	mutex_unlock(&core->grow_lock);
+	return survey.bytes;
 }
 
 /*
@@ -166,52 +235,60 @@ static void hand_out_histograms(struct kp_profile *profile)
 }
 
 /*
- * Fills the pools for @demand. Hooks may start once this has succeeded. After they
- * have stopped, an empty @demand lets kp_profile_tidy() give the spare memory back.
+ * Fills the pools for so many hooked @functions, on a machine with so many @threads. The
+ * profile may start once this has succeeded. After it has stopped, 0 functions let
+ * kp_core_tidy() give the spare memory back.
  */
-int kp_profile_expect(struct kp_profile *profile, const struct kp_demand *demand)
+int kp_profile_expect(struct kp_profile *profile, u32 functions, u32 threads)
 {
+	struct kp_core *core = profile->core;
 	int ret = 0;
 
-	mutex_lock(&profile->grow_lock);
-	if (demand->functions)
-		ret = kp_tasks_reserve(&profile->tasks);
+	mutex_lock(&core->grow_lock);
+	if (functions) {
+		profile->exited = profile->exited ?: kp_alloc(sizeof(*profile->exited));
+		ret = profile->exited ? kp_tasks_reserve(&core->tasks) : -ENOMEM;
+	}
 	if (!ret)
-		profile->demand = *demand;
-	if (!ret && demand->functions) {
-		ret = fill(profile);
+		profile->demand.functions = functions;
+	if (!ret && functions) {
+		core->threads = threads;
+		ret = fill(core);
 		hand_out_histograms(profile);
 	}
-	mutex_unlock(&profile->grow_lock);
+	mutex_unlock(&core->grow_lock);
 	return min(ret, 0);
 }
 
-/* Call it before a threshold is set, and with @keep false after it has been cleared. */
+/* Call it before a threshold is set, and with @keep false when it is cleared. */
 int kp_profile_keep_slow_calls(struct kp_profile *profile, bool keep, struct kp_error *err)
 {
+	struct survey sizes = {}, lists = { .fill = true };
 	int ret = 0;
-	u32 i;
 
-	mutex_lock(&profile->grow_lock);
+	mutex_lock(&profile->core->grow_lock);
 	if (keep) {
-		ret = kp_memory_check(missing_slow_bytes(profile), "the lists of slow calls", err);
-		for_each_set_bit(i, profile->online, profile->nr_cpus)
-			if (!ret && (give_slow_list(profile->cpus[i]) || give_slow_list(profile->cpus[i]->nmi)))
-				ret = kp_fail(err, -ENOMEM, "out of memory for the list of slow calls");
+		survey_slow_lists(&sizes, profile);
+		ret = kp_memory_check(sizes.bytes, "the lists of slow calls", err);
 	}
+	if (keep && !ret)
+		survey_slow_lists(&lists, profile);
+	if (lists.added < 0)
+		ret = kp_fail(err, -ENOMEM, "out of memory for the list of slow calls");
 	if (!ret)
-		profile->keeps_slow_calls = keep;
-	mutex_unlock(&profile->grow_lock);
+		profile->demand.slow_calls = keep;
+	mutex_unlock(&profile->core->grow_lock);
 	return ret;
 }
 
-static void count_feeder(struct kp_profile *profile, bool eager, int change)
+static void count_counter(struct kp_demand *demand, const struct kp_counter *counter, int change)
 {
-	profile->counters.feeders += change;
-	WRITE_ONCE(profile->counters.eager_feeders, profile->counters.eager_feeders + eager * change);
+	demand->counters += change;
+	demand->eager_counters += counter->hooked_only ? 0 : change;
+	demand->resource_counters += counter->kind == KP_COUNTER_RESOURCE ? change : 0;
 }
 
-/* With the feeder counted. */
+/* With the counter in the profile's demand. */
 static int make_room_for(struct kp_profile *profile, const struct kp_counter *counter,
 			 struct kp_error *err)
 {
@@ -220,113 +297,42 @@ static int make_room_for(struct kp_profile *profile, const struct kp_counter *co
 	if (resource && !profile->resources.chains &&
 	    kp_memory_check(KP_RESOURCES_FIRST_BYTES, counter->name, err))
 		return -ENOMEM;
-	if ((resource && kp_resources_reserve(&profile->resources)) || fill(profile) < 0)
+	if (kp_sites_reserve(&profile->sites) ||
+	    (resource && kp_resources_reserve(&profile->resources)) || fill(profile->core) < 0)
 		return kp_fail(err, -ENOMEM, "out of memory for the counter %s", counter->name);
 	return 0;
 }
 
-/*
- * Finds or adds a counter, for a client that will feed it until
- * kp_profile_put_counter(). An @eager one does so even while nothing is hooked.
- */
-struct kp_counter *kp_profile_get_counter(struct kp_profile *profile,
-					    const struct kp_counter *wanted, bool eager,
-					    struct kp_error *err)
+/* Has the updates of @counter go to @profile too. Harmless if they do already. */
+int kp_profile_feed(struct kp_profile *profile, struct kp_counter *counter, struct kp_error *err)
 {
-	struct kp_counter *counter;
+	u8 bit = kp_profile_bit(profile);
+	int ret = 0;
 
-	mutex_lock(&profile->grow_lock);
-	counter = kp_counters_get(&profile->counters, wanted->name, wanted->unit, wanted->help,
-				  wanted->kind, err);
-	if (!IS_ERR(counter)) {
-		count_feeder(profile, eager, 1);
-		if (make_room_for(profile, counter, err)) {
-			count_feeder(profile, eager, -1);
-			counter = ERR_PTR(-ENOMEM);
-		}
+	mutex_lock(&profile->core->grow_lock);
+	if (!(counter->feeds & bit)) {
+		count_counter(&profile->demand, counter, 1);
+		ret = make_room_for(profile, counter, err);
 	}
-	mutex_unlock(&profile->grow_lock);
-	return counter;
-}
-
-void kp_profile_put_counter(struct kp_profile *profile, bool eager)
-{
-	mutex_lock(&profile->grow_lock);
-	count_feeder(profile, eager, -1);
-	mutex_unlock(&profile->grow_lock);
-}
-
-/* Takes the retired shards out of the list, and returns them. */
-static struct kp_shard *unlink_retired(struct kp_profile *profile)
-{
-	struct kp_shard *shard, *retired = NULL, **link = &profile->shards;
-
-	mutex_lock(&profile->grow_lock);
-	while ((shard = *link)) {
-		if (!shard->retired) {
-			link = &shard->next;
-			continue;
-		}
-		*link = shard->next;
-		shard->next = retired;
-		retired = shard;
+	if (ret) {
+		count_counter(&profile->demand, counter, -1);
+	} else {
+		counter->listed |= bit;
+		/* An update that sees the bit must see the tables. */
+		smp_store_release(&counter->feeds, counter->feeds | bit);
 	}
-	mutex_unlock(&profile->grow_lock);
-	return retired;
+	mutex_unlock(&profile->core->grow_lock);
+	return ret;
 }
 
-/* Frees the retired shards. Unless a reset retired them, @fold saves their figures. */
-void kp_profile_free_shards(struct kp_profile *profile, bool fold)
+/* The figures stay. Harmless if @counter does not feed it. */
+void kp_profile_unfeed(struct kp_profile *profile, struct kp_counter *counter)
 {
-	struct kp_shard *next, *shard = unlink_retired(profile);
+	u8 bit = kp_profile_bit(profile);
 
-	for (; shard; shard = next) {
-		next = shard->next;
-		if (fold)
-			kp_shard_fold(shard);
-		kp_shard_destroy(shard);
-	}
-}
-
-/* A release walks the chains with no lock, so an entry that was ever in one must stay. */
-static bool was_never_live(const void *entry)
-{
-	return !((const struct kp_resource *)entry)->acquired;
-}
-
-static void trim_counters(struct kp_profile *profile)
-{
-	struct kp_resources *resources = &profile->resources;
-	struct kp_cpu *cpu;
-
-	kp_pool_trim(&profile->counters.sites, NULL);
-	if (profile->counters.feeders) {
-		kp_pool_trim(&resources->entries, was_never_live);
-		return;
-	}
-	kp_for_each_cpu(cpu, profile)
-		while (cpu->spare_resources)
-			kp_pool_put(&resources->entries, kp_chain_get_entry(cpu));
-	kp_pool_trim(&resources->entries, NULL);
-	if (!kp_pool_used(&resources->entries))
-		kp_resources_empty(resources);
-}
-
-/* Gives back the memory that no figure is in, and that nothing may need before the next fill. */
-void kp_profile_tidy(struct kp_profile *profile)
-{
-	bool stopped;
-
-	kp_profile_free_shards(profile, true);
-	mutex_lock(&profile->grow_lock);
-	stopped = !profile->demand.functions;
-	if (stopped) {
-		kp_pool_trim(&profile->tasks.records, NULL);
-		kp_pool_trim(&profile->tasks.stacks, NULL);
-		kp_pool_trim(&profile->tree.nodes, NULL);
-		kp_pool_trim(&profile->tree.histograms, NULL);
-	}
-	if (!profile->counters.feeders || (stopped && !profile->counters.eager_feeders))
-		trim_counters(profile);
-	mutex_unlock(&profile->grow_lock);
+	mutex_lock(&profile->core->grow_lock);
+	if (counter->feeds & bit)
+		count_counter(&profile->demand, counter, -1);
+	WRITE_ONCE(counter->feeds, counter->feeds & ~bit);
+	mutex_unlock(&profile->core->grow_lock);
 }

@@ -2,7 +2,7 @@
 #include <linux/errno.h>
 
 #include "lib/memory.h"
-#include "resource_chain.h"
+#include "resource.h"
 
 #define CHAIN_BYTES	(sizeof(struct kp_resource *) << KP_RESOURCE_BITS)
 #define LOCK_BYTES	(sizeof(struct kp_stripe) << KP_RESOURCE_LOCK_BITS)
@@ -34,11 +34,11 @@ void kp_resources_empty(struct kp_resources *resources)
 }
 
 /* An NMI may have interrupted the lock's holder, so it gives up. */
-static bool lock_stripe(struct kp_cpu *cpu, struct kp_stripe *stripe)
+static bool lock_stripe(struct kp_share *share, struct kp_stripe *stripe)
 {
 	int tries;
 
-	if (likely(!cpu->in_nmi)) {
+	if (likely(!share->in_nmi)) {
 		kp_lock(&stripe->lock);
 		return true;
 	}
@@ -47,28 +47,30 @@ static bool lock_stripe(struct kp_cpu *cpu, struct kp_stripe *stripe)
 			return true;
 		cpu_relax();
 	}
-	kp_lose(cpu, KP_LOST_RESOURCES);
+	kp_lose(share, KP_LOST_RESOURCES);
 	return false;
 }
 
-void kp_resource_acquire(struct kp_cpu *cpu, const struct kp_counter *counter,
-			 struct kp_site *site, unsigned long key, u64 size, u64 now)
+void kp_resource_acquire(struct kp_resources *resources, struct kp_share *share,
+			 const struct kp_counter *counter, struct kp_site *site, unsigned long key,
+			 u64 size, u64 now)
 {
-	struct kp_chain chain = kp_chain_of(&cpu->profile->resources, key);
+	struct kp_chain chain = kp_chain_of(resources, key);
 
-	if (!lock_stripe(cpu, chain.stripe))
+	if (!lock_stripe(share, chain.stripe))
 		return;
-	kp_chain_add(cpu, chain, counter, site, key, size, now);
+	kp_chain_add(share, chain, counter, site, key, size, now);
 	kp_unlock(&chain.stripe->lock);
 }
 
-void kp_resource_release(struct kp_cpu *cpu, const struct kp_counter *counter, unsigned long key)
+void kp_resource_release(struct kp_resources *resources, struct kp_share *share,
+			 const struct kp_counter *counter, unsigned long key)
 {
-	struct kp_chain chain = kp_chain_of(&cpu->profile->resources, key);
+	struct kp_chain chain = kp_chain_of(resources, key);
 
-	if (!lock_stripe(cpu, chain.stripe))
+	if (!lock_stripe(share, chain.stripe))
 		return;
-	kp_chain_remove(cpu, chain, counter, key);
+	kp_chain_remove(share, chain, counter, key);
 	kp_unlock(&chain.stripe->lock);
 }
 
@@ -76,7 +78,7 @@ void kp_resource_release(struct kp_cpu *cpu, const struct kp_counter *counter, u
  * Walks a chain with no lock. Entries are never freed, but one that is removed
  * meanwhile leads elsewhere, so the walk is bounded and then checked.
  */
-bool kp_resource_may_be_live(const struct kp_resources *resources, unsigned long key)
+bool kp_resource_may_be_live(struct kp_resources *resources, unsigned long key)
 {
 	struct kp_chain chain = kp_chain_of(resources, key);
 	/* Pairs with kp_chain_remove(), as does the barrier below. */

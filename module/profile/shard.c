@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/cache.h>
 #include <linux/log2.h>
-#include <linux/sched.h>
+#include <linux/math.h>
+#include <linux/string.h>
 
 #include "lib/memory.h"
 #include "histogram.h"
@@ -10,9 +12,11 @@
 /* Calibration times a hit at the head of a chain, so chains must stay short. */
 #define CHAINS_PER_KEY		4
 /* Enough to empty the old table before the new one is as full as that was. */
-#define CHAINS_PER_ENTRY	16
+#define CHAINS_PER_ENTRY	64
 /* A function has several paths, and mostly one block. */
 #define TALLIES_PER_BLOCK	4
+
+struct kp_keyed kp_no_key __read_mostly;
 
 static void insert(struct kp_table *table, struct kp_keyed *key)
 {
@@ -26,17 +30,23 @@ static void move_chain(struct kp_shard *shard, struct kp_keyed **chain)
 {
 	struct kp_keyed *key;
 
-	while ((key = *chain)) {
+	while ((key = *chain) != &kp_no_key) {
 		*chain = key->next;
 		insert(&shard->table, key);
 	}
 }
 
-/* Changes over to the larger table in steps, so that no hook takes long. */
-static void grow_a_step(struct kp_shard *shard)
+/*
+ * For a slow entry: changes over to a larger table in steps, so that no hook takes long.
+ * It can replace @shard->table, so renew any copy of that afterwards.
+ */
+void kp_shard_grow(struct kp_shard *shard)
 {
 	int i;
 
+	/* Pairs with grow_table(). */
+	if (likely(!smp_load_acquire(&shard->growing)))
+		return;
 	if (!shard->old_left) {
 		shard->old = shard->table;
 		shard->table = shard->larger;
@@ -78,38 +88,29 @@ u64 *kp_shard_bin(struct kp_shard *shard, struct kp_func *func, unsigned int bin
 		block = add(shard, &shard->blocks, func, first);
 		if (!block)
 			return NULL;
+		block->index = func->index;
 		/* A snapshot takes a block with a function for a whole one. */
 		smp_store_release(&block->func, func);
 	}
 	return &block->bins[bin - first];
 }
 
-struct kp_tally *kp_shard_find_tally(struct kp_shard *shard, const struct kp_node *node)
+/* Finds or adds the tally of @node under a key. A ghost's has no function, and stays blank. */
+struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, const void *parent, unsigned long ip,
+				     struct kp_node *node)
 {
-	struct kp_tally *tally = find(shard, node->parent, node->ip);
-
-	/* The function of an open call may have gone, and another taken its address. */
-	return tally && tally->node == node ? tally : NULL;
-}
-
-/* For a slow entry. It can replace @shard->table, so renew any copy of that afterwards. */
-struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, struct kp_node *node)
-{
-	struct kp_tally *tally;
+	struct kp_tally *tally = find(shard, parent, ip);
 	u64 *bins;
 
-	/* Pairs with grow_table(). */
-	if (unlikely(smp_load_acquire(&shard->growing)))
-		grow_a_step(shard);
-	tally = kp_shard_find_tally(shard, node);
 	if (tally)
 		return tally;
-	bins = kp_shard_bin(shard, node->func, 0);
-	tally = bins ? add(shard, &shard->tallies, node->parent, node->ip) : NULL;
+	bins = node->func ? kp_shard_bin(shard, node->func, 0) : NULL;
+	tally = bins || !node->func ? add(shard, &shard->tallies, parent, ip) : NULL;
 	if (!tally)
 		return NULL;
 	tally->bins = bins;
-	tally->exit = node->exit;
+	tally->cpu = shard->cpu;
+	tally->index = node->index;
 	tally->stat = KP_STAT_BLANK;
 	/* A snapshot takes a tally with a node for a whole one. */
 	smp_store_release(&tally->node, node);
@@ -120,6 +121,8 @@ static bool alloc_table(struct kp_table *table, u32 chains, int nid)
 {
 	table->chains = kp_alloc_spare(chains * sizeof(*table->chains), nid);
 	table->mask = chains - 1;
+	if (table->chains)
+		memset_p((void **)table->chains, &kp_no_key, chains);
 	return table->chains;
 }
 
@@ -130,14 +133,15 @@ static void free_table(struct kp_table *table)
 }
 
 /* With its memory on the NUMA node @nid. NULL if memory is short. */
-struct kp_shard *kp_shard_create(int nid, u32 max_nodes)
+struct kp_shard *kp_shard_create(u32 cpu, int nid, u32 max_tallies)
 {
 	struct kp_shard *shard = kp_alloc_spare(sizeof(*shard), nid);
 
 	if (!shard)
 		return NULL;
-	kp_pool_init_local(&shard->tallies, sizeof(struct kp_tally), max_nodes, nid);
-	kp_pool_init_local(&shard->blocks, sizeof(struct kp_block), 2 * max_nodes, nid);
+	shard->cpu = cpu;
+	kp_pool_init_local(&shard->tallies, sizeof(struct kp_tally), max_tallies, nid);
+	kp_pool_init_local(&shard->blocks, sizeof(struct kp_block), max_tallies, nid);
 	if (alloc_table(&shard->table, MIN_CHAINS, nid))
 		return shard;
 	kp_shard_destroy(shard);
@@ -149,7 +153,7 @@ static int grow_table(struct kp_shard *shard)
 	u32 keys = kp_pool_used(&shard->tallies) + kp_pool_used(&shard->blocks);
 	u32 chains = min_t(u32, keys * CHAINS_PER_KEY, BIT(KP_SHARD_BITS));
 
-	/* Pairs with grow_a_step(). While this is set, the tables are the CPU's alone. */
+	/* Pairs with kp_shard_grow(). While this is set, the tables are the CPU's alone. */
 	if (smp_load_acquire(&shard->growing))
 		return 0;
 	free_table(&shard->old);
@@ -157,7 +161,7 @@ static int grow_table(struct kp_shard *shard)
 		return 0;
 	if (!alloc_table(&shard->larger, roundup_pow_of_two(chains), shard->tallies.nid))
 		return -ENOMEM;
-	/* Pairs with kp_shard_take_tally(). */
+	/* Pairs with kp_shard_grow(). */
 	smp_store_release(&shard->growing, true);
 	return 0;
 }
@@ -175,7 +179,7 @@ size_t kp_shard_missing_bytes(const struct kp_shard *shard, u32 spare)
 /* A pool that has run dry is in a burst, and grows faster. */
 static int fill_pool(struct kp_pool *pool, u32 spare)
 {
-	return kp_pool_fill(pool, spare + (atomic_read(&pool->spare) ? 0 : kp_pool_used(pool) / 4));
+	return kp_pool_fill(pool, spare + (atomic_read(&pool->spare) ? 0 : kp_pool_used(pool) / 8));
 }
 
 /* Keeps @spare tallies free, with blocks to match. Returns how many it added, or -ENOMEM. */
@@ -185,25 +189,6 @@ int kp_shard_fill(struct kp_shard *shard, u32 spare)
 	int tallies = fill_pool(&shard->tallies, spare);
 
 	return grow_table(shard) || blocks < 0 || tallies < 0 ? -ENOMEM : blocks + tallies;
-}
-
-/* Adds the figures of a retired shard to the shared ones. */
-void kp_shard_fold(const struct kp_shard *shard)
-{
-	const struct kp_tally *tally;
-	const struct kp_block *block;
-	u32 i, bin;
-
-	kp_pool_for_each(tally, i, &shard->tallies) {
-		if (tally->node)
-			kp_stat_share(&tally->node->shared, &tally->stat);
-		cond_resched();
-	}
-	kp_pool_for_each(block, i, &shard->blocks)
-		for (bin = 0; bin < KP_BLOCK_BINS; bin++)
-			if (block->bins[bin])
-				atomic64_add(block->bins[bin],
-					     &block->func->histogram->bins[block->key.ip + bin]);
 }
 
 void kp_shard_destroy(struct kp_shard *shard)

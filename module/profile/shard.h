@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One CPU's own sums, for the paths that it has run.
+ * One CPU's own sums, for the paths that it has run, in all profiles.
  *
  * The call tree is whole without them: each node has sums, and each function a
  * histogram, that all CPUs share and update with atomics. A shard only makes that
@@ -20,16 +20,22 @@
 #define KP_SHARD_BITS	18
 /* A histogram is kept in blocks of so many bins. The first ends at 49 us, the second at 1 s. */
 #define KP_BLOCK_BINS	58
+#define KP_TALLY_TWINS	BIT(7)
 
 /**
  * struct kp_keyed - The start of whatever a shard's table holds.
  * @pooled: Its place in its pool.
+ * @twin: Instead, in a tally that the fast path may use: that of the call's next
+ *	frame, or NULL. A tally never goes back to its pool.
  * @next: Its hash chain.
- * @ip: For a tally, the function's address; for a block, its first bin.
- * @parent: For a tally, the caller's node; for a block, the function.
+ * @ip: For a tally, kp_tally_ip() or its node; for a block, its first bin.
+ * @parent: For a tally, the key of the frame below (see keys.h); for a block, the function.
  */
 struct kp_keyed {
-	struct kp_pooled pooled;
+	union {
+		struct kp_pooled pooled;
+		struct kp_tally *twin;
+	};
 	struct kp_keyed *next;
 	unsigned long ip;
 	const void *parent;
@@ -40,14 +46,25 @@ struct kp_keyed {
  * @key: How an entry finds it.
  * @node: Its path; NULL while it is free.
  * @bins: This CPU's first block of the function's histogram.
- * @exit: A copy of the function's &enum kp_exit.
+ * @entered: Calls that began by the fast path.
+ * @credit: From its frame to the word that its exit adds its CPU time to, in words.
+ * @cpu: The CPU's number.
+ * @index: That of its profile.
+ * @exit: The function's &enum kp_exit, with KP_TALLY_TWINS if the call has more frames
+ *	than this one; 0 if the fast path must not begin a call with it.
+ * @unserved: The profiles that count each of @entered as out of scope.
  * @stat: The sums.
  */
 struct kp_tally {
 	struct kp_keyed key;
 	struct kp_node *node;
 	u64 *bins;
+	u64 entered;
+	s16 credit;
+	u16 cpu;
+	u8 index;
 	u8 exit;
+	u8 unserved;
 	struct kp_stat stat __aligned(64);
 };
 
@@ -55,17 +72,20 @@ struct kp_tally {
  * struct kp_block - A part of one CPU's histogram of one function.
  * @key: How it is found.
  * @func: The function; NULL while it is free.
+ * @index: That of its profile.
  * @bins: Calls, by bin from @key.ip on.
  */
 struct kp_block {
 	struct kp_keyed key;
 	struct kp_func *func;
+	u8 index;
 	u64 bins[KP_BLOCK_BINS];
 } __aligned(64);
 
 /**
  * struct kp_table - A hash table of &struct kp_keyed.
- * @chains: The chains, or NULL if there is no table.
+ * @chains: The chains, or NULL if there is no table. An empty one points to a key that
+ *	matches nothing, so that the trampoline need not test for NULL.
  * @mask: Their number, less one.
  */
 struct kp_table {
@@ -81,10 +101,11 @@ struct kp_table {
  * @larger: A table that the refill thread has made ready.
  * @growing: Set by that thread once @larger is ready. Cleared by the CPU once it
  *	has taken @larger and emptied @old, which the thread then frees.
- * @retired: No CPU uses it any more. Set while the hooks are frozen.
+ * @cpu: The CPU's number.
+ * @serial: &kp_core.serial when it was made. Once that has changed it is retired.
  * @tallies: Pool of &struct kp_tally.
  * @blocks: Pool of &struct kp_block.
- * @next: The recording's next shard.
+ * @next: The next in &kp_core.shards.
  */
 struct kp_shard {
 	struct kp_table table;
@@ -92,11 +113,23 @@ struct kp_shard {
 	u32 old_left;
 	struct kp_table larger;
 	bool growing;
-	bool retired;
+	u16 cpu;
+	u64 serial;
 	struct kp_pool tallies;
 	struct kp_pool blocks;
 	struct kp_shard *next;
 };
+
+/* The trampoline finds the address after an ftrace ip's call instruction on its stack. */
+#define KP_IP_BIAS 5
+
+static __always_inline unsigned long kp_tally_ip(unsigned long ip)
+{
+	return ip + KP_IP_BIAS;
+}
+
+/* Ends every chain. */
+extern struct kp_keyed kp_no_key;
 
 static __always_inline struct kp_keyed **kp_table_chain(const struct kp_table *table,
 							const void *parent, unsigned long ip)
@@ -115,15 +148,15 @@ static __always_inline void *kp_table_find(const struct kp_table *table, const v
 }
 
 /* On the owning CPU. Each returns NULL if the shard has none to give. */
-struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, struct kp_node *node);
-struct kp_tally *kp_shard_find_tally(struct kp_shard *shard, const struct kp_node *node);
+struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, const void *parent, unsigned long ip,
+				     struct kp_node *node);
 u64 *kp_shard_bin(struct kp_shard *shard, struct kp_func *func, unsigned int bin);
+void kp_shard_grow(struct kp_shard *shard);
 
 /* These sleep, and the caller keeps them apart. */
-struct kp_shard *kp_shard_create(int nid, u32 max_nodes);
+struct kp_shard *kp_shard_create(u32 cpu, int nid, u32 max_tallies);
 size_t kp_shard_missing_bytes(const struct kp_shard *shard, u32 spare);
 int kp_shard_fill(struct kp_shard *shard, u32 spare);
-void kp_shard_fold(const struct kp_shard *shard);
 void kp_shard_destroy(struct kp_shard *shard);
 
 #endif

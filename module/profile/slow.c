@@ -14,41 +14,30 @@ static void find_shortest(struct kp_slow_list *list)
 			list->shortest = i;
 }
 
-void kp_slow_add(struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total, u64 now)
+/* With interrupts off, on the CPU of @share. */
+void kp_slow_add(struct kp_share *share, const struct kp_slow_call *call)
 {
 	/* Pairs with give_slow_list(). */
-	struct kp_slow_list *list = smp_load_acquire(&cpu->slow);
-	struct kp_slow_call *call;
-	u32 index, why;
+	struct kp_slow_list *list = smp_load_acquire(&share->slow);
+	u32 index;
 
 	/* A CPU that has just come online has none until the next refill. */
 	if (!list) {
-		kp_lose(cpu, KP_LOST_SLOW_CALLS);
+		kp_lose(share, KP_LOST_SLOW_CALLS);
 		return;
 	}
 	index = list->count;
 	if (index == KP_SLOW_CALLS) {
-		kp_lose(cpu, KP_LOST_SLOW_CALLS);
+		kp_lose(share, KP_LOST_SLOW_CALLS);
 		index = list->shortest;
-		if (wall <= list->calls[index].wall)
+		if (call->wall <= list->calls[index].wall)
 			return;
 	}
-	call = &list->calls[index];
 
 	WRITE_ONCE(list->versions[index], list->versions[index] + 1);
 	/* Both pair with kp_slow_read(). */
 	smp_wmb();
-	call->wall = wall;
-	call->total = total;
-	call->self = total - frame->children;
-	for (why = 0; why < KP_CAUSES; why++)
-		call->not_running[why] = kp_frame_not_running(frame, why);
-	call->ended = now;
-	call->node = frame->node;
-	call->func = kp_frame_func(frame);
-	call->pid = cpu->task->id.pid;
-	call->cpu = cpu->id;
-	memcpy(call->name, cpu->task->id.name, KP_NAME_SIZE);
+	list->calls[index] = *call;
 	/* See above. */
 	smp_store_release(&list->versions[index], list->versions[index] + 1);
 

@@ -3,7 +3,8 @@
 #ifndef KP_PROFILE_SLOW_H
 #define KP_PROFILE_SLOW_H
 
-#include "cpu.h"
+#include "exited.h"
+#include "share.h"
 
 #define KP_SLOW_CALLS 128
 
@@ -30,7 +31,7 @@ struct kp_slow_call {
 	struct kp_func *func;
 	pid_t pid;
 	u32 cpu;
-	char name[KP_NAME_SIZE];
+	char name[KP_COMM_SIZE];
 };
 
 /**
@@ -47,7 +48,7 @@ struct kp_slow_list {
 	struct kp_slow_call calls[KP_SLOW_CALLS];
 };
 
-void kp_slow_add(struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total, u64 now);
+void kp_slow_add(struct kp_share *share, const struct kp_slow_call *call);
 bool kp_slow_read(const struct kp_slow_list *list, u32 index, struct kp_slow_call *call);
 
 #endif

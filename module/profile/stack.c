@@ -1,85 +1,118 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/thread_info.h>
 
-#include "fast.h"
+#include "account.h"
+#include "keys.h"
 #include "profile.h"
-#include "slow.h"
 #include "stack.h"
-#include "switch.h"
 
 static bool on_task_stack(const struct kp_task *task, unsigned long slot)
 {
 	return slot - task->id.stack < THREAD_SIZE;
 }
 
-/* Excludes @cost ticks from all open calls. */
-static void add_overhead(struct kp_cpu *cpu, s64 cost, u64 now)
+/*
+ * Excludes @cost ticks from all open calls. While the CPU is halted, that time has
+ * been charged as sleep already (see settle_halt() in switch.c), so it leaves the sleep.
+ */
+static void add_overhead(struct kp_cpu *cpu, s64 cost)
 {
-	cpu->task->overhead += cost;
-	if (unlikely(cpu->halted))
-		kp_switch_settle(cpu, now);
+	struct kp_task *task = cpu->task;
+
+	task->overhead += cost;
+	if (likely(!cpu->halted))
+		return;
+	if (kp_task_in_call(task) && kp_frame_level(task->top) == KP_LEVEL_TASK)
+		kp_frame_charge(task->top, KP_CAUSE_SLEEP, -cost);
+	task->settled -= cost;
 }
 
-/* Pops the top frame, handing its time away to the one below. */
-static struct kp_frame *pop(struct kp_task *task)
+/* Gives a frame back to its profile. The outermost one hands its times to the task. */
+static void leave_part(struct kp_task *task, struct kp_frame *frame, s64 cpu_time)
+{
+	unsigned int why, index = kp_frame_index(frame);
+	struct kp_frame *caller = kp_frame_caller(frame);
+	struct kp_part *part = &task->parts[index];
+	enum kp_level level = kp_frame_level(frame);
+
+	if (caller)
+		caller->children += cpu_time;
+	else if (level == KP_LEVEL_TASK)
+		kp_stack_of(task->base)->cpu[index] += cpu_time;
+
+	task->passes[index].room++;
+	if (kp_task_depth(task, index))
+		return;
+	for (why = 0; why < KP_CAUSES; why++)
+		part->not_running[why] += kp_frame_not_running(frame, why);
+	if (level != KP_LEVEL_TASK)
+		part->not_running[kp_level_cause(level)] += cpu_time;
+}
+
+/* Pops the top frame, which had @cpu_time, and hands its time not running to the one below. */
+static void pop(struct kp_task *task, s64 cpu_time)
 {
 	struct kp_frame *frame = task->top, *below = frame - 1;
 	int why;
 
 	WRITE_ONCE(task->top, below);
-	task->markers -= !kp_frame_is_call(frame);
+	if (kp_frame_index(frame) != KP_NO_PROFILE)
+		leave_part(task, frame, cpu_time);
+	else if (kp_frame_is_call(frame))
+		task->reserved--;
+	else
+		task->markers--;
+
 	if (frame->flags & KP_FRAME_NOT_RUNNING)
 		for (why = 0; why < KP_CAUSES; why++)
 			kp_frame_charge(below, why, frame->not_running[why]);
-	return below;
-}
-
-static void credit(struct kp_frame *below, const struct kp_frame *frame, s64 cpu_time)
-{
 	if (frame->flags & KP_FRAME_BOUNDARY)
 		kp_frame_charge(below, kp_level_cause(kp_frame_level(frame)), cpu_time);
-	else
-		below->children += cpu_time;
+
+	if (likely(!task->out))
+		return;
+	/* A call that the task made on its way out ran, and is no part of its absence. */
+	if (below == task->left_top)
+		task->left += cpu_time;
+	task->left_top = min(task->left_top, below);
+	task->out = kp_task_in_call(task);
 }
 
 /*
  * Pops a frame whose end was not seen. Its callees keep their time, and the
  * rest stays with its caller.
  */
-static void drop(struct kp_cpu *cpu, struct kp_task *task, enum kp_loss why)
+static void drop(struct kp_cpu *cpu, struct kp_task *task)
 {
 	struct kp_frame *frame = task->top;
+	unsigned int index = kp_frame_index(frame);
 
-	/* kp_switch_come_back() is going to look at the frame below instead. */
-	if (task->out)
-		task->left_children += frame[-1].children;
-	credit(pop(task), frame, frame->children);
-	task->out &= kp_task_in_call(task);
-	if (!kp_frame_is_call(frame))
+	pop(task, frame->children);
+	if (index == KP_NO_PROFILE)
 		return;
-	kp_lose(cpu, why);
-	task->unwinds += why != KP_LOST_STOPPED;
+	kp_lose(&cpu->shares[index], KP_LOST_NO_EXIT);
+	task->parts[index].unwinds++;
+	task->parts[index].overhead += cpu->core->costs.call[kp_frame_exit(frame)].outer;
 }
 
-void kp_stack_abandon(struct kp_cpu *cpu, struct kp_task *task, enum kp_loss why)
+void kp_stack_drop_all(struct kp_cpu *cpu, struct kp_task *task)
 {
 	while (kp_task_in_call(task))
-		drop(cpu, task, why);
-	task->out = false;
+		drop(cpu, task);
 	task->paused = false;
 }
 
-/* A frame holds the only copy of a return address, so this needs proof. */
+/* A frame holds the only copy of a return address, so dropping one needs proof. */
 static void drop_returned(struct kp_cpu *cpu, struct kp_task *task, const struct kp_call *call)
 {
 	while (kp_task_in_call(task)) {
 		const struct kp_frame *top = task->top;
 
 		if (!kp_frame_is_call(top) && (top->context & ~call->context))
-			drop(cpu, task, KP_LOST_NO_EXIT);
+			drop(cpu, task);
 		else if (top->slot < call->floor && on_task_stack(task, top->slot) &&
 			 on_task_stack(task, call->slot))
-			drop(cpu, task, KP_LOST_NO_EXIT);
+			drop(cpu, task);
 		else
 			break;
 	}
@@ -102,22 +135,26 @@ static enum kp_level level_of(const struct kp_frame *top, const struct kp_func *
 	return raised ? KP_LEVEL_SOFTIRQ : kp_frame_level(top);
 }
 
-static bool make_room(struct kp_cpu *cpu, struct kp_task *task)
+/* Takes a frame for profile @index, or counts the call as lost. This can move the stack. */
+static bool make_room(struct kp_cpu *cpu, struct kp_task *task, unsigned int index)
 {
-	struct kp_tasks *tasks = &cpu->profile->tasks;
-	u32 depth = kp_task_depth(task);
+	struct kp_tasks *tasks = &cpu->core->tasks;
+	struct kp_part *part = &task->parts[index];
+	bool too_deep = part->granted == tasks->max_depth;
 
-	if (depth >= tasks->max_depth) {
-		task->overflows++;
-		kp_lose_call(cpu, KP_LOST_DEPTH);
+	if (likely(task->passes[index].room)) {
+		task->passes[index].room--;
+		return true;
+	}
+	if (too_deep ||
+	    (task->reserved == kp_stack_of(task->base)->capacity && !kp_task_deepen(tasks, task))) {
+		part->overflows++;
+		kp_lose_call(&cpu->shares[index], too_deep ? KP_LOST_DEPTH : KP_LOST_NO_STACK);
 		return false;
 	}
-	if (depth >= KP_SHALLOW_DEPTH && !task->deep && !kp_task_deepen(tasks, task)) {
-		task->overflows++;
-		kp_lose_call(cpu, KP_LOST_NO_STACK);
-		return false;
-	}
-	task->deepest = max(task->deepest, task->base + depth + 1);
+	task->reserved++;
+	part->granted++;
+	part->max_depth = max(part->max_depth, part->granted);
 	return true;
 }
 
@@ -127,6 +164,7 @@ static struct kp_frame *fill(struct kp_task *task, struct kp_node *node, u32 con
 	struct kp_frame *frame = task->top + 1;
 
 	frame->node = node;
+	frame->tally = NULL;
 	frame->start = kp_task_clock(task, now);
 	frame->entered = now;
 	frame->children = 0;
@@ -143,221 +181,160 @@ static void publish(struct kp_task *task, struct kp_frame *frame)
 }
 
 /* With no node to say whether this is a recursive call, ask the stack. */
-static void spill(struct kp_task *task, struct kp_frame *frame, struct kp_func *func,
-		  enum kp_level level)
+static void spill(struct kp_frame *frame, struct kp_func *func, enum kp_level level)
 {
-	const struct kp_frame *outer = frame;
+	struct kp_frame *outer = frame;
 
 	frame->func = func;
 	frame->level = level;
 	/* A reader that sees the flag must see a function. */
 	smp_wmb();
 	frame->flags |= KP_FRAME_SPILLED;
-	while (!(outer->flags & KP_FRAME_BOUNDARY) && --outer != task->base)
+	while ((outer = kp_frame_caller(outer)))
 		if (kp_frame_func(outer) == func)
 			frame->flags |= KP_FRAME_NESTED;
 }
 
-static void attach_tally(struct kp_cpu *cpu, struct kp_frame *frame)
+/* Finds who wants a call of @ip. For those that do not cover the task, it is out of scope. */
+void kp_stack_ask(struct kp_cpu *cpu, unsigned long ip, u8 covered, struct kp_wanted *wanted)
 {
-	/* Pairs with give_shard(). */
-	struct kp_shard *shard = smp_load_acquire(&cpu->shard);
-	struct kp_tally *tally = shard ? kp_shard_take_tally(shard, frame->node) : NULL;
+	unsigned int index;
 
-	/* A task on its way out could return on another CPU without being flagged as away. */
-	if (tally && cpu->owner != cpu->leaving)
-		frame->tally = tally;
-	else
-		frame->flags |= KP_FRAME_SLOW;
+	wanted->profiles = 0;
+	kp_for_each_index(index, cpu->core->running) {
+		wanted->funcs[index] = kp_selected_func(cpu->core, index, ip);
+		if (wanted->funcs[index] && (covered & BIT(index)))
+			wanted->profiles |= BIT(index);
+		else if (wanted->funcs[index])
+			cpu->shares[index].counts.skipped++;
+	}
 }
 
-/* Returns the call's frame, or NULL if it is out of scope or counted as lost. */
-struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call, u64 now)
+/*
+ * Pushes the frame of @func's profile, which is the call's first unless @flags has
+ * KP_FRAME_TWIN. False if the call is out of that profile's scope, or counted as lost.
+ */
+static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func *func,
+		 enum kp_level level, u8 flags, u64 now)
 {
-	struct kp_func *func = kp_funcs_find(&cpu->profile->funcs, call->ip);
-	struct kp_tree *tree = &cpu->profile->tree;
-	struct kp_task *task = cpu->task;
+	struct kp_tree *tree = &cpu->core->profiles[func->index]->tree;
 	struct kp_node *parent, *node = NULL;
-	struct kp_frame *frame;
-	enum kp_level level;
-	enum kp_exit exit;
-	u8 flags = 0;
+	struct kp_task *task = cpu->task;
+	struct kp_frame *caller, *frame;
+	enum kp_exit exit = call->exit ?: func->exit;
 
-	if (unlikely(!func)) {
-		kp_profile_fault(cpu->profile, "a function that was never hooked was entered");
-		kp_lose_call(cpu, KP_LOST_UNSEEN);
-		return NULL;
+	caller = flags & KP_FRAME_BOUNDARY ? NULL : kp_frame_of(task->top, func->index);
+	if (kp_is_outside(cpu->core, func->index, caller) && !func->under) {
+		cpu->shares[func->index].counts.skipped++;
+		return false;
 	}
-	drop_returned(cpu, task, call);
-
-	parent = task->top->node;
-	level = level_of(task->top, func, call->context);
-	if (level != kp_frame_level(task->top)) {
-		parent = &tree->roots[level];
-		flags = KP_FRAME_BOUNDARY;
-	}
-	if (cpu->profile->under && (flags || (task->top->flags & KP_FRAME_OUTSIDE))) {
-		if (!READ_ONCE(func->under)) {
-			cpu->counts.skipped++;
-			return NULL;
-		}
-		flags |= KP_FRAME_SLOW;
-	}
-	if (!make_room(cpu, task))
-		return NULL;
+	parent = caller ? caller->node : &tree->roots[level];
+	if (!make_room(cpu, task, func->index))
+		return false;
 
 	if (parent != &tree->roots[KP_ROOT_TRUNCATED])
 		node = kp_tree_child(tree, parent, func);
-	exit = call->exit ?: func->exit;
-	add_overhead(cpu, cpu->costs.call[exit].outer, now);
-	frame = fill(task, node ?: &tree->roots[KP_ROOT_TRUNCATED], call->context,
-		     flags | (call->exit ? KP_FRAME_SLOW : 0), now);
+	if (!(flags & KP_FRAME_TWIN))
+		add_overhead(cpu, cpu->core->costs.call[exit].outer);
+	frame = fill(task, node ?: &tree->roots[KP_ROOT_TRUNCATED], call->context, flags, now);
 	frame->slot = call->slot;
 	frame->ret = call->ret;
 	frame->exit = exit;
-	if (node)
-		attach_tally(cpu, frame);
-	else
-		spill(task, frame, func, level);
-	kp_note_stack_use(task, call->slot);
-	cpu->counts.entered++;
+	if (!node)
+		spill(frame, func, level);
+	/* On any other stack, this is more than the stack's size. */
+	task->headroom[func->index] = min(task->headroom[func->index], call->slot - task->id.stack);
+	cpu->shares[func->index].counts.entered++;
 	publish(task, frame);
-	return frame;
+	return true;
+}
+
+/* Returns the call's first frame, or NULL if it gets none. Its last is the task's top. */
+struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
+				const struct kp_wanted *wanted, u64 now)
+{
+	struct kp_task *task = cpu->task;
+	enum kp_level level;
+	unsigned int index;
+	u8 flags;
+
+	drop_returned(cpu, task, call);
+	level = level_of(task->top, wanted->funcs[__ffs(wanted->profiles)], call->context);
+	flags = level != kp_frame_level(task->top) ? KP_FRAME_BOUNDARY : 0;
+	kp_for_each_index(index, wanted->profiles)
+		if (push(cpu, call, wanted->funcs[index], level, flags, now))
+			flags = KP_FRAME_TWIN;
+	if (flags != KP_FRAME_TWIN)
+		return NULL;
+
+	/* Pairs with give_shard(). */
+	if (smp_load_acquire(&cpu->shard))
+		kp_shard_grow(cpu->shard);
+	kp_keys_attach(cpu);
+	/* A task on its way out could return on another CPU without being flagged for that. */
+	if (call->exit || cpu->owner == cpu->leaving)
+		task->top->flags |= KP_FRAME_SLOW;
+	return kp_frame_first(task->top);
 }
 
 /* A tail call shares its caller's slot and ends first, so search from the top. */
-struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool scope)
+struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool region)
 {
 	struct kp_frame *frame;
 
 	for (frame = task->top; frame != task->base; frame--) {
-		bool is_scope = kp_frame_exit(frame) == KP_EXIT_REGION;
+		bool is_region = kp_frame_exit(frame) == KP_EXIT_REGION;
 
-		if (frame->slot == slot && is_scope == scope)
+		if (frame->slot == slot && is_region == region)
 			return frame;
-		/* A scope that ends inside a call must not take that call's frame. */
-		if (scope && !is_scope)
+		/* A region that ends inside a call must not take that call's frame. */
+		if (region && !is_region)
 			break;
 	}
 	return NULL;
 }
 
-static void add_call(struct kp_stat *stat, const struct kp_frame *frame, s64 wall, s64 total,
-		     u64 now)
-{
-	int why;
-
-	stat->min_slow = min(stat->min_slow, total);
-	stat->min_wall = min(stat->min_wall, wall);
-	stat->max_wall = max(stat->max_wall, wall);
-	kp_stat_add_call(stat, total, total - frame->children);
-	if (frame->flags & KP_FRAME_NESTED)
-		return;
-	stat->total += total;
-	stat->span += now - frame->entered;
-	if (frame->flags & KP_FRAME_NOT_RUNNING)
-		for (why = 0; why < KP_CAUSES; why++)
-			stat->not_running[why] += frame->not_running[why];
-}
-
-static struct kp_spill *spill_of(struct kp_func *func)
-{
-	if (!READ_ONCE(func->spilled))
-		WRITE_ONCE(func->spilled, true);
-	return func->spill;
-}
-
-/* For a call that has no tally on this CPU. Not inlined, for the sake of the stack. */
-static noinline void add_shared_call(struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall,
-				     s64 total, u64 now)
-{
-	const struct kp_frame *caller = frame - 1;
-	struct kp_stat one = KP_STAT_BLANK;
-
-	add_call(&one, frame, wall, total, now);
-	if (!(frame->flags & KP_FRAME_SPILLED)) {
-		kp_stat_share(&frame->node->shared, &one);
-		return;
-	}
-	kp_lose(cpu, KP_LOST_PATHS);
-	kp_stat_share(&spill_of(frame->func)->shared, &one);
-	if (!(frame->flags & KP_FRAME_BOUNDARY) && kp_frame_is_call(caller))
-		atomic64_inc(caller->flags & KP_FRAME_SPILLED ?
-			     &spill_of(caller->func)->spilled_children :
-			     &caller->node->spilled_children);
-}
-
-static void add_shared_bin(struct kp_cpu *cpu, struct kp_func *func, unsigned int bin)
-{
-	struct kp_shared_histogram *histogram = kp_tree_histogram(&cpu->profile->tree, func);
-
-	if (histogram)
-		atomic64_inc(&histogram->bins[bin]);
-	else
-		kp_lose(cpu, KP_LOST_HISTOGRAM);
-}
-
-static void record(struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total, u64 now)
-{
-	unsigned int bin = kp_bin(kp_ticks_to_shown_ns(&cpu->profile->timebase, wall));
-	/* Pairs with give_shard(). */
-	struct kp_shard *shard = smp_load_acquire(&cpu->shard);
-	struct kp_tally *tally = NULL;
-	u64 *count = NULL;
-
-	cpu->task->calls++;
-	if (shard && !(frame->flags & (KP_FRAME_SPILLED | KP_FRAME_SHARED)))
-		tally = kp_shard_find_tally(shard, frame->node);
-	if (likely(tally)) {
-		add_call(&tally->stat, frame, wall, total, now);
-		count = bin < KP_BLOCK_BINS ? &tally->bins[bin] :
-					      kp_shard_bin(shard, frame->node->func, bin);
-	} else {
-		add_shared_call(cpu, frame, wall, total, now);
-	}
-	if (likely(count))
-		++*count;
-	else
-		add_shared_bin(cpu, kp_frame_func(frame), bin);
-	if (wall >= cpu->profile->slow_ticks)
-		kp_slow_add(cpu, frame, wall, total, now);
-}
-
-static void end_top_frame(struct kp_cpu *cpu, u64 now)
+/* With no exit hook, as when its task dies, a call has cost only what its entry did. */
+static void end_top_frame(struct kp_cpu *cpu, bool has_tally, bool exit_hook, u64 now)
 {
 	struct kp_task *task = cpu->task;
 	struct kp_frame *frame = task->top;
-	s64 wall, total;
-	int why;
+	s64 wall = kp_task_clock(task, now) - frame->start, total = wall;
+	unsigned int why, index = kp_frame_index(frame);
 
-	wall = kp_task_clock(task, now) - frame->start;
-	total = wall;
 	if (frame->flags & KP_FRAME_NOT_RUNNING)
 		for (why = 0; why < KP_CAUSES; why++)
 			total -= frame->not_running[why];
-	if (kp_frame_is_call(frame))
-		record(cpu, frame, wall, total, now);
-	credit(pop(task), frame, total);
+	if (index != KP_NO_PROFILE) {
+		const struct kp_cost *cost = &cpu->core->costs.call[kp_frame_exit(frame)];
+
+		kp_account_call(cpu, frame, has_tally ? frame->tally : NULL, wall, total, now);
+		task->parts[index].calls++;
+		task->parts[index].overhead += cost->outer + (exit_hook ? cost->inner : 0);
+	}
+	pop(task, total);
 }
 
-/* Ends the calls that a task has died in. No exit hook runs for them, so none costs anything. */
+/* Ends the calls that a task has died in. */
 void kp_stack_end_all(struct kp_cpu *cpu, u64 now)
 {
 	while (kp_task_in_call(cpu->task))
-		end_top_frame(cpu, now);
+		end_top_frame(cpu, kp_keys_attach(cpu), false, now);
 }
 
-/* Ends @frame. Those above it can no longer return, and are dropped. */
+/* Ends the call whose last frame is @frame. Those above it can no longer return, and are dropped. */
 void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, u64 now)
 {
+	struct kp_frame *first = kp_frame_first(frame);
 	struct kp_task *task = cpu->task;
+	bool has_tallies;
 
 	while (task->top != frame)
-		drop(cpu, task, KP_LOST_NO_EXIT);
-
-	if (kp_frame_is_call(frame))
-		add_overhead(cpu, cpu->costs.call[kp_frame_exit(frame)].inner, now);
-	end_top_frame(cpu, now);
+		drop(cpu, task);
+	add_overhead(cpu, cpu->core->costs.call[kp_frame_exit(frame)].inner);
+	has_tallies = kp_keys_attach(cpu);
+	while (task->top >= first)
+		end_top_frame(cpu, has_tallies, true, now);
 }
 
 /*
@@ -371,13 +348,13 @@ void kp_stack_mark(struct kp_cpu *cpu, enum kp_level level, u32 context, u64 now
 
 	if (!task || !kp_task_in_call(task) || kp_frame_level(task->top) == level)
 		return;
-	if (task->markers == KP_FRAMES_EXTRA - 1) {
-		kp_lose(cpu, KP_LOST_INTERRUPTS);
+	if (task->markers == KP_MAX_MARKERS) {
+		kp_lose_in_each(cpu, kp_keys_covered(task), KP_LOST_INTERRUPTS);
 		return;
 	}
-	frame = fill(task, &cpu->profile->tree.roots[level], context,
-		     KP_FRAME_MARKER | KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE, now);
+	frame = fill(task, &cpu->core->roots[level], context, KP_FRAME_MARKER | KP_FRAME_BOUNDARY, now);
 	frame->slot = ULONG_MAX;
+	kp_keys_mark(task, frame);
 	task->markers++;
 	publish(task, frame);
 }
@@ -387,44 +364,27 @@ void kp_stack_unmark(struct kp_cpu *cpu, enum kp_level level, u64 now)
 	struct kp_task *task = cpu->task;
 
 	if (task && !kp_frame_is_call(task->top) && kp_frame_level(task->top) == level)
-		kp_stack_leave(cpu, task->top, now);
+		end_top_frame(cpu, false, false, now);
 }
 
-/* Sorts the open calls into inside and outside after "under" has changed. */
-void kp_stack_rescope(struct kp_task *task, bool under)
+/* Of the profiles in @covered, those that would record only an "under" function now. */
+u8 kp_stack_outside(const struct kp_cpu *cpu, u8 covered)
 {
-	struct kp_frame *frame;
-	bool inside = false;
+	u8 outside = covered & cpu->core->under;
+	unsigned int index;
 
-	for (frame = task->base + 1; frame <= task->top; frame++) {
-		if (frame->flags & KP_FRAME_BOUNDARY)
-			inside = false;
-		if (!kp_frame_is_call(frame))
-			continue;
-		frame->flags &= ~KP_FRAME_OUTSIDE;
-		if (!under || inside)
-			continue;
-		inside = kp_frame_func(frame)->under;
-		frame->flags |= inside ? KP_FRAME_SLOW : KP_FRAME_OUTSIDE;
-	}
-}
-
-/* Whether only an "under" function would be recorded now. */
-bool kp_stack_outside(const struct kp_cpu *cpu)
-{
-	return cpu->profile->under && (!cpu->task || (cpu->task->top->flags & KP_FRAME_OUTSIDE));
+	if (cpu->task)
+		kp_for_each_index(index, outside)
+			if (!kp_is_outside(cpu->core, index, kp_frame_of(cpu->task->top, index)))
+				outside &= ~BIT(index);
+	return outside;
 }
 
 /* Whether fast.h may serve cpu->task. It stays so until the next slow event. */
 bool kp_stack_may_be_fast(const struct kp_cpu *cpu)
 {
-	if (!cpu->task || cpu->owner == cpu->leaving || kp_stack_outside(cpu))
-		return false;
 	/* Pairs with give_shard(). */
-	if (!smp_load_acquire(&cpu->shard))
-		return false;
-	/* Callees of a spilled frame must spill too, which needs the slow path. */
-	if (cpu->task->top->flags & KP_FRAME_SPILLED)
+	if (!cpu->task || cpu->owner == cpu->leaving || !smp_load_acquire(&cpu->shard))
 		return false;
 	return !cpu->halted || kp_frame_level(cpu->task->top) != KP_LEVEL_TASK;
 }

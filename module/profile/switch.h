@@ -8,16 +8,20 @@
 #ifndef KP_PROFILE_SWITCH_H
 #define KP_PROFILE_SWITCH_H
 
-#include "profile.h"
+#include "core.h"
 
+void kp_switch_arrive(struct kp_cpu *cpu, const void *key, u64 now);
+void kp_switch_catch_up(struct kp_cpu *cpu, const void *key, u64 now);
 void kp_switch_die(struct kp_cpu *cpu, u64 now);
-void kp_switch_bury(struct kp_cpu *cpu);
-void kp_switch_pause(struct kp_task *task, u64 now);
-void kp_switch_resume(struct kp_task *task, u64 now);
 void kp_switch_offline(struct kp_cpu *cpu, u64 now);
 void kp_switch_halt(struct kp_cpu *cpu, bool halted, u64 now);
-void kp_switch_settle(struct kp_cpu *cpu, u64 now);
 void kp_switch_nmi(struct kp_cpu *cpu, s64 ticks);
+void kp_switch_pause(struct kp_task *task, u64 now);
+s64 kp_switch_resume(struct kp_task *task, u64 now);
+
+/* For a task that is on no CPU. */
+void kp_switch_charge_so_far(struct kp_task *task, u64 now);
+void kp_switch_free_task(struct kp_core *core, struct kp_task *task);
 
 /* cpu->owner leaves the CPU. */
 static __always_inline void kp_switch_leave(struct kp_cpu *cpu, bool runnable, u64 now)
@@ -30,7 +34,7 @@ static __always_inline void kp_switch_leave(struct kp_cpu *cpu, bool runnable, u
 	if (!task || !kp_task_in_call(task))
 		return;
 	task->left = kp_task_clock(task, now);
-	task->left_children = task->top->children;
+	task->left_top = task->top;
 	task->woken = runnable ? now : 0;
 	task->out = true;
 }
@@ -46,37 +50,30 @@ static inline void kp_switch_wake(struct kp_task *task, u64 now)
 		WRITE_ONCE(task->woken, now);
 }
 
-/* Charges the time from when @task left a CPU until @back. */
-static __always_inline void kp_switch_come_back(struct kp_task *task, u64 back)
+/* Charges the time from when @task left a CPU until @back; from @woken on, as waiting. */
+static __always_inline void kp_switch_charge(struct kp_task *task, u64 woken, u64 back)
 {
-	struct kp_frame *top = task->top;
-	u64 woken = READ_ONCE(task->woken);
-	s64 gone, queued;
+	s64 gone = max_t(s64, kp_task_clock(task, back) - task->left, 0);
+	s64 queued = clamp_t(s64, back - woken, 0, gone);
 
-	/* Calls that it made on its way out ran, and are no part of its absence. */
-	gone = kp_task_clock(task, back) - task->left - (top->children - task->left_children);
-	gone = max_t(s64, gone, 0);
-	/* A @woken of 0 is earlier than any switch. */
-	queued = clamp_t(s64, back - woken, 0, gone);
-	kp_frame_charge(top, KP_CAUSE_WAIT, queued);
-	top->not_running[KP_CAUSE_SLEEP] += gone - queued;
-	task->out = false;
+	kp_frame_charge(task->top, KP_CAUSE_WAIT, queued);
+	task->top->not_running[KP_CAUSE_SLEEP] += gone - queued;
 }
 
 /* After kp_switch_leave(): @key is the next task, and began at cpu->switched. */
 static __always_inline struct kp_task *kp_switch_hand_over(struct kp_cpu *cpu, const void *key)
 {
-	struct kp_task *task = kp_tasks_find(&cpu->profile->tasks, key);
+	struct kp_task *task = kp_tasks_find(&cpu->core->tasks, key);
 
 	cpu->owner = key;
 	cpu->task = task;
-	if (task && task->out)
-		kp_switch_come_back(task, cpu->switched);
+	if (task && task->out) {
+		/* A @woken of 0 is earlier than any switch. */
+		kp_switch_charge(task, READ_ONCE(task->woken), cpu->switched);
+		task->out = false;
+	}
 	return task;
 }
-
-void kp_switch_arrive(struct kp_cpu *cpu, const void *key, u64 now);
-void kp_switch_catch_up(struct kp_cpu *cpu, const void *key, u64 now);
 
 /* Every slow event begins with this. */
 static inline void kp_switch_begin_event(struct kp_cpu *cpu, const void *key, u64 now)
@@ -85,15 +82,20 @@ static inline void kp_switch_begin_event(struct kp_cpu *cpu, const void *key, u6
 		kp_switch_catch_up(cpu, key, now);
 }
 
-/* It ends with this, at @now, having cost @cost that is not yet in the overhead. */
-static inline void kp_switch_end_event(struct kp_cpu *cpu, s64 cost, u64 now)
+/*
+ * It ends with this, at @now, having cost @cost that is not yet in the overhead. That
+ * leaves the task's clock, and is booked to the @profiles that the event was for.
+ */
+static inline void kp_switch_end_event(struct kp_cpu *cpu, u8 profiles, s64 cost, u64 now)
 {
 	struct kp_task *task = cpu->task;
 
 	if (cpu->owner == cpu->leaving)
 		cpu->switched = now;
-	if (task)
-		task->overhead += cost;
+	if (!task)
+		return;
+	task->overhead += cost;
+	kp_task_blame(task, profiles, cost);
 }
 
 #endif

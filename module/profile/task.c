@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/jhash.h>
 #include <linux/string.h>
 #include <linux/thread_info.h>
 
@@ -7,27 +6,30 @@
 #include "task.h"
 
 #define CHAIN_BYTES	(sizeof(struct kp_task_chain) << KP_TASK_BITS)
-#define FOLDED_BYTES	(sizeof(struct kp_folded) * (KP_FOLDED_NAMES + 1))
-#define FOLD_PROBES	16
+
+static_assert(offsetof(struct kp_task, shallow_frames) == offsetofend(struct kp_task, shallow));
+
+static u32 capacity_of(const struct kp_tasks *tasks, enum kp_stack_size size)
+{
+	return size == KP_STACK_DEEP ? tasks->max_depth :
+				       max_t(u32, tasks->max_depth, KP_SHALLOW_DEPTH) * KP_PROFILES;
+}
 
 void kp_tasks_init(struct kp_tasks *tasks, struct kp_node *root, u32 max_tasks, u32 max_depth)
 {
-	struct kp_deep_stack *stack;
+	int size;
 
 	*tasks = (struct kp_tasks){ .root = root, .max_depth = max_depth };
-	kp_pool_init(&tasks->records, ALIGN(sizeof(struct kp_task), 64), max_tasks);
-	kp_pool_init(&tasks->stacks, struct_size(stack, frames, max_depth + KP_FRAMES_EXTRA),
-		     max_tasks);
+	kp_pool_init(&tasks->states, ALIGN(sizeof(struct kp_task), 64), max_tasks);
+	for (size = 0; size < KP_STACK_SIZES; size++)
+		kp_pool_init(&tasks->stacks[size], sizeof(struct kp_stack) + sizeof(struct kp_frame) *
+			     (capacity_of(tasks, size) + KP_FRAMES_EXTRA), max_tasks);
 }
 
 int kp_tasks_reserve(struct kp_tasks *tasks)
 {
 	u32 i;
 
-	if (!tasks->folded)
-		tasks->folded = kp_alloc(FOLDED_BYTES);
-	if (!tasks->folded)
-		return -ENOMEM;
 	if (tasks->chains)
 		return 0;
 	tasks->chains = kp_alloc(CHAIN_BYTES);
@@ -40,42 +42,52 @@ int kp_tasks_reserve(struct kp_tasks *tasks)
 
 void kp_tasks_empty(struct kp_tasks *tasks)
 {
-	kp_pool_empty(&tasks->records);
-	kp_pool_empty(&tasks->stacks);
+	int size;
+
+	kp_pool_empty(&tasks->states);
+	for (size = 0; size < KP_STACK_SIZES; size++)
+		kp_pool_empty(&tasks->stacks[size]);
 	kp_free(tasks->chains, CHAIN_BYTES);
-	kp_free(tasks->folded, FOLDED_BYTES);
 	tasks->chains = NULL;
-	tasks->folded = NULL;
 }
 
-/* Returns a blank record that kp_tasks_find() will not find, or NULL. */
+/* Makes the task's figures in one profile blank. The caller deals with that profile's frames. */
+void kp_task_clear_part(struct kp_task *task, unsigned int index)
+{
+	task->passes[index].word = 0;
+	task->headroom[index] = THREAD_SIZE;
+	task->swaps[index] = 0;
+	task->parts[index] = (struct kp_part){};
+	kp_stack_of(task->base)->cpu[index] = 0;
+}
+
+/* Returns a blank state that kp_tasks_find() will not find, or NULL. */
 struct kp_task *kp_tasks_take(struct kp_tasks *tasks, const struct kp_identity *id)
 {
-	struct kp_task *task = kp_pool_get(&tasks->records);
+	struct kp_task *task = kp_pool_get(&tasks->states);
+	unsigned int index;
 
 	if (!task)
 		return NULL;
-	task->shallow[0] = (struct kp_frame){
+	task->shallow.capacity = KP_SHALLOW_DEPTH;
+	task->shallow_frames[0] = (struct kp_frame){
 		.slot = ULONG_MAX,
 		.node = tasks->root,
-		.flags = KP_FRAME_MARKER | KP_FRAME_OUTSIDE,
+		.flags = KP_FRAME_MARKER | KP_FRAME_BOUNDARY,
 	};
 	task->hash.pprev = NULL;
-	task->base = task->shallow;
+	task->base = task->shallow_frames;
 	task->top = task->base;
-	task->deepest = task->base;
-	task->deep = NULL;
 	task->overhead = 0;
-	task->calls = 0;
-	task->headroom = THREAD_SIZE;
 	task->out = false;
 	task->paused = false;
-	task->paused_off_cpu = 0;
 	task->markers = 0;
-	task->pass = 0;
-	task->overflows = 0;
-	task->unwinds = 0;
-	/* A snapshot takes a record with a key for a whole one. */
+	task->fast_epoch = 0;
+	task->reserved = 0;
+	task->keys = 0;
+	for (index = 0; index < KP_PROFILES; index++)
+		kp_task_clear_part(task, index);
+	/* A snapshot takes a state with a key for a whole one. */
 	smp_wmb();
 	task->id = *id;
 	return task;
@@ -94,21 +106,35 @@ struct kp_task *kp_tasks_add(struct kp_tasks *tasks, const struct kp_identity *i
 	return task;
 }
 
-/* Moves the frames to a stack of full depth, which the task then keeps. */
+static void put_stack(struct kp_tasks *tasks, struct kp_task *task, struct kp_stack *stack)
+{
+	if (stack != &task->shallow)
+		kp_pool_put(&tasks->stacks[stack->capacity > tasks->max_depth ? KP_STACK_SHARED :
+										KP_STACK_DEEP], stack);
+}
+
+/* Moves the frames to the next larger stack, which the task then keeps. */
 bool kp_task_deepen(struct kp_tasks *tasks, struct kp_task *task)
 {
-	struct kp_deep_stack *deep = kp_pool_get(&tasks->stacks);
+	struct kp_stack *larger, *stack = kp_stack_of(task->base);
+	int size = stack->capacity < tasks->max_depth ? KP_STACK_DEEP : KP_STACK_SHARED;
 	size_t top = task->top - task->base;
+	struct kp_frame *base;
 
-	if (!deep)
+	larger = stack->capacity < capacity_of(tasks, size) ? kp_pool_get(&tasks->stacks[size]) : NULL;
+	if (!larger)
 		return false;
-	memcpy(deep->frames, task->base, (top + 1) * sizeof(*task->base));
+	base = (struct kp_frame *)(larger + 1);
+	larger->capacity = capacity_of(tasks, size);
+	memcpy(larger->cpu, stack->cpu, sizeof(stack->cpu));
+	memcpy(base, task->base, (top + 1) * sizeof(*base));
 	/* Pairs with kp_task_frames(). */
 	smp_wmb();
-	task->deep = deep;
-	task->deepest = deep->frames + (task->deepest - task->base);
-	WRITE_ONCE(task->base, deep->frames);
-	WRITE_ONCE(task->top, deep->frames + top);
+	if (task->out)
+		task->left_top = base + (task->left_top - task->base);
+	WRITE_ONCE(task->base, base);
+	WRITE_ONCE(task->top, base + top);
+	put_stack(tasks, task, stack);
 	return true;
 }
 
@@ -116,84 +142,69 @@ bool kp_task_deepen(struct kp_tasks *tasks, struct kp_task *task)
  * For a reader on another CPU: returns the base, and in @count how many frames
  * there are with it. They may change meanwhile, but each has a valid node.
  */
-struct kp_frame *kp_task_frames(const struct kp_tasks *tasks, const struct kp_task *task,
-				u32 *count)
+struct kp_frame *kp_task_frames(const struct kp_task *task, u32 *count)
 {
 	struct kp_frame *base = READ_ONCE(task->base);
 	size_t bytes = (void *)READ_ONCE(task->top) - (void *)base;
-	size_t room = base == task->shallow ? KP_SHALLOW_DEPTH : tasks->max_depth;
 
 	/* A frame is written before the pointer that covers it. */
 	smp_rmb();
-	*count = bytes < (room + KP_FRAMES_EXTRA) * sizeof(*base) ? bytes / sizeof(*base) + 1 : 1;
+	*count = 1;
+	if (bytes <= (kp_stack_of(base)->capacity + KP_MAX_MARKERS) * sizeof(*base))
+		*count += bytes / sizeof(*base);
 	return base;
 }
 
-/* Includes what the task's open calls have gathered from calls that returned. */
-void kp_task_sum(const struct kp_tasks *tasks, const struct kp_task *task,
+/* The calibrated cost of the calls that the trampoline has counted in &union kp_pass. */
+static s64 cost_of_passes(u64 calls, u64 swaps, const struct kp_costs *costs)
+{
+	return (s64)(calls - swaps) * kp_call_cost(costs, KP_EXIT_CALL) +
+	       (s64)swaps * kp_call_cost(costs, KP_EXIT_SWAP);
+}
+
+/* Moves the trampoline's counts to the task's part, before @costs change. */
+void kp_task_settle(struct kp_task *task, unsigned int index, const struct kp_costs *costs)
+{
+	union kp_pass *pass = &task->passes[index];
+
+	task->parts[index].calls += pass->calls;
+	task->parts[index].overhead += cost_of_passes(pass->calls, task->swaps[index], costs);
+	pass->calls = 0;
+	task->swaps[index] = 0;
+}
+
+/* Its figures in profile @index, with what its open calls have gathered so far. From any CPU. */
+void kp_task_sum(const struct kp_task *task, unsigned int index, const struct kp_costs *costs,
 		 struct kp_task_sums *sums)
 {
-	u32 i, count, why;
-	const struct kp_frame *frame = kp_task_frames(tasks, task, &count);
-	size_t deepest = READ_ONCE(task->deepest) - frame;
+	union kp_pass pass = { .word = READ_ONCE(task->passes[index].word) };
+	const struct kp_part *part = &task->parts[index];
+	const struct kp_frame *frame;
+	bool in_call = false;
+	u32 count, why;
 
+	frame = kp_task_frames(task, &count);
 	*sums = (struct kp_task_sums){
-		.calls = READ_ONCE(task->calls),
-		.overhead = READ_ONCE(task->overhead) - READ_ONCE(task->paused_off_cpu),
-		.max_depth = deepest <= tasks->max_depth ? deepest : KP_SHALLOW_DEPTH,
-		.max_stack = THREAD_SIZE - READ_ONCE(task->headroom),
-		.overflows = READ_ONCE(task->overflows),
-		.unwinds = READ_ONCE(task->unwinds),
+		.calls = READ_ONCE(part->calls) + pass.calls,
+		.cpu = READ_ONCE(kp_stack_of(frame)->cpu[index]),
+		.overhead = READ_ONCE(part->overhead) +
+			    cost_of_passes(pass.calls, READ_ONCE(task->swaps[index]), costs),
+		.max_depth = READ_ONCE(part->max_depth),
+		.max_stack = THREAD_SIZE - READ_ONCE(task->headroom[index]),
+		.overflows = READ_ONCE(part->overflows),
+		.unwinds = READ_ONCE(part->unwinds),
 	};
-	for (i = 0; i < count; i++, frame++) {
-		if (kp_frame_level(frame) == KP_LEVEL_TASK)
-			sums->cpu += frame->children;
-		for (why = 0; why < KP_CAUSES; why++)
+	memcpy(sums->not_running, part->not_running, sizeof(sums->not_running));
+	for (; count--; frame++) {
+		if (kp_frame_index(frame) == index) {
+			in_call = true;
+			sums->overhead += costs->call[kp_frame_exit(frame)].outer;
+			if (kp_frame_level(frame) == KP_LEVEL_TASK)
+				sums->cpu += frame->children;
+		}
+		for (why = 0; in_call && why < KP_CAUSES; why++)
 			sums->not_running[why] += kp_frame_not_running(frame, why);
 	}
-}
-
-static void add_sums(struct kp_task_sums *to, const struct kp_task_sums *from)
-{
-	int why;
-
-	to->calls += from->calls;
-	to->cpu += from->cpu;
-	for (why = 0; why < KP_CAUSES; why++)
-		to->not_running[why] += from->not_running[why];
-	to->overhead += from->overhead;
-	to->max_depth = max(to->max_depth, from->max_depth);
-	to->max_stack = max(to->max_stack, from->max_stack);
-	to->overflows += from->overflows;
-	to->unwinds += from->unwinds;
-	to->exited++;
-}
-
-static bool fold_into(struct kp_folded *folded, const char name[KP_NAME_SIZE],
-		      const struct kp_task_sums *sums)
-{
-	bool fits;
-
-	kp_lock(&folded->lock);
-	if (!folded->sums.exited)
-		memcpy(folded->name, name, KP_NAME_SIZE);
-	fits = !strcmp(folded->name, name);
-	if (fits)
-		add_sums(&folded->sums, sums);
-	kp_unlock(&folded->lock);
-	return fits;
-}
-
-static void fold_by_name(struct kp_tasks *tasks, const char name[KP_NAME_SIZE],
-			 const struct kp_task_sums *sums)
-{
-	static const char other[KP_NAME_SIZE] = "[other]";
-	u32 i, hash = jhash(name, strlen(name), 0);
-
-	for (i = 0; i < FOLD_PROBES; i++)
-		if (fold_into(&tasks->folded[(hash + i) % KP_FOLDED_NAMES], name, sums))
-			return;
-	fold_into(&tasks->folded[KP_FOLDED_NAMES], other, sums);
 }
 
 /* After this, a new task may have its key. Harmless if it is in no chain. */
@@ -206,66 +217,9 @@ void kp_tasks_unhash(struct kp_tasks *tasks, struct kp_task *task)
 	kp_unlock(&chain->lock);
 }
 
-/* Adds the figures of a task that is gone to its name's, and frees its record. */
-void kp_tasks_fold(struct kp_tasks *tasks, struct kp_task *task)
+/* @task is in no chain, and its key is NULL. */
+void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task)
 {
-	struct kp_task_sums sums;
-
-	kp_tasks_unhash(tasks, task);
-	WRITE_ONCE(task->id.key, NULL);
-
-	kp_task_sum(tasks, task, &sums);
-	if (sums.max_depth || sums.overflows || sums.calls)
-		fold_by_name(tasks, task->id.name, &sums);
-	if (task->deep)
-		kp_pool_put(&tasks->stacks, task->deep);
-	kp_pool_put(&tasks->records, task);
-}
-
-static void clear_task(struct kp_task *task, u64 now)
-{
-	struct kp_frame *frame;
-
-	for (frame = task->base; frame <= task->top; frame++) {
-		frame->start = now;
-		frame->entered = now;
-		frame->children = 0;
-		memset(frame->not_running, 0, sizeof(frame->not_running));
-		kp_tree_keep(frame->node);
-	}
-	task->deepest = task->base + kp_task_depth(task);
-	task->overhead = 0;
-	task->calls = 0;
-	task->headroom = THREAD_SIZE;
-	task->left = now;
-	task->left_children = 0;
-	task->woken = task->woken ? now : 0;
-	task->settled = now;
-	task->pause = (struct kp_pause){ .clock = now };
-	task->paused_off_cpu = 0;
-	task->overflows = 0;
-	task->unwinds = 0;
-}
-
-/*
- * Clears the figures of the records in part @slice of @slices, so that CPUs
- * can share the work. Open calls begin anew at @now, and their paths are kept.
- * Returns how many those calls are.
- */
-u64 kp_tasks_clear(struct kp_tasks *tasks, u32 slice, u32 slices, u64 now)
-{
-	u32 each = DIV_ROUND_UP(kp_pool_count(&tasks->records), slices);
-	struct kp_task *task;
-	u32 i = slice * each;
-	u64 open = 0;
-
-	for (; (task = kp_pool_next(&tasks->records, &i)) && i < (slice + 1) * each; i++) {
-		if (!task->id.key)
-			continue;
-		clear_task(task, now);
-		open += kp_task_depth(task);
-	}
-	if (!slice && tasks->folded)
-		memset(tasks->folded, 0, FOLDED_BYTES);
-	return open;
+	put_stack(tasks, task, kp_stack_of(task->base));
+	kp_pool_put(&tasks->states, task);
 }

@@ -1,21 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A record for each task that has made a hooked call, with its frame stack. */
+/* The state of each task that has made a recorded call, with its frame stack. */
 #ifndef KP_PROFILE_TASK_H
 #define KP_PROFILE_TASK_H
 
+#include <linux/container_of.h>
 #include <linux/rculist.h>
 #include <linux/rculist_nulls.h>
 
-#include "lib/lock.h"
+#include "cost.h"
+#include "exited.h"
 #include "frame.h"
 
-#define KP_NAME_SIZE		16
-/* A stack holds its base, its calls, and markers of a softirq and a hard interrupt. */
-#define KP_FRAMES_EXTRA		3
-/* Most tasks never go deeper, and so need 1 KiB rather than 14. */
+/*
+ * Besides calls, a stack holds its base, the markers of a softirq and a hard interrupt,
+ * and a frame that the trampoline writes before it knows whether the call may have it.
+ */
+#define KP_MAX_MARKERS		2
+#define KP_FRAMES_EXTRA		(KP_MAX_MARKERS + 2)
+/* Most tasks never go deeper, and so need 1 KiB of frames rather than 14. */
 #define KP_SHALLOW_DEPTH	5
-#define KP_FOLDED_NAMES		1024
 #define KP_TASK_BITS		14
+
+/* The sizes of pooled stacks: for one profile's max_depth, and for that of all. */
+enum kp_stack_size { KP_STACK_DEEP, KP_STACK_SHARED, KP_STACK_SIZES };
 
 /**
  * struct kp_identity - Who a task is.
@@ -30,31 +37,55 @@ struct kp_identity {
 	u64 born;
 	unsigned long stack;
 	pid_t pid;
-	char name[KP_NAME_SIZE];
+	char name[KP_COMM_SIZE];
 };
 
 /**
- * struct kp_task_sums - A task's figures, in ticks, or those of several.
- * @calls: Calls that returned.
- * @cpu: CPU time of those made by the task itself.
- * @not_running: Time not running, by &enum kp_cause.
- * @overhead: The hooks' cost.
- * @max_depth: The most calls open at once.
- * @max_stack: The most bytes of kernel stack in use at a call's entry.
- * @overflows: Calls that found the frame stack full.
- * @unwinds: Frames dropped because their exit never came.
- * @exited: How many tasks that have exited these are; 0 for a live one.
+ * struct kp_stack - What lies just before the frames of a stack.
+ * @pooled: Its place in its pool, unless it is a task's shallow one.
+ * @capacity: The most frames of calls that fit.
+ * @cpu: By profile, the CPU time of the task's outermost calls. It is here so that
+ *	the fast exit finds it at a fixed distance, as it finds a caller's frame.
  */
-struct kp_task_sums {
+struct kp_stack {
+	struct kp_pooled pooled;
+	u64 capacity;
+	s64 cpu[KP_PROFILES];
+};
+
+/**
+ * union kp_pass - What the trampoline keeps for a task and a profile. Its exit adds 1
+ * to both members with one instruction.
+ * @room: How many more frames the profile may push without asking the slow path.
+ * @calls: Calls that the trampoline has ended, and that are not in &kp_part yet.
+ * @word: Both.
+ */
+union kp_pass {
+	struct {
+		u64 room:16;
+		u64 calls:48;
+	};
+	u64 word;
+};
+
+/**
+ * struct kp_part - The rest of one profile's figures of a task.
+ * @calls: See &struct kp_task_sums.
+ * @not_running: Likewise; without what its open calls still hold.
+ * @overhead: Likewise; without the open calls and those in &union kp_pass.
+ * @max_depth: See &struct kp_task_sums.
+ * @granted: Frames that the stack keeps for the profile: its open calls and its room.
+ * @overflows: See &struct kp_task_sums.
+ * @unwinds: Likewise.
+ */
+struct kp_part {
 	u64 calls;
-	s64 cpu;
 	s64 not_running[KP_CAUSES];
 	s64 overhead;
 	u32 max_depth;
-	u32 max_stack;
+	u32 granted;
 	u64 overflows;
 	u64 unwinds;
-	u64 exited;
 };
 
 /**
@@ -70,78 +101,64 @@ struct kp_pause {
 };
 
 /**
- * struct kp_task - A task's record. Only the task itself and interrupts that
+ * struct kp_task - A task's state. Only the task itself and interrupts that
  * hit it write here, with interrupts off, but for @woken.
  * @pooled: Its place in the pool.
  * @top: The innermost frame; @base if no call is open.
- * @deepest: The fast path pushes only below this, the greatest depth so far.
- * @overhead: The hooks' cost so far. The task's clock is the real one less this.
- * @calls: Calls that returned.
- * @headroom: The least kernel stack left at a call's entry.
- * @id: Who it is. @id.key is NULL while the record is free.
+ * @overhead: The cost of all hooks so far. The task's clock is the real one less this.
+ * @id: Who it is. @id.key is NULL while the state is free.
  * @hash: Its hash chain.
- * @base: The frame under all calls. Its @children and @not_running are the task's sums.
- * @deep: The pooled stack that @base is in, or NULL if it is in @shallow.
+ * @base: The frame under all calls, just after a &struct kp_stack.
+ * @want: While the gate is open to it, which functions it needs to hear of: see
+ *	&kp_gate.want.
  * @out: It is off the CPU with calls open.
  * @paused: It is working for the profiler with calls open.
  * @markers: Markers on the stack.
- * @pass: For the hooks, to note that it may take the fast path; 0 at first.
- * @left: When it left the CPU, on its own clock.
- * @left_children: The top frame's @children at that time.
+ * @fast_epoch: The gate's epoch when it was last allowed the fast path, or 0.
+ * @reserved: Frames that are granted to some profile, or taken by ghosts.
+ * @keys: What the frames' keys were made for: see kp_keys_check().
+ * @left: While it is @out, when it left the CPU, on its own clock.
+ * @left_top: @top at that time.
  * @woken: Since when it has been runnable, on the real clock, or 0.
  * @settled: While it is a halted idle task: up to when, on its own clock, that
  *	has been charged.
  * @pause: While it is @paused, how things stood before.
- * @paused_off_cpu: The part of @overhead that it spent off the CPU, and so cost nothing.
- * @overflows: See &struct kp_task_sums.
- * @unwinds: See &struct kp_task_sums.
+ * @passes: By profile, see &union kp_pass.
+ * @headroom: By profile, the least kernel stack left at a call's entry.
+ * @swaps: By profile, those calls in @passes that had the "swap" exit.
+ * @parts: By profile, the rest.
  * @shallow: Its first stack.
+ * @shallow_frames: That stack's frames.
  */
 struct kp_task {
 	struct kp_pooled pooled;
 	struct kp_frame *top;
-	struct kp_frame *deepest;
 	u64 overhead;
-	u64 calls;
-	unsigned long headroom;
 	struct kp_identity id;
 	struct hlist_nulls_node hash;
 	struct kp_frame *base;
-	struct kp_deep_stack *deep;
+	u16 want;
 	bool out;
 	bool paused;
 	u8 markers;
-	u32 pass;
+	u32 fast_epoch;
+	u32 reserved;
+	u64 keys;
 	u64 left;
-	s64 left_children;
+	struct kp_frame *left_top;
 	u64 woken;
 	u64 settled;
 	struct kp_pause pause;
-	s64 paused_off_cpu;
-	u64 overflows;
-	u64 unwinds;
-	struct kp_frame shallow[KP_SHALLOW_DEPTH + KP_FRAMES_EXTRA];
-};
-
-struct kp_deep_stack {
-	struct kp_pooled pooled;
-	struct kp_frame frames[];
-};
-
-/**
- * struct kp_folded - The sums of all exited tasks of one name.
- * @lock: Guards the rest against other writers.
- * @name: Their name.
- * @sums: Their sums. The entry is free while @sums.exited is 0.
- */
-struct kp_folded {
-	struct kp_lock lock;
-	char name[KP_NAME_SIZE];
-	struct kp_task_sums sums;
+	union kp_pass passes[KP_PROFILES];
+	unsigned long headroom[KP_PROFILES];
+	u64 swaps[KP_PROFILES];
+	struct kp_part parts[KP_PROFILES];
+	struct kp_stack shallow;
+	struct kp_frame shallow_frames[KP_SHALLOW_DEPTH + KP_FRAMES_EXTRA];
 };
 
 /*
- * A record can be freed and reused in another chain under a reader's feet. Each
+ * A state can be freed and reused in another chain under a reader's feet. Each
  * chain ends in its own number, so such a reader notices and starts again.
  */
 struct kp_task_chain {
@@ -150,36 +167,49 @@ struct kp_task_chain {
 };
 
 /**
- * struct kp_tasks - The records of one recording.
- * @chains: Records by key. Look-ups take no lock.
- * @folded: KP_FOLDED_NAMES entries by name, and one more for all other names.
- * @records: Pool of &struct kp_task.
- * @stacks: Pool of &struct kp_deep_stack.
- * @root: The path of every base frame.
- * @max_depth: The most calls that one task can have open.
+ * struct kp_tasks - The states of all tasks.
+ * @chains: States by key. Look-ups take no lock.
+ * @states: Pool of &struct kp_task.
+ * @stacks: Pools of stacks, by &enum kp_stack_size.
+ * @root: The node of every base frame.
+ * @max_depth: The most calls that one task can have open in one profile.
  */
 struct kp_tasks {
 	struct kp_task_chain *chains;
-	struct kp_folded *folded;
-	struct kp_pool records;
-	struct kp_pool stacks;
+	struct kp_pool states;
+	struct kp_pool stacks[KP_STACK_SIZES];
 	struct kp_node *root;
 	u32 max_depth;
 };
+
+static inline struct kp_stack *kp_stack_of(const struct kp_frame *base)
+{
+	return (struct kp_stack *)base - 1;
+}
 
 static inline bool kp_task_in_call(const struct kp_task *task)
 {
 	return task->top != task->base;
 }
 
-static inline u32 kp_task_depth(const struct kp_task *task)
+/* How many calls it has open in the profile @index. */
+static inline u32 kp_task_depth(const struct kp_task *task, unsigned int index)
 {
-	return task->top - task->base - task->markers;
+	return task->parts[index].granted - task->passes[index].room;
 }
 
 static inline u64 kp_task_clock(const struct kp_task *task, u64 now)
 {
 	return now - task->overhead;
+}
+
+/* Books @ticks, which its clock has been held back by, as overhead of the @profiles. */
+static __always_inline void kp_task_blame(struct kp_task *task, u8 profiles, s64 ticks)
+{
+	unsigned int index;
+
+	kp_for_each_index(index, profiles)
+		task->parts[index].overhead += ticks;
 }
 
 static __always_inline u32 kp_task_hash(const void *key)
@@ -210,20 +240,20 @@ void kp_tasks_empty(struct kp_tasks *tasks);
 /* Safe in any context. */
 struct kp_task *kp_tasks_take(struct kp_tasks *tasks, const struct kp_identity *id);
 bool kp_task_deepen(struct kp_tasks *tasks, struct kp_task *task);
-struct kp_frame *kp_task_frames(const struct kp_tasks *tasks, const struct kp_task *task,
-				u32 *count);
-void kp_task_sum(const struct kp_tasks *tasks, const struct kp_task *task,
+struct kp_frame *kp_task_frames(const struct kp_task *task, u32 *count);
+void kp_task_sum(const struct kp_task *task, unsigned int index, const struct kp_costs *costs,
 		 struct kp_task_sums *sums);
 
 /* With interrupts off, and not in an NMI. */
 struct kp_task *kp_tasks_add(struct kp_tasks *tasks, const struct kp_identity *id);
 void kp_tasks_unhash(struct kp_tasks *tasks, struct kp_task *task);
-void kp_tasks_fold(struct kp_tasks *tasks, struct kp_task *task);
+void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task);
 
 /* Only while no hook runs. */
-u64 kp_tasks_clear(struct kp_tasks *tasks, u32 slice, u32 slices, u64 now);
+void kp_task_settle(struct kp_task *task, unsigned int index, const struct kp_costs *costs);
+void kp_task_clear_part(struct kp_task *task, unsigned int index);
 
-/* Visits free records too: their id.key is NULL. */
-#define kp_tasks_for_each(task, i, tasks) kp_pool_for_each(task, i, &(tasks)->records)
+/* Visits free states too: their id.key is NULL. */
+#define kp_tasks_for_each(task, i, tasks) kp_pool_for_each(task, i, &(tasks)->states)
 
 #endif

@@ -17,13 +17,14 @@ static struct kp_node **chain_of(struct kp_tree *tree, const struct kp_node *par
 	return &tree->chains[hash_32(ip + (unsigned long)parent * 8, KP_TREE_BITS)];
 }
 
-void kp_tree_init(struct kp_tree *tree, u32 max_nodes)
+void kp_tree_init(struct kp_tree *tree, unsigned int index, u32 max_nodes)
 {
 	int level;
 
 	memset(tree, 0, sizeof(*tree));
 	for (level = 0; level < KP_LEVELS; level++)
-		tree->roots[level].level = level;
+		tree->roots[level] = (struct kp_node){ .level = level, .index = index };
+	tree->roots[KP_ROOT_TRUNCATED].index = index;
 	kp_pool_init(&tree->nodes, sizeof(struct kp_node), max_nodes);
 	kp_pool_init(&tree->histograms, sizeof(struct kp_shared_histogram), MAX_FUNCTIONS);
 	kp_pool_init(&tree->spills, sizeof(struct kp_spill), MAX_FUNCTIONS);
@@ -96,6 +97,7 @@ static struct kp_node *make_node(struct kp_tree *tree, struct kp_node *parent,
 	node->func = func;
 	node->exit = func->exit;
 	node->level = parent->level;
+	node->index = parent->index;
 	node->recursive = ancestor;
 	clear_node(node);
 	return node;

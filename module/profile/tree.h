@@ -10,6 +10,7 @@
 #include "lib/pool.h"
 #include "func.h"
 #include "histogram.h"
+#include "set.h"
 #include "stat.h"
 
 #define KP_TREE_BITS		16
@@ -26,6 +27,7 @@
  * @func: Its function; NULL for a root.
  * @exit: A copy of the function's.
  * @level: The &enum kp_level of its root.
+ * @index: That of its profile.
  * @recursive: @func is among its ancestors, so it adds nothing to that
  *	function's inclusive times.
  * @linked: It is in the tree.
@@ -41,6 +43,7 @@ struct kp_node {
 	struct kp_func *func;
 	u8 exit;
 	u8 level;
+	u8 index;
 	bool recursive;
 	bool linked;
 	bool keep;
@@ -87,7 +90,7 @@ struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, stru
 struct kp_shared_histogram *kp_tree_histogram(struct kp_tree *tree, struct kp_func *func);
 
 /* These sleep, and the caller keeps them apart. */
-void kp_tree_init(struct kp_tree *tree, u32 max_nodes);
+void kp_tree_init(struct kp_tree *tree, unsigned int index, u32 max_nodes);
 int kp_tree_reserve(struct kp_tree *tree, struct kp_func *func);
 void kp_tree_empty(struct kp_tree *tree);
 

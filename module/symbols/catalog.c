@@ -4,10 +4,11 @@
 #include <linux/kallsyms.h>
 #include <linux/sort.h>
 
-#include "instance/modules.h"
+#include "engine/calibration_funcs.h"
 #include "kcompat/ftrace_ips.h"
 #include "lib/memory.h"
 #include "catalog.h"
+#include "loaded.h"
 
 #define CHAIN_BITS	15
 #define CHAIN_BYTES	(sizeof(struct hlist_head) << CHAIN_BITS)
@@ -183,7 +184,7 @@ static int add_sites(struct kp_catalog *catalog, bool all, struct kp_error *err)
 	struct scan *scan;
 	int ret;
 
-	ret = kp_ftrace_ips_list(&sites, err);
+	ret = kp_ftrace_ips_list(&sites, (unsigned long)kp_calibration_plain, err);
 	if (ret)
 		return ret;
 	scan = kp_alloc(sizeof(*scan));
@@ -197,22 +198,26 @@ static int add_sites(struct kp_catalog *catalog, bool all, struct kp_error *err)
 }
 
 /* Drops the entries that @goes picks. */
-static void drop_entries(struct kp_catalog *catalog,
+/* Returns whether any of them was hooked. */
+static bool drop_entries(struct kp_catalog *catalog,
 			 bool (*goes)(const struct kp_entry *entry, const struct module *mod),
 			 const struct module *mod)
 {
 	struct kp_entry *entry;
 	size_t i, kept = 0;
+	bool hooked = false;
 
 	kp_catalog_for_each(entry, i, catalog) {
 		if (!goes(entry, mod)) {
 			catalog->entries[kept++] = entry;
 			continue;
 		}
+		hooked |= entry->hooked;
 		hlist_del(&entry->hash);
 		kp_free(entry, entry_bytes(entry->name));
 	}
 	catalog->count = kept;
+	return hooked;
 }
 
 static bool is_unlisted(const struct kp_entry *entry, const struct module *unused)
@@ -260,20 +265,22 @@ int kp_catalog_complete(struct kp_catalog *catalog, struct kp_error *err)
 	return 0;
 }
 
-void kp_catalog_remove(struct kp_catalog *catalog, struct module *mod, bool init_only)
+bool kp_catalog_remove(struct kp_catalog *catalog, struct module *mod, bool init_only)
 {
 	struct kp_unit *unit, *next;
+	bool hooked = false;
 
 	list_for_each_entry_safe(unit, next, &catalog->units, list) {
 		if (unit->mod != mod)
 			continue;
 		if (!unit->unlisted)
-			drop_entries(catalog, init_only ? is_init_of : is_of, mod);
+			hooked |= drop_entries(catalog, init_only ? is_init_of : is_of, mod);
 		if (!init_only) {
 			list_del(&unit->list);
 			kp_free(unit, sizeof(*unit));
 		}
 	}
+	return hooked;
 }
 
 static struct kp_catalog *create_empty(void)

@@ -2,7 +2,7 @@
 /*
  * Every function that ftrace could hook, by name. It takes megabytes, so it
  * exists only while something is hooked or rules are being written. All of it is
- * under the session's lock, which also keeps its modules from going away.
+ * under &kp_control.lock, which also keeps its modules from going away.
  */
 #ifndef KP_SYMBOLS_CATALOG_H
 #define KP_SYMBOLS_CATALOG_H
@@ -34,10 +34,12 @@ struct kp_unit {
  * @hash: Its chain, by its name up to the first dot.
  * @ip: Its ftrace site.
  * @unit: Where it is.
- * @func: Its row in the function table, once it has been selected.
  * @instance: See &struct kp_func.
  * @offset: Of @ip in the function.
- * @lists: A bit for each rule list that selects it.
+ * @lists: A bit for each rule list that selects it, of the instance that last asked.
+ * @wanted_by: The profiles that want it hooked.
+ * @hooked: The back end has been given it.
+ * @refused: The back end could not hook it.
  * @twin: Another function in @unit has the same name.
  * @register_args: BTF proves that it takes no argument on the stack.
  * @name: Its name.
@@ -46,10 +48,12 @@ struct kp_entry {
 	struct hlist_node hash;
 	unsigned long ip;
 	struct kp_unit *unit;
-	struct kp_func *func;
 	u16 instance;
 	u8 offset;
 	u8 lists;
+	u8 wanted_by;
+	bool hooked;
+	bool refused;
 	bool twin;
 	bool register_args;
 	char name[];
@@ -82,7 +86,8 @@ void kp_catalog_destroy(struct kp_catalog *catalog);
 struct kp_catalog *kp_catalog_of_symbols(struct module *mod);
 int kp_catalog_add_module(struct kp_catalog *catalog, struct module *mod);
 int kp_catalog_complete(struct kp_catalog *catalog, struct kp_error *err);
-void kp_catalog_remove(struct kp_catalog *catalog, struct module *mod, bool init_only);
+/* Returns whether a function that was hooked has gone. */
+bool kp_catalog_remove(struct kp_catalog *catalog, struct module *mod, bool init_only);
 struct hlist_head *kp_catalog_chain(const struct kp_catalog *catalog, const char *name);
 
 #endif

@@ -2,7 +2,7 @@
 #include <linux/err.h>
 #include <linux/string.h>
 
-#include "instance/modules.h"
+#include "loaded.h"
 #include "kcompat/compat.h"
 #include "btf.h"
 #include "select.h"

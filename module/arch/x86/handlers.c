@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Where the trampoline sends the calls that it cannot serve itself. */
 #include "engine/call.h"
-#include "engine/engine.h"
+#include "engine/state.h"
 #include "kcompat/compat.h"
 #include "trampoline.h"
 
@@ -28,7 +28,7 @@ asmlinkage unsigned long kp_x86_exit(unsigned long slot)
 	unsigned long ret = (unsigned long)kp_lost_return;
 
 	if (!kp_call_exit(slot, false, &ret))
-		kp_profile_fault(kp_engine.profile, "a call returned that had no frame");
+		kp_core_fault(kp_engine.core, "a call returned that had no frame");
 	return ret;
 }
 

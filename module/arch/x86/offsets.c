@@ -3,32 +3,36 @@
 #include <linux/kbuild.h>
 
 #include "engine/gate.h"
+#include "engine/ips.h"
 #include "kcompat/compat.h"
 
 static void __used offsets(void)
 {
 	OFFSET(GATE_OPEN, kp_gate, open);
-	OFFSET(GATE_CPU, kp_gate, cpu);
 	OFFSET(GATE_SKIPPED, kp_gate, skipped);
+	OFFSET(GATE_WANT, kp_gate, want);
 	OFFSET(GATE_SKIP, kp_gate, skip);
 	OFFSET(GATE_TASK, kp_gate, copy.task);
 	OFFSET(GATE_CHAINS, kp_gate, copy.chains);
 	OFFSET(GATE_CHAIN_MASK, kp_gate, copy.chain_mask);
-	OFFSET(GATE_FAST_LIMIT, kp_gate, copy.fast_limit);
 	OFFSET(GATE_TO_NS, kp_gate, copy.to_ns);
 	OFFSET(GATE_CALL_INNER, kp_gate, copy.call.inner);
 	OFFSET(GATE_CALL_OUTER, kp_gate, copy.call.outer);
 	OFFSET(GATE_SWAP_INNER, kp_gate, copy.swap.inner);
 	OFFSET(GATE_SWAP_OUTER, kp_gate, copy.swap.outer);
+	OFFSET(GATE_TWIN_INNER, kp_gate, copy.twin.inner);
+	OFFSET(GATE_TWIN_OUTER, kp_gate, copy.twin.outer);
+	OFFSET(GATE_PASSED, kp_gate, copy.passed);
 	OFFSET(GATE_SOFTIRQS, kp_gate, copy.softirqs);
-
-	OFFSET(CPU_ENTERED, kp_cpu, counts.entered);
+	OFFSET(GATE_FAST_LIMITS, kp_gate, copy.fast_limits);
+	OFFSET(GATE_LEAST_LIMIT, kp_gate, copy.fast_limits[KP_PROFILES]);
 
 	OFFSET(TASK_TOP, kp_task, top);
-	OFFSET(TASK_DEEPEST, kp_task, deepest);
 	OFFSET(TASK_OVERHEAD, kp_task, overhead);
-	OFFSET(TASK_CALLS, kp_task, calls);
+	OFFSET(TASK_WANT, kp_task, want);
+	OFFSET(TASK_PASSES, kp_task, passes);
 	OFFSET(TASK_HEADROOM, kp_task, headroom);
+	OFFSET(TASK_SWAPS, kp_task, swaps);
 	OFFSET(TASK_STACK, kp_task, id.stack);
 
 	OFFSET(FRAME_SLOT, kp_frame, slot);
@@ -41,13 +45,16 @@ static void __used offsets(void)
 	OFFSET(FRAME_CONTEXT, kp_frame, context);
 	OFFSET(FRAME_FLAGS, kp_frame, flags);
 
+	OFFSET(TALLY_TWIN, kp_tally, key.twin);
 	OFFSET(TALLY_NEXT, kp_tally, key.next);
 	OFFSET(TALLY_IP, kp_tally, key.ip);
 	OFFSET(TALLY_PARENT, kp_tally, key.parent);
 	OFFSET(TALLY_NODE, kp_tally, node);
 	OFFSET(TALLY_BINS, kp_tally, bins);
+	OFFSET(TALLY_ENTERED, kp_tally, entered);
+	OFFSET(TALLY_CREDIT, kp_tally, credit);
+	OFFSET(TALLY_INDEX, kp_tally, index);
 	OFFSET(TALLY_EXIT, kp_tally, exit);
-
 	OFFSET(STAT_CALLS, kp_tally, stat.calls);
 	OFFSET(STAT_TOTAL, kp_tally, stat.total);
 	OFFSET(STAT_SELF, kp_tally, stat.self);
@@ -57,9 +64,19 @@ static void __used offsets(void)
 	OFFSET(STAT_MIN_SELF, kp_tally, stat.min_self);
 	OFFSET(STAT_MAX_SELF, kp_tally, stat.max_self);
 
+	OFFSET(IPS_MASK, kp_ips, mask);
+	OFFSET(IPS_TAG, kp_ips, slots[0].tag);
+	OFFSET(IPS_PROFILES, kp_ips, slots[0].profiles);
+
 	DEFINE(FRAME_BYTES, sizeof(struct kp_frame));
 	OFFSET(CLOCK_TSC_OFFSET, kp_clock, tsc_offset);
 	DEFINE(ASM_EXIT_CALL, KP_EXIT_CALL);
+	DEFINE(ASM_EXIT_SWAP, KP_EXIT_SWAP);
+	DEFINE(ASM_TALLY_TWINS, KP_TALLY_TWINS);
+	DEFINE(ASM_FRAME_TWIN, KP_FRAME_TWIN);
+	DEFINE(ASM_SKIP_ALL, KP_SKIP_ALL);
+	DEFINE(ASM_IP_BIAS, KP_IP_BIAS);
+	DEFINE(ASM_IPS_BITS, KP_IPS_BITS);
 	DEFINE(ASM_SHARD_BITS, KP_SHARD_BITS);
 	DEFINE(ASM_GOLDEN_RATIO, GOLDEN_RATIO_32);
 	DEFINE(ASM_TIMEBASE_SHIFT, KP_TIMEBASE_SHIFT);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Hooked functions call kp_trampoline from their ftrace site.
+ * Hooked functions call kp_trampoline from their ftrace ip.
  *
  * The common entry and exit are those of profile/fast.h, step for step, with the
  * registers that are free at a function's entry and return. Whatever they cannot
@@ -17,17 +17,21 @@
 #include <asm/unwind_hints.h>
 
 #include "kcompat/compat.h"
-#include "engine/gate.h"
 #include "offsets.h"
 
 #ifdef KP_HAVE_FAST_BACKEND
 
-#define SITE_BYTES	5
 #define GATE(member)	PER_CPU_VAR(kp_gate + GATE_##member)
+/* Added to a &union kp_pass: one more call, and one more frame's room. */
+#define ONE_PASS	0x10001
 /* A member of the frame above the one at %r10. */
 #define NEW(member)	FRAME_BYTES + FRAME_##member(%r10)
 /* What LINK_FRAME puts between the function's body and its return slot. */
-#define LINK_BYTES	(8 * KP_FRAME_POINTERS)
+#if KP_FRAME_POINTERS
+#define LINK_BYTES	8
+#else
+#define LINK_BYTES	0
+#endif
 /* During an entry, above the saved %rdx and flags. */
 #define BODY		16(%rsp)
 #define RETURN_SLOT	24 + LINK_BYTES(%rsp)
@@ -71,15 +75,57 @@
 .Lstay_off\@:
 .endm
 
-/* The rest of an entry, with the tally at %rax and the old top frame at %r10. */
+/*
+ * Finds the function whose body is at \body(%rsp) in the table of ips, and leaves the profiles
+ * that want it in %eax. LOOK_UP_IP_RARE says where to go if it is not there.
+ * Clobbers %r10 and %r11.
+ */
+.macro LOOK_UP_IP name:req body:req
+	movl	\body(%rsp), %r11d
+	imull	$ASM_GOLDEN_RATIO, %r11d, %eax
+	shrl	$(32 - ASM_IPS_BITS - 3), %eax
+	movq	kp_ips(%rip), %r10
+.L\name\()_probe:
+	andl	IPS_MASK(%r10), %eax
+	cmpl	IPS_TAG(%r10, %rax), %r11d
+	jne	.L\name\()_other_ip
+	movzwl	IPS_PROFILES(%r10, %rax), %eax
+.endm
+
+.macro LOOK_UP_IP_RARE name:req unknown:req
+.L\name\()_other_ip:
+	cmpl	$0, IPS_TAG(%r10, %rax)
+	je	\unknown
+	addl	$8, %eax
+	jmp	.L\name\()_probe
+.endm
+
+/* After LOOK_UP_IP. One instruction counts, so this is safe with preemption on. */
+.macro COUNT_TURNED_AWAY
+	movzbl	%al, %eax
+	movq	kp_turned_away(%rip), %r10
+	incq	KP_ASM_THIS_CPU (%r10, %rax, 8)
+.endm
+
+/*
+ * Pushes the frame of the tally at %rax on the one at %r10, unless that would be a new
+ * depth or a new use of the kernel stack for its profile. Leaves the task in %r11.
+ */
 .macro PUSH_FRAME kind:req
 	movq	%rax, NEW(TALLY)
+	movzbl	TALLY_INDEX(%rax), %edx
+	movq	GATE(TASK), %r11
+	leaq	RETURN_SLOT, %rax
+	subq	TASK_STACK(%r11), %rax
+	cmpq	TASK_HEADROOM(%r11, %rdx, 8), %rax
+	jb	.Lunusual
+	decw	TASK_PASSES(%r11, %rdx, 8)
+	js	.Lno_room
+	movq	NEW(TALLY), %rax
+	incq	TALLY_ENTERED(%rax)
 	movq	TALLY_NODE(%rax), %rax
 	movq	%rax, NEW(NODE)
 	movq	$0, NEW(CHILDREN)
-	movq	GATE(CPU), %rdx
-	incq	CPU_ENTERED(%rdx)
-	movq	GATE(TASK), %r11
 	READ_CLOCK
 	movq	%rax, NEW(ENTERED)
 	movq	PER_CPU_VAR(kp_gate + \kind), %rdx
@@ -88,67 +134,80 @@
 	subq	%rdx, %rax
 	movq	%rax, NEW(START)
 	addq	$FRAME_BYTES, TASK_TOP(%r11)
-	decq	GATE(OPEN)
-	popq	%rdx
-	popq	%rax					/* flags */
 .endm
 
-/* Lowers or raises one of the sums of the tally at %rsi. That is rare, and done out of line. */
+.macro COPY_UP member:req
+	movq	FRAME_\member(%r10), %rax
+	movq	%rax, FRAME_BYTES + FRAME_\member(%r10)
+.endm
+
+/* After PUSH_FRAME: pushes the frames of the call's other profiles, which have room. */
+.macro PUSH_TWINS
+.Ltwin\@:
+	addq	$FRAME_BYTES, %r10
+	movq	FRAME_TALLY(%r10), %rax
+	movq	TALLY_TWIN(%rax), %rax
+	testq	%rax, %rax
+	jz	.Lno_more\@
+	movq	%rax, NEW(TALLY)
+	incq	TALLY_ENTERED(%rax)
+	movzbl	TALLY_INDEX(%rax), %edx
+	decw	TASK_PASSES(%r11, %rdx, 8)
+	movq	TALLY_NODE(%rax), %rax
+	movq	%rax, NEW(NODE)
+	COPY_UP	SLOT
+	COPY_UP	RET
+	COPY_UP	START
+	COPY_UP	ENTERED
+	COPY_UP	CONTEXT
+	movb	$ASM_FRAME_TWIN, NEW(FLAGS)
+	movq	$0, NEW(CHILDREN)
+	movq	GATE(TWIN_INNER), %rax
+	addq	%rax, TASK_OVERHEAD(%r11)
+	addq	$FRAME_BYTES, TASK_TOP(%r11)
+	jmp	.Ltwin\@
+.Lno_more\@:
+.endm
+
+/* Opens the gate again, and leaves the caller's flags in %rax. */
+.macro END_ENTRY
+	decq	GATE(OPEN)
+	popq	%rdx
+	popq	%rax
+.endm
+
+/* Lowers or raises one of the sums of the tally at %r11. That is rare, and done out of line. */
 .macro EXTREME name:req jump:req value:req member:req
-	cmpq	\member(%rsi), \value
+	cmpq	\member(%r11), \value
 	\jump	.L\name\()_new\member
 .L\name\()_done\member:
 .endm
 
 .macro NEW_EXTREME name:req value:req member:req
 .L\name\()_new\member:
-	movq	\value, \member(%rsi)
+	movq	\value, \member(%r11)
 	jmp	.L\name\()_done\member
 .endm
 
 /*
- * A whole exit, for the return slot at \slot, which is %rsp or %r11. Leaves the
- * return address in %rdi if \swap. Keeps the result in %r8 and %r9, and the
- * flags in %r10.
+ * Pops the frame at %rdi of the task at %rsi, and adds its call to the tally at %r11, of
+ * the profile in %rcx. Its CPU time is in %rdx and its span in %rax. Keeps %rdi and %rsi.
  */
-.macro POP_FRAME name:req kind:req slot:req swap:req
-	movq	%rax, %r8
-	movq	%rdx, %r9
-	pushfq
-	popq	%r10
-	cli
-	READ_CLOCK
-	movq	KP_ASM_CURRENT, %rdx
-	cmpq	GATE(OPEN), %rdx
-	jne	.L\name\()_closed
-	incq	GATE(OPEN)
-	movq	GATE(TASK), %rsi
-	movq	TASK_TOP(%rsi), %rdi
-	cmpq	FRAME_SLOT(%rdi), \slot
-	jne	.L\name\()_unusual
-	cmpb	$0, FRAME_FLAGS(%rdi)
-	jne	.L\name\()_unusual
-	movq	PER_CPU_VAR(kp_gate + \kind), %rcx
-	addq	TASK_OVERHEAD(%rsi), %rcx
-	movq	%rax, %rdx
-	subq	%rcx, %rdx
-	subq	FRAME_START(%rdi), %rdx			/* total */
-	cmpq	GATE(FAST_LIMIT), %rdx
-	jge	.L\name\()_unusual
-
-	movq	%rcx, TASK_OVERHEAD(%rsi)
-	incq	TASK_CALLS(%rsi)
+.macro ACCOUNT name:req swap:req
+	addq	$ONE_PASS, TASK_PASSES(%rsi, %rcx, 8)
+	.if \swap
+	incq	TASK_SWAPS(%rsi, %rcx, 8)
+	.endif
 	subq	$FRAME_BYTES, TASK_TOP(%rsi)
-	addq	%rdx, FRAME_CHILDREN - FRAME_BYTES(%rdi)
+	movswq	TALLY_CREDIT(%r11), %rcx
+	addq	%rdx, (%rdi, %rcx, 8)
 
-	movq	FRAME_TALLY(%rdi), %rsi
-	incq	STAT_CALLS(%rsi)
-	addq	%rdx, STAT_TOTAL(%rsi)
-	subq	FRAME_ENTERED(%rdi), %rax
-	addq	%rax, STAT_SPAN(%rsi)
+	incq	STAT_CALLS(%r11)
+	addq	%rdx, STAT_TOTAL(%r11)
+	addq	%rax, STAT_SPAN(%r11)
 	movq	%rdx, %rax
 	subq	FRAME_CHILDREN(%rdi), %rax		/* self */
-	addq	%rax, STAT_SELF(%rsi)
+	addq	%rax, STAT_SELF(%r11)
 	EXTREME	\name, jl, %rdx, STAT_MIN_FAST
 	EXTREME	\name, jg, %rdx, STAT_MAX_TOTAL
 	EXTREME	\name, jl, %rax, STAT_MIN_SELF
@@ -165,9 +224,65 @@
 	subl	$2, %ecx
 	shrq	%cl, %rdx
 	leal	(%rdx, %rcx, 4), %edx
-	movq	TALLY_BINS(%rsi), %rsi
-	incq	(%rsi, %rdx, 8)
+	movq	TALLY_BINS(%r11), %r11
+	incq	(%r11, %rdx, 8)
+.endm
 
+.macro ACCOUNT_RARE name:req
+	NEW_EXTREME \name, %rdx, STAT_MIN_FAST
+	NEW_EXTREME \name, %rdx, STAT_MAX_TOTAL
+	NEW_EXTREME \name, %rax, STAT_MIN_SELF
+	NEW_EXTREME \name, %rax, STAT_MAX_SELF
+.endm
+
+/* With the time in %rax: takes out the exit's cost, and leaves what ACCOUNT needs. */
+.macro TIME_CALL kind:req
+	movq	PER_CPU_VAR(kp_gate + \kind), %rcx
+	addq	TASK_OVERHEAD(%rsi), %rcx
+	movq	%rcx, TASK_OVERHEAD(%rsi)
+	movq	%rax, %rdx
+	subq	%rcx, %rdx
+	subq	FRAME_START(%rdi), %rdx
+	subq	FRAME_ENTERED(%rdi), %rax
+.endm
+
+.macro FIND_TALLY
+	movq	FRAME_TALLY(%rdi), %r11
+	movzbl	TALLY_INDEX(%r11), %ecx
+.endm
+
+/*
+ * A whole exit, for the return slot that is \offset bytes from %rsp. Leaves the return
+ * address in %rdi if \swap. Keeps the result in %r8 and %r9, and the flags in %r10.
+ */
+.macro POP_FRAME name:req kind:req offset:req swap:req
+	movq	%rax, %r8
+	movq	%rdx, %r9
+	pushfq
+	popq	%r10
+	cli
+	READ_CLOCK
+	movq	KP_ASM_CURRENT, %rdx
+	cmpq	GATE(OPEN), %rdx
+	jne	.L\name\()_closed
+	incq	GATE(OPEN)
+	movq	GATE(TASK), %rsi
+	movq	TASK_TOP(%rsi), %rdi
+	.if \offset
+	leaq	\offset(%rsp), %r11
+	cmpq	FRAME_SLOT(%rdi), %r11
+	.else
+	cmpq	FRAME_SLOT(%rdi), %rsp
+	.endif
+	jne	.L\name\()_unusual
+	cmpb	$0, FRAME_FLAGS(%rdi)
+	jne	.L\name\()_flagged
+	TIME_CALL \kind
+	FIND_TALLY
+	cmpq	KP_ASM_THIS_CPU kp_gate + GATE_FAST_LIMITS(, %rcx, 8), %rdx
+	jge	.L\name\()_too_long
+.L\name\()_account:
+	ACCOUNT	\name, \swap
 	.if \swap
 	movq	FRAME_RET(%rdi), %rdi
 	.endif
@@ -179,16 +294,39 @@
 .endm
 
 /* The branches of POP_FRAME that are seldom taken. */
-.macro POP_FRAME_RARE name:req slot:req
-	NEW_EXTREME \name, %rdx, STAT_MIN_FAST
-	NEW_EXTREME \name, %rdx, STAT_MAX_TOTAL
-	NEW_EXTREME \name, %rax, STAT_MIN_SELF
-	NEW_EXTREME \name, %rax, STAT_MAX_SELF
+.macro POP_FRAME_RARE name:req kind:req offset:req swap:req
+	ACCOUNT_RARE \name
+	/* All frames of a call have the same times. Only the last is ever flagged alone. */
+.L\name\()_flagged:
+	cmpb	$ASM_FRAME_TWIN, FRAME_FLAGS(%rdi)
+	jne	.L\name\()_unusual
+	TIME_CALL \kind
+	cmpq	GATE(LEAST_LIMIT), %rdx
+	jge	.L\name\()_too_long
+.L\name\()_twin:
+	pushq	%rax
+	pushq	%rdx
+	FIND_TALLY
+	ACCOUNT	\name\()_twin, \swap
+	popq	%rdx
+	popq	%rax
+	movq	GATE(TWIN_OUTER), %rcx
+	addq	%rcx, TASK_OVERHEAD(%rsi)
+	subq	$FRAME_BYTES, %rdi
+	testb	$ASM_FRAME_TWIN, FRAME_FLAGS(%rdi)
+	jnz	.L\name\()_twin
+	FIND_TALLY
+	jmp	.L\name\()_account
+	ACCOUNT_RARE \name\()_twin
+
+.L\name\()_too_long:
+	movq	PER_CPU_VAR(kp_gate + \kind), %rcx
+	subq	%rcx, TASK_OVERHEAD(%rsi)
 .L\name\()_unusual:
 	decq	GATE(OPEN)
 .L\name\()_closed:
 	RESTORE_INTERRUPTS %r10d
-	movq	\slot, %rdi
+	leaq	\offset(%rsp), %rdi
 	pushq	%r8
 	pushq	%r9
 	call	kp_x86_exit
@@ -230,23 +368,17 @@ SYM_CODE_START(kp_trampoline)
 #endif
 	andl	$ASM_CONTEXT_MASK, %eax
 	cmpl	FRAME_CONTEXT(%r10), %eax
-	jne	.Lunusual
-	cmpq	TASK_DEEPEST(%r11), %r10
-	jae	.Lunusual
+	jne	.Lmissed
 	movq	%rax, NEW(CONTEXT)
 	leaq	RETURN_SLOT, %rax
 	cmpq	FRAME_SLOT(%r10), %rax
-	jae	.Lunusual
+	jae	.Lmissed
 	movq	%rax, NEW(SLOT)
-	subq	TASK_STACK(%r11), %rax
-	cmpq	TASK_HEADROOM(%r11), %rax
-	jb	.Lunusual
 	movq	RETURN_SLOT, %rax
 	movq	%rax, NEW(RET)
 
-	movq	FRAME_NODE(%r10), %rdx
+	movq	FRAME_TALLY(%r10), %rdx
 	movq	BODY, %r11
-	subq	$SITE_BYTES, %r11
 	leal	(%r11, %rdx, 8), %eax
 	imull	$ASM_GOLDEN_RATIO, %eax, %eax
 	shrl	$(32 - ASM_SHARD_BITS - 3), %eax
@@ -254,15 +386,15 @@ SYM_CODE_START(kp_trampoline)
 	addq	GATE(CHAINS), %rax
 	movq	(%rax), %rax
 .Lcompare:
-	testq	%rax, %rax
-	jz	.Lunusual
 	cmpq	TALLY_IP(%rax), %r11
 	jne	.Lnext
 	cmpq	TALLY_PARENT(%rax), %rdx
 	jne	.Lnext
 	cmpb	$ASM_EXIT_CALL, TALLY_EXIT(%rax)
-	jne	.Lswap
+	jne	.Lother_exit
 	PUSH_FRAME GATE_CALL_OUTER
+.Lpushed_call:
+	END_ENTRY
 
 	/*
 	 * Interrupts stay off until the body's address is back on the stack. A live
@@ -277,29 +409,75 @@ SYM_CODE_START(kp_trampoline)
 	call	kp_into_body
 SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
+	POP_FRAME call, GATE_CALL_INNER, LINK_BYTES, 0
 #if KP_FRAME_POINTERS
-	leaq	LINK_BYTES(%rsp), %r11
-	POP_FRAME call, GATE_CALL_INNER, %r11, 0
 	popq	%rbp
-	RET
-	POP_FRAME_RARE call, %r11
-#else
-	POP_FRAME call, GATE_CALL_INNER, %rsp, 0
-	RET
-	POP_FRAME_RARE call, %rsp
 #endif
+	RET
+	POP_FRAME_RARE call, GATE_CALL_INNER, LINK_BYTES, 0
 
-.Lnext:
-	movq	TALLY_NEXT(%rax), %rax
-	jmp	.Lcompare
-
-.Lswap:
+.Lother_exit:
+	cmpb	$ASM_EXIT_SWAP, TALLY_EXIT(%rax)
+	jne	.Ltwins
 	PUSH_FRAME GATE_SWAP_OUTER
+.Lpushed_swap:
+	END_ENTRY
 	RESTORE_INTERRUPTS %eax
 	UNLINK_FRAME
 	movq	$kp_swap_return, 8(%rsp)
 	RET
 
+	/* A call gets all its frames here or none, so check the twins as PUSH_FRAME would. */
+.Ltwins:
+	testb	$ASM_TALLY_TWINS, TALLY_EXIT(%rax)
+	jz	.Lunusual
+	movq	%rax, NEW(TALLY)
+	movq	GATE(TASK), %r11
+	leaq	RETURN_SLOT, %r10
+	subq	TASK_STACK(%r11), %r10
+	movq	TALLY_TWIN(%rax), %rax
+.Lcheck_twin:
+	movzbl	TALLY_INDEX(%rax), %edx
+	cmpq	TASK_HEADROOM(%r11, %rdx, 8), %r10
+	jb	.Lunusual
+	cmpw	$0, TASK_PASSES(%r11, %rdx, 8)
+	je	.Lunusual
+	movq	TALLY_TWIN(%rax), %rax
+	testq	%rax, %rax
+	jnz	.Lcheck_twin
+	movq	TASK_TOP(%r11), %r10
+	movq	NEW(TALLY), %rax
+	cmpb	$(ASM_TALLY_TWINS | ASM_EXIT_CALL), TALLY_EXIT(%rax)
+	jne	.Lswap_twins
+	PUSH_FRAME GATE_CALL_OUTER
+	PUSH_TWINS
+	jmp	.Lpushed_call
+.Lswap_twins:
+	PUSH_FRAME GATE_SWAP_OUTER
+	PUSH_TWINS
+	jmp	.Lpushed_swap
+
+.Lnext:
+	movq	TALLY_NEXT(%rax), %rax
+	testq	%rax, %rax
+	jnz	.Lcompare
+	/* It may be a function that only profiles have which do not want it of this task. */
+.Lmissed:
+	LOOK_UP_IP missed, 16
+	movq	GATE(TASK), %r11
+	testw	%ax, TASK_WANT(%r11)
+	jnz	.Lunusual
+	COUNT_TURNED_AWAY
+	movq	GATE(PASSED), %rax
+	addq	%rax, TASK_OVERHEAD(%r11)
+	END_ENTRY
+	RESTORE_INTERRUPTS %eax
+	UNLINK_FRAME
+	RET
+	LOOK_UP_IP_RARE missed, .Lunusual
+
+.Lno_room:
+	incw	TASK_PASSES(%r11, %rdx, 8)
 .Lunusual:
 	decq	GATE(OPEN)
 .Lclosed:
@@ -314,7 +492,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	pushq	%r8
 	pushq	%r9
 	movq	48(%rsp), %rdi
-	subq	$SITE_BYTES, %rdi
+	subq	$ASM_IP_BIAS, %rdi
 	leaq	56 + LINK_BYTES(%rsp), %rsi
 	call	kp_x86_enter
 	popq	%r9
@@ -334,22 +512,20 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	RET
 
 .Lskip:
-	movl	(%rsp), %eax
-	subl	$SITE_BYTES, %eax
-	shrl	$KP_UNDER_SHIFT, %eax
-	andl	$(KP_UNDER_SLOTS - 1), %eax
-	cmpb	$0, kp_under_map(%rax)
-#if KP_FRAME_POINTERS
+	cmpb	$ASM_SKIP_ALL, GATE(SKIP)
 	je	.Lskipped
-	LINK_FRAME
-	jmp	.Lask
+	LOOK_UP_IP skip, 0
+	testw	%ax, GATE(WANT)
+	jnz	.Lwanted
+	COUNT_TURNED_AWAY
 .Lskipped:
-#else
-	jne	.Lask
-#endif
 	incq	GATE(SKIPPED)
 .Ldone:
 	RET
+	LOOK_UP_IP_RARE skip, .Lwanted
+.Lwanted:
+	LINK_FRAME
+	jmp	.Lask
 SYM_CODE_END(kp_trampoline)
 
 /* Goes to %r11, with interrupts as the flags in %eax have them. */
@@ -369,11 +545,10 @@ SYM_CODE_START_LOCAL(kp_swap_stub)
 SYM_INNER_LABEL(kp_swap_return, SYM_L_GLOBAL)
 	KP_UNWIND_HINT_UNDEFINED
 	ANNOTATE_NOENDBR
-	leaq	-8(%rsp), %r11
-	POP_FRAME swap, GATE_SWAP_INNER, %r11, 1
+	POP_FRAME swap, GATE_SWAP_INNER, -8, 1
 	call	kp_leave
 	int3
-	POP_FRAME_RARE swap, %r11
+	POP_FRAME_RARE swap, GATE_SWAP_INNER, -8, 1
 SYM_CODE_END(kp_swap_stub)
 
 SYM_CODE_START_LOCAL(kp_leave)

@@ -29,15 +29,8 @@ static struct kp_probe probes[] = {
 	KP_PROBE(mm_page_alloc, on_alloc),
 };
 
-/* From now on frees go unseen, and every live block would look like a leak. */
-static void stop(void)
-{
-	prof_release_all(&pages.blocks);
-}
-
 const struct kp_collector kp_collect_pages = {
 	.group = &pages.__group,
 	.probes = probes,
 	.nr_probes = ARRAY_SIZE(probes),
-	.stop = stop,
 };

@@ -6,49 +6,13 @@
 #include <trace/events/kmem.h>
 
 #include "kcompat/compat.h"
+#include "kcompat/slab_size.h"
 #include "collector.h"
 
 #define SLAB_METRICS(M)								\
 	M(RESOURCE, objects, "bytes", "Slab objects allocated inside hooked calls",	\
 	  PROF_NAME("slab"), PROF_HOOKED_ONLY)
 PROF_STATIC_GROUP(slab, "slab", SLAB_METRICS);
-
-/*
- * What an object takes, padding included, is the member "size" of the private
- * struct kmem_cache. kmem_cache_size() leaves the padding out, and calling it
- * would put calls of our own into the profile. In SLUB, "size" stands just
- * before the figure which that function returns, so the kmalloc caches show
- * where it is. This is its index in ints, or -1 with another allocator.
- */
-static int size_index __read_mostly;
-
-#define SIZE_INDEX_LIMIT 15
-
-static bool holds_size(int index)
-{
-	unsigned int shift;
-
-	for (shift = 8; shift <= 11; shift++) {
-		struct kmem_cache *cache = kmalloc_caches[KMALLOC_NORMAL][shift];
-		const unsigned int *words = (const unsigned int *)cache + index;
-
-		/* Debugging adds red zones and tracks, and then aligns again. */
-		if (!cache || words[1] != kmem_cache_size(cache) ||
-		    words[0] < words[1] || words[0] > 4 * words[1])
-			return false;
-	}
-	return true;
-}
-
-static int find_size_index(void)
-{
-	int index;
-
-	for (index = 0; index < SIZE_INDEX_LIMIT; index++)
-		if (holds_size(index))
-			return index;
-	return -1;
-}
 
 static __always_inline void acquire(const void *object, size_t size, unsigned long site)
 {
@@ -71,10 +35,7 @@ static void on_kmalloc(void *data, unsigned long site, const void *object, size_
 static void on_cache_alloc(void *data, unsigned long site, const void *object,
 			   struct kmem_cache *cache, gfp_t gfp, int node)
 {
-	if (likely(size_index >= 0))
-		acquire(object, ((const unsigned int *)cache)[size_index], site);
-	else
-		acquire(object, kmem_cache_size(cache), site);
+	acquire(object, kp_slab_size(cache), site);
 }
 
 static void on_kfree(void *data, unsigned long site, const void *object)
@@ -157,7 +118,6 @@ static int start(void)
 	size_t i;
 	int ret;
 
-	size_index = find_size_index();
 	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
 		ret = attach_hook(&hooks[i]);
 		if (ret) {
@@ -171,8 +131,6 @@ static int start(void)
 static void stop(void)
 {
 	detach_hooks(ARRAY_SIZE(hooks));
-	/* From now on frees go unseen, and every live object would look like a leak. */
-	prof_release_all(&slab.objects);
 }
 
 const struct kp_collector kp_collect_slab = {

@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "client/host.h"
+#include "instance/instance.h"
 #include "collector.h"
 #include "track.h"
 
@@ -16,9 +17,10 @@ static const struct kp_collector *const collectors[] = {
 
 #define for_each_collector(i, mask) for_each_set_bit(i, &(mask), ARRAY_SIZE(collectors))
 
-/* Guards the two masks, in which a bit is an index into collectors[]. */
+/* Guards the next two. A mask has a bit for each index into collectors[]. */
 static DEFINE_MUTEX(track_lock);
-static unsigned long running;
+/* How many instances track each. */
+static unsigned int users[ARRAY_SIZE(collectors)];
 static unsigned long registered;
 
 static void show_mask(unsigned long mask, char *buf, size_t size)
@@ -106,69 +108,97 @@ static int start_collector(const struct kp_collector *collector, struct kp_error
 	return ret;
 }
 
-static void stop_collectors(unsigned long mask)
+static void leave_collectors(struct kp_instance *instance, unsigned long mask)
 {
 	unsigned int i;
 
 	for_each_collector(i, mask) {
-		stop_collector(collectors[i]);
-		kp_metrics_pause(collectors[i]->group);
+		if (!--users[i])
+			stop_collector(collectors[i]);
+		kp_metrics_leave(collectors[i]->group, instance);
 	}
 }
 
-/* Starts all of them or none. */
-static int start_collectors(unsigned long mask, struct kp_error *err)
+static int join_collector(struct kp_instance *instance, unsigned int i, struct kp_error *err)
 {
-	unsigned long fresh = 0, started = 0;
+	struct prof_group *group = collectors[i]->group;
+	int ret = test_bit(i, &registered) ? 0 : kp_metrics_register(group, err);
+
+	if (ret)
+		return ret;
+	__set_bit(i, &registered);
+	ret = kp_metrics_join(group, instance, err);
+	if (ret)
+		return ret;
+	ret = users[i] ? 0 : start_collector(collectors[i], err);
+	if (ret)
+		kp_metrics_leave(group, instance);
+	else
+		users[i]++;
+	return ret;
+}
+
+/* Joins all of them or none. */
+static int join_collectors(struct kp_instance *instance, unsigned long mask, struct kp_error *err)
+{
+	unsigned long fresh = mask & ~registered, joined = 0;
 	unsigned int i;
 	int ret;
 
 	for_each_collector(i, mask) {
-		struct prof_group *group = collectors[i]->group;
-
-		ret = test_bit(i, &registered) ? kp_metrics_resume(group, err) :
-						 kp_metrics_register(group, err);
+		ret = join_collector(instance, i, err);
 		if (ret)
 			goto undo;
-		__assign_bit(i, &fresh, !test_bit(i, &registered));
-		ret = start_collector(collectors[i], err);
-		if (ret) {
-			kp_metrics_pause(group);
-			goto undo;
-		}
-		__set_bit(i, &started);
+		__set_bit(i, &joined);
 	}
-	registered |= fresh;
+	for_each_collector(i, mask)
+		kp_metrics_show(collectors[i]->group, instance, true);
 	return 0;
 
 undo:
-	stop_collectors(started);
+	leave_collectors(instance, joined);
 	for_each_collector(i, fresh)
 		prof_do_unregister(collectors[i]->group);
+	registered &= ~fresh;
 	return ret;
 }
 
-int kp_track_set(const char *words, struct kp_error *err)
+int kp_track_set(struct kp_instance *instance, const char *words, struct kp_error *err)
 {
 	unsigned long wanted = 0;
 	int ret;
 
+	lockdep_assert_held(&instance->settings_lock);
 	ret = parse_words(words, &wanted, err);
 	if (ret)
 		return ret;
 
 	mutex_lock(&track_lock);
-	/* Stopping loses live objects, so it comes after all that can fail. */
-	ret = start_collectors(wanted & ~running, err);
+	/* Leaving loses live objects, so it comes after all that can fail. */
+	ret = join_collectors(instance, wanted & ~instance->collectors, err);
 	if (!ret) {
-		stop_collectors(running & ~wanted);
-		WRITE_ONCE(running, wanted);
+		leave_collectors(instance, instance->collectors & ~wanted);
+		instance->collectors = wanted;
 	}
 	mutex_unlock(&track_lock);
 	return ret;
 }
 
-void kp_track_show(char *buf, size_t size)
+void kp_track_drop(struct kp_instance *instance)
 {
-	show_mask(READ_ONCE(running), buf, size);
+	unsigned int i;
+
+	mutex_lock(&instance->settings_lock);
+	mutex_lock(&track_lock);
+	leave_collectors(instance, instance->collectors);
+	instance->collectors = 0;
+	for (i = 0; i < ARRAY_SIZE(collectors); i++)
+		kp_metrics_show(collectors[i]->group, instance, false);
+	mutex_unlock(&track_lock);
+	mutex_unlock(&instance->settings_lock);
+}
+
+void kp_track_show(const struct kp_instance *instance, char *buf, size_t size)
+{
+	show_mask(instance->collectors, buf, size);
 }

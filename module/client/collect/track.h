@@ -6,14 +6,18 @@
 #include <linux/types.h>
 
 struct kp_error;
+struct kp_instance;
 
 /*
- * Runs exactly the collectors in @words, or changes nothing. "" stops all and
- * cannot fail. Call it without the session's lock.
+ * Has @instance track exactly the collectors in @words, or changes nothing. A collector runs
+ * while any instance tracks it. Hold @instance's settings_lock, but not &kp_control.lock.
  */
-int kp_track_set(const char *words, struct kp_error *err);
+int kp_track_set(struct kp_instance *instance, const char *words, struct kp_error *err);
 
-/* Writes the words of those that run, with no newline. Takes no lock. */
-void kp_track_show(char *buf, size_t size);
+/* Writes the words of those that it tracks, with no newline. Hold its settings_lock. */
+void kp_track_show(const struct kp_instance *instance, char *buf, size_t size);
+
+/* With no lock held, before @instance is destroyed. */
+void kp_track_drop(struct kp_instance *instance);
 
 #endif

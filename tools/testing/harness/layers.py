@@ -28,6 +28,8 @@ class Include:
 _KPROF_LIBRARIES = ("lib", "model", "view", "live", "export")
 
 TABLE: Mapping[str, Layers] = {
+    "module": ("lib", "kcompat", "profile", "engine", "arch", "backend",
+               "symbols", "instance", "client", "abi", "."),
     "tools/kprof": {
         "lib": (),
         "model": ("lib",),

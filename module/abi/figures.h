@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A copy of a profile's figures, summed over the CPUs and in nanoseconds. The
+ * CPUs go on meanwhile, so a call that returns during the copy may be in some
+ * figures and not yet in others; the next snapshot has it in all. It points into
+ * the profile, so hold &kp_control.snapshot_lock until it is freed. Taking one
+ * writes nothing to the profile.
+ */
+#ifndef KP_ABI_FIGURES_H
+#define KP_ABI_FIGURES_H
+
+#include "lib/array.h"
+#include "profile/floors.h"
+#include "profile/histogram.h"
+#include "profile/profile.h"
+#include "profile/slow.h"
+
+/**
+ * struct kp_figures - Sums of a path or a function. None ends up negative.
+ * @calls: Calls that returned.
+ * @self: Their own CPU time.
+ * @total: That with their callees'.
+ * @not_running: Time not running, by &enum kp_cause.
+ * @overhead: The hooks' cost inside them.
+ */
+struct kp_figures {
+	u64 calls;
+	s64 self;
+	s64 total;
+	s64 not_running[KP_CAUSES];
+	s64 overhead;
+};
+
+/**
+ * struct kp_func_view - A function's figures.
+ * @func: The function.
+ * @sums: Of all its paths.
+ * @spilled: Of its calls that got no node, or NULL.
+ * @calls_made: Hooked calls that it made.
+ * @min_wall: The shortest call.
+ * @min_total: The least CPU time of a call.
+ * @max_total: The greatest.
+ * @min_self: The least self time of a call.
+ * @max_self: The greatest.
+ * @max_wall: The longest call.
+ * @refused: Why it is selected but not hooked, or NULL.
+ * @hooked: It is hooked.
+ * @shown: Some record refers to it, or it is hooked.
+ * @blocks: One more than the index of its first &struct kp_block_link, or 0.
+ * @gained: Scratch: the self time of those of its paths that have any.
+ * @seen: Scratch: how much of that has been passed in sharing out @sums.self.
+ */
+struct kp_func_view {
+	struct kp_func *func;
+	struct kp_figures sums;
+	struct kp_figures *spilled;
+	u64 calls_made;
+	s64 min_wall;
+	s64 min_total;
+	s64 max_total;
+	s64 min_self;
+	s64 max_self;
+	s64 max_wall;
+	const char *refused;
+	bool hooked;
+	bool shown;
+	u32 blocks;
+	u64 gained;
+	u64 seen;
+};
+
+/* A CPU's block of a function's histogram, and as &kp_func_view.blocks, the next. */
+struct kp_block_link {
+	const struct kp_block *block;
+	u32 next;
+};
+
+struct kp_node_view {
+	const struct kp_node *node;
+	struct kp_figures sums;
+};
+
+/**
+ * struct kp_task_view - A task, or the exited tasks of one name.
+ * @sums: Its figures, in nanoseconds.
+ * @pid: Its pid; 0 if @sums.exited.
+ * @name: Its name.
+ * @state: "running", "waiting" or "sleeping".
+ */
+struct kp_task_view {
+	struct kp_task_sums sums;
+	pid_t pid;
+	char name[KP_COMM_SIZE];
+	const char *state;
+};
+
+/**
+ * struct kp_open_call - A call in flight.
+ * @task: Its task's index in the snapshot.
+ * @depth: 1 for the outermost.
+ * @node: Its path.
+ * @func: Its function.
+ * @elapsed: Since it began.
+ */
+struct kp_open_call {
+	u32 task;
+	u32 depth;
+	const struct kp_node *node;
+	const struct kp_func *func;
+	u64 elapsed;
+};
+
+/* See &struct kp_site. @oldest is the age of the oldest live resource. */
+struct kp_site_view {
+	const struct kp_site *site;
+	u64 events;
+	u64 value;
+	u64 peak;
+	u64 total;
+	u64 live;
+	u64 largest;
+	u64 oldest;
+};
+
+/*
+ * A snapshot.
+ * @profile: Its profile.
+ * @floors: The least that it may show.
+ * @now: When it was taken, in ticks.
+ * @funcs: By id.
+ * @nodes: Each after its parent.
+ * @blocks: The CPUs' parts of the histograms.
+ * @roots: The sums of each root's children.
+ * @tasks: Exited ones first.
+ * @open: By task, outermost first.
+ * @slow: Slowest first, in nanoseconds but for their @ended.
+ * @counters: The counters on the tree, by id.
+ * @sites: Their figures.
+ * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
+ * @counts: Their sums.
+ * @returned: Calls that returned.
+ * @overhead: The hooks' cost.
+ * @clamped: What was added to functions' self times to keep them from going
+ *	below 0 or falling.
+ */
+struct kp_snapshot {
+	const struct kp_profile *profile;
+	struct kp_floors *floors;
+	u64 now;
+	KP_DECLARE_ARRAY(struct kp_func_view, funcs);
+	KP_DECLARE_ARRAY(struct kp_node_view, nodes);
+	KP_DECLARE_ARRAY(struct kp_block_link, blocks);
+	struct kp_figures roots[KP_ROOTS];
+	KP_DECLARE_ARRAY(struct kp_task_view, tasks);
+	KP_DECLARE_ARRAY(struct kp_open_call, open);
+	KP_DECLARE_ARRAY(struct kp_slow_call, slow);
+	KP_DECLARE_ARRAY(const struct kp_counter *, counters);
+	KP_DECLARE_ARRAY(struct kp_site_view, sites);
+	KP_DECLARE_ARRAY(struct kp_counts, cpus);
+	struct kp_counts counts;
+	u64 returned;
+	u64 overhead;
+	u64 clamped;
+};
+
+static inline s64 kp_irq_time(const s64 not_running[KP_CAUSES])
+{
+	return not_running[KP_CAUSE_SOFTIRQ] + not_running[KP_CAUSE_HARDIRQ] + not_running[KP_CAUSE_NMI];
+}
+
+#endif

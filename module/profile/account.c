@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "account.h"
+#include "profile.h"
+#include "slow.h"
+
+static void add_call(struct kp_stat *stat, const struct kp_frame *frame, s64 wall, s64 total,
+		     u64 now)
+{
+	int why;
+
+	stat->min_slow = min(stat->min_slow, total);
+	stat->min_wall = min(stat->min_wall, wall);
+	stat->max_wall = max(stat->max_wall, wall);
+	kp_stat_add_call(stat, total, total - frame->children);
+	if (frame->flags & KP_FRAME_NESTED)
+		return;
+	stat->total += total;
+	stat->span += now - frame->entered;
+	if (frame->flags & KP_FRAME_NOT_RUNNING)
+		for (why = 0; why < KP_CAUSES; why++)
+			stat->not_running[why] += frame->not_running[why];
+}
+
+static struct kp_spill *spill_of(struct kp_func *func)
+{
+	if (!READ_ONCE(func->spilled))
+		WRITE_ONCE(func->spilled, true);
+	return func->spill;
+}
+
+/* For a call that has no tally on this CPU. Not inlined, for the sake of the stack. */
+static noinline void add_shared_call(struct kp_share *share, struct kp_frame *frame, s64 wall,
+				     s64 total, u64 now)
+{
+	struct kp_stat one = KP_STAT_BLANK;
+	const struct kp_frame *caller;
+
+	add_call(&one, frame, wall, total, now);
+	if (!(frame->flags & KP_FRAME_SPILLED)) {
+		kp_stat_share(&frame->node->shared, &one);
+		return;
+	}
+	kp_lose(share, KP_LOST_PATHS);
+	kp_stat_share(&spill_of(frame->func)->shared, &one);
+	caller = kp_frame_caller(frame);
+	if (caller)
+		atomic64_inc(caller->flags & KP_FRAME_SPILLED ?
+			     &spill_of(caller->func)->spilled_children :
+			     &caller->node->spilled_children);
+}
+
+static void add_shared_bin(struct kp_profile *profile, struct kp_share *share,
+			   struct kp_func *func, unsigned int bin)
+{
+	struct kp_shared_histogram *histogram = kp_tree_histogram(&profile->tree, func);
+
+	if (histogram)
+		atomic64_inc(&histogram->bins[bin]);
+	else
+		kp_lose(share, KP_LOST_HISTOGRAM);
+}
+
+static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *share,
+				   const struct kp_frame *frame, s64 wall, s64 total, u64 now)
+{
+	struct kp_slow_call call = {
+		.wall = wall,
+		.total = total,
+		.self = total - frame->children,
+		.ended = now,
+		.node = frame->node,
+		.func = kp_frame_func(frame),
+		.pid = cpu->task->id.pid,
+		.cpu = cpu->id,
+	};
+	int why;
+
+	for (why = 0; why < KP_CAUSES; why++)
+		call.not_running[why] = kp_frame_not_running(frame, why);
+	memcpy(call.name, cpu->task->id.name, KP_COMM_SIZE);
+	kp_slow_add(share, &call);
+}
+
+void kp_account_call(struct kp_cpu *cpu, struct kp_frame *frame, struct kp_tally *tally, s64 wall,
+		     s64 total, u64 now)
+{
+	unsigned int bin = kp_bin(kp_ticks_to_shown_ns(&cpu->core->timebase, wall));
+	struct kp_profile *profile = cpu->core->profiles[kp_frame_index(frame)];
+	struct kp_share *share = &cpu->shares[profile->index];
+	u64 *count = NULL;
+
+	if (likely(tally)) {
+		add_call(&tally->stat, frame, wall, total, now);
+		count = bin < KP_BLOCK_BINS ? &tally->bins[bin] :
+					      kp_shard_bin(cpu->shard, frame->node->func, bin);
+	} else {
+		add_shared_call(share, frame, wall, total, now);
+	}
+	if (likely(count))
+		++*count;
+	else
+		add_shared_bin(profile, share, kp_frame_func(frame), bin);
+	if (wall >= profile->slow_ticks)
+		add_slow_call(cpu, share, frame, wall, total, now);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the hooks cost, as engine/calibrate.c measures it. */
+#ifndef KP_PROFILE_COST_H
+#define KP_PROFILE_COST_H
+
+#include "func.h"
+
+/**
+ * struct kp_cost - What hooking one call costs, in ticks, beyond what the hooks time.
+ * @inner: Between the clock reads of its entry and exit.
+ * @outer: Before the first and after the second: only its callers pay this.
+ * @timed: What the slow path, which times itself, usually comes to. Only for showing.
+ */
+struct kp_cost {
+	s64 inner;
+	s64 outer;
+	s64 timed;
+};
+
+/**
+ * struct kp_costs - A calibration, in ticks.
+ * @call: By &enum kp_exit, on the path that each normally takes.
+ * @twin: What each further frame adds, when the trampoline serves a call that
+ *	several profiles want.
+ * @slow_entry: What differs from @call when an entry that could have been fast is
+ *	not. It can be negative, as the timed part replaces work that @call includes.
+ * @slow_exit: Likewise for an exit.
+ * @missed: What a slow entry costs on top of that if it first looked for a tally in vain.
+ * @refused: The untimed part of an entry that pushes no frame.
+ * @event: The untimed part of any other event.
+ * @skipped: A call that is turned away unseen, as no profile covers its task.
+ * @looked_up: One that is turned away after a look at its address.
+ * @passed: One that is turned away by an open gate, having found no tally.
+ * @noise: How far a call's corrected time may be off.
+ */
+struct kp_costs {
+	struct kp_cost call[KP_EXITS];
+	struct kp_cost twin;
+	struct kp_cost slow_entry;
+	struct kp_cost slow_exit;
+	s64 missed;
+	s64 refused;
+	s64 event;
+	s64 skipped;
+	s64 looked_up;
+	s64 passed;
+	s64 noise;
+};
+
+static inline s64 kp_call_cost(const struct kp_costs *costs, enum kp_exit exit)
+{
+	return costs->call[exit].inner + costs->call[exit].outer;
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KP_PROFILE_TIDY_H
+#define KP_PROFILE_TIDY_H
+
+#include "core.h"
+
+/*
+ * Gives back the memory that no figure is in, and that nothing can need before the next
+ * fill. It sleeps, and frees what a snapshot points to: keep snapshots out.
+ */
+void kp_core_tidy(struct kp_core *core);
+
+#endif
