@@ -137,8 +137,8 @@
 .endm
 
 .macro COPY_UP member:req
-	movq	FRAME_\member(%r10), %rax
-	movq	%rax, FRAME_BYTES + FRAME_\member(%r10)
+	movq	\member(%r10), %rax
+	movq	%rax, FRAME_BYTES + \member(%r10)
 .endm
 
 /* After PUSH_FRAME: pushes the frames of the call's other profiles, which have room. */
@@ -155,11 +155,11 @@
 	decw	TASK_PASSES(%r11, %rdx, 8)
 	movq	TALLY_NODE(%rax), %rax
 	movq	%rax, NEW(NODE)
-	COPY_UP	SLOT
-	COPY_UP	RET
-	COPY_UP	START
-	COPY_UP	ENTERED
-	COPY_UP	CONTEXT
+	COPY_UP	FRAME_SLOT
+	COPY_UP	FRAME_RET
+	COPY_UP	FRAME_START
+	COPY_UP	FRAME_ENTERED
+	COPY_UP	FRAME_CONTEXT
 	movb	$ASM_FRAME_TWIN, NEW(FLAGS)
 	movq	$0, NEW(CHILDREN)
 	movq	GATE(TWIN_INNER), %rax
