@@ -13,6 +13,7 @@ static const struct command {
 } commands[] = {
 	{ "record", cmd_record, "profile a command, a process or the whole machine" },
 	{ "list", cmd_list, "show what rules would hook, without hooking it" },
+	{ "status", cmd_status, "show who records what, and at what cost" },
 	{ "report", cmd_report, "print functions, the call tree, callers or a histogram" },
 	{ "top", cmd_top, "watch the busiest functions live" },
 	{ "metrics", cmd_metrics, "print the counters that changed, with their rates" },

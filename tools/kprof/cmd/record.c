@@ -15,7 +15,8 @@ static const char help[] =
 	"Usage: kprof record [OPTIONS] [-- COMMAND [ARGUMENT...]]\n"
 	"Profiles COMMAND and its children, or what the options name, until that ends, the\n"
 	"time is up or Ctrl-C. Saves the dump, prints its top and restores the settings.\n"
-	"With no settings, it saves what a recording that is already running sees.\n"
+	"If the default recording is busy, it takes one of its own, or with no settings\n"
+	"saves what the default one sees.\n"
 	"\n"
 	"  -f, --filter RULES   what to hook, or @FILE; may be repeated. The default is\n"
 	"                       everything, given a command, process, cgroup or --under\n"
@@ -83,11 +84,11 @@ static void parse(struct recorder *recorder, int argc, char **argv)
 /* Saves what somebody else's recording sees, as the difference of two snapshots. */
 static struct profile *follow(struct session *session)
 {
-	struct profile *before = live_snapshot(LIVE_DUMP), *profile = NULL;
+	struct profile *before = session_snapshot(session), *profile = NULL;
 
 	session_note_running(session, ". Saving what it sees from now on, with its settings");
 	if (before && !session_wait(session, NULL))
-		profile = live_snapshot(LIVE_DUMP);
+		profile = session_snapshot(session);
 	if (profile && profile_subtract(profile, before)) {
 		profile_free(profile);
 		profile = NULL;
@@ -97,7 +98,7 @@ static struct profile *follow(struct session *session)
 }
 
 /* Whether any metric outlives a reset. Call it before hooking, while a snapshot is small. */
-static bool has_client_metrics(const struct session *session)
+static bool has_client_metrics(struct session *session)
 {
 	struct profile *profile;
 	struct metric *metric;
@@ -105,7 +106,7 @@ static bool has_client_metrics(const struct session *session)
 
 	if (session->wanted[SETTING_TRACK])
 		return true;
-	profile = live_snapshot(LIVE_DUMP);
+	profile = session_snapshot(session);
 	if (!profile)
 		return true;
 	vec_for_each(metric, &profile->metrics)
@@ -120,16 +121,16 @@ static struct profile *measure(struct recorder *recorder, const struct profile *
 	struct profile *profile = NULL;
 	struct budget *budget = NULL;
 
-	if (session_reset())
+	if (session_reset(session))
 		return NULL;
 	if (recorder->budget) {
-		budget = budget_start(recorder->budget);
+		budget = budget_start(session->control, recorder->budget);
 		if (!budget)
 			return NULL;
 	}
 	if (!session_wait(session, budget))
-		profile = live_snapshot(LIVE_DUMP);
-	budget_stop(budget, false);
+		profile = session_snapshot(session);
+	budget_stop(budget);
 	if (profile && baseline)
 		profile_subtract_clients(profile, baseline);
 	return profile;
@@ -138,13 +139,16 @@ static struct profile *measure(struct recorder *recorder, const struct profile *
 static struct profile *record_anew(struct recorder *recorder)
 {
 	struct session *session = &recorder->session;
-	bool needs_baseline = !session->running && has_client_metrics(session);
 	struct profile *baseline = NULL, *profile = NULL;
+	bool needs_baseline;
 
+	if (session_claim(session))
+		return NULL;
+	needs_baseline = has_client_metrics(session);
 	if (session_start(session))
 		return NULL;
 	if (needs_baseline)
-		baseline = live_snapshot(LIVE_DUMP);
+		baseline = session_snapshot(session);
 	if (baseline || !needs_baseline)
 		profile = measure(recorder, baseline);
 	profile_free(baseline);
@@ -183,7 +187,10 @@ static int save(const struct recorder *recorder, const struct profile *profile, 
 	if (!recorder->path && output->temporary && !fflush(output->file) && !ferror(output->file))
 		rename(DEFAULT_OUTPUT, DEFAULT_OUTPUT ".old");
 	if (output_close(output)) {
-		note("the figures are still in the module: copy " LIVE_DUMP " somewhere else");
+		if (recorder->session.own)
+			note("the dump is lost, since a recording of kprof's own ends with kprof");
+		else
+			note("the figures are still in the module: copy " LIVE_DUMP " somewhere else");
 		return EXIT_FAILURE;
 	}
 	if (!streq(path, "-"))

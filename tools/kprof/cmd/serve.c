@@ -12,12 +12,13 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "export/formats.h"
 #include "export/http.h"
 #include "export/listen.h"
 #include "lib/options.h"
 #include "live/budget.h"
+#include "live/live.h"
+#include "live/session.h"
 
 #define DEFAULT_MAX_SERIES 10000
 #define TEXT_TYPE "text/plain; charset=utf-8"
@@ -26,7 +27,8 @@
 static const char help[] =
 	"Usage: kprof serve [OPTIONS] [FILE]\n"
 	"\n"
-	"Offer the live profile, or a saved dump, to Prometheus at /metrics.\n"
+	"Offer the default recording, or a saved dump, to Prometheus at /metrics.\n"
+	"Given settings, it records as kprof record does, and offers that.\n"
 	"\n"
 	"  -l, --listen [ADDRESS:]PORT  by default " DEFAULT_HOST ":" DEFAULT_PORT "\n"
 	"      --max-series N           the most in one scrape; by default 10000\n"
@@ -34,10 +36,15 @@ static const char help[] =
 	"                               by default self_ns\n"
 	"      --no-histograms          leave out the functions' histograms\n"
 	"      --budget PERCENT         unhook tiny, hot functions to keep the\n"
-	"                               profiler's cost below this (needs root)\n";
+	"                               profiler's cost below this (needs root)\n"
+	"\n"
+	"  -f, --filter RULES   what to hook, or @FILE; may be repeated\n"
+	"      --track LIST     collectors: any of net,locks,slab,pages\n"
+	SESSION_HELP;
 
 /**
  * struct server - what was asked for
+ * @session: the settings and the duration; opened only if there are settings
  * @listen: the text of --listen
  * @input: NULL for the live module
  * @value: the text of --value, which is looked up in each snapshot
@@ -46,6 +53,7 @@ static const char help[] =
  * @budget: the share of --budget, or 0
  */
 struct server {
+	struct session session;
 	const char *listen, *input, *value;
 	struct export_options options;
 	struct profile *kept;
@@ -54,18 +62,21 @@ struct server {
 
 static void parse(struct server *server, int argc, char **argv)
 {
-	enum { MAX_SERIES = 256, NO_HISTOGRAMS, BUDGET };
+	enum { MAX_SERIES = OPTION_OWN, NO_HISTOGRAMS, BUDGET };
 	static const struct option words[] = {
 		{ "listen", required_argument, NULL, 'l' },
 		{ "value", required_argument, NULL, 'v' },
 		{ "max-series", required_argument, NULL, MAX_SERIES },
 		{ "no-histograms", no_argument, NULL, NO_HISTOGRAMS },
 		{ "budget", required_argument, NULL, BUDGET },
+		{ "filter", required_argument, NULL, 'f' },
+		{ "track", required_argument, NULL, OPTION_TRACK },
+		SESSION_WORDS,
 		{}
 	};
 	int option;
 
-	while ((option = next_option(argc, argv, "l:v:", words, help)) != -1) {
+	while ((option = next_option(argc, argv, "l:v:f:" SESSION_LETTERS, words, help)) != -1) {
 		switch (option) {
 		case 'l':
 			server->listen = optarg;
@@ -85,11 +96,15 @@ static void parse(struct server *server, int argc, char **argv)
 			if (!server->budget)
 				usage_error("--budget must be above 0%%");
 			break;
+		default:
+			session_option(&server->session, option);
 		}
 	}
 	server->input = optional_operand(argc, argv);
 	if (server->input && server->budget)
 		usage_error("--budget acts on the live module, so it takes no FILE");
+	if (server->input && (session_has_settings(&server->session) || server->session.module))
+		usage_error("a saved dump takes no settings");
 }
 
 static bool is_stream(const char *path)
@@ -126,9 +141,12 @@ static char *render_profile(struct server *server, struct profile *profile)
 /* Returns the text of one scrape for the caller to free, or NULL after saying why. */
 static char *render(struct server *server)
 {
-	struct profile *profile = server->kept ?: input_load(server->input);
+	struct profile *profile = server->kept;
 	char *text;
 
+	if (!profile)
+		profile = server->input ? profile_load(server->input) :
+					  session_snapshot(&server->session);
 	if (!profile)
 		return NULL;
 	text = render_profile(server, profile);
@@ -168,6 +186,7 @@ static int watch_signals(void)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGHUP);
 	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGQUIT);
 	sigaddset(&signals, SIGTERM);
 	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
 	if (signal(SIGHUP, SIG_IGN) == SIG_IGN)
@@ -176,18 +195,25 @@ static int watch_signals(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-static int run_until_signal(struct http *http, int signal_fd, struct budget *budget)
+/* Serves until a signal comes, --duration is up or the processes of --pid have ended. */
+static int run_until_end(struct session *session, struct http *http, int signal_fd,
+			 struct budget *budget)
 {
+	u64 end_ns = sat_add(monotonic_ns(), session->duration_ns ?: U64_MAX);
 	struct pollfd events[] = {
 		{ signal_fd, POLLIN },
 		{ http_fd(http), POLLIN },
 	};
 
 	while (!events[0].revents) {
-		u64 wait_ms = http_run(http);
+		u64 wait_ms = http_run(http), due_ns = watch_poll(&session->watch);
 
 		if (budget)
-			wait_ms = min_u64(wait_ms, budget_poll(budget) / NSEC_PER_MSEC + 1);
+			due_ns = min_u64(due_ns, budget_poll(budget));
+		if (session->watch.finished || monotonic_ns() >= end_ns)
+			break;
+		due_ns = min_u64(due_ns, sat_sub(end_ns, monotonic_ns()));
+		wait_ms = min_u64(wait_ms, due_ns / NSEC_PER_MSEC + 1);
 		if (poll(events, ARRAY_SIZE(events), min_u64(wait_ms, INT_MAX)) < 0 &&
 		    errno != EINTR)
 			return fail("cannot wait for requests: %s", strerror(errno));
@@ -204,31 +230,41 @@ static int run_server(struct server *server, struct http *http, int listen_fd)
 	if (signal_fd < 0)
 		return fail("cannot watch for signals: %s", strerror(errno));
 	if (server->budget)
-		budget = budget_start(server->budget);
+		budget = budget_start(server->session.control, server->budget);
 	if (budget || !server->budget) {
 		listen_announce(listen_fd);
-		status = run_until_signal(http, signal_fd, budget);
+		status = run_until_end(&server->session, http, signal_fd, budget);
 	}
-	if (budget)
-		budget_stop(budget, true);
+	budget_stop(budget);
 	close(signal_fd);
 	return status;
 }
 
+static int start_recording(struct session *session)
+{
+	if (!session_has_settings(session))
+		return session->module ? live_load(session->module) : 0;
+	return session_open(session) ?: session_claim(session) ?: session_start(session) ?:
+	       session_reset(session);
+}
+
 static int serve(struct server *server, const struct addrinfo *address)
 {
-	/* A trial run, so that a mistake shows now and not at the first scrape. */
-	char *trial = render(server);
+	/* Listen first, so that a port in use costs the default recording no figures. */
+	int fd = listen_open(address), status;
 	struct http *http;
-	int fd, status;
+	char *trial;
 
-	if (!trial)
-		return EXIT_FAILURE;
-	free(trial);
-
-	fd = listen_open(address);
 	if (fd < 0)
 		return EXIT_FAILURE;
+	/* A trial run, so that a mistake shows now and not at the first scrape. */
+	trial = start_recording(&server->session) ? NULL : render(server);
+	if (!trial) {
+		close(fd);
+		return EXIT_FAILURE;
+	}
+	free(trial);
+
 	http = http_start(fd, answer, server);
 	if (!http)
 		return EXIT_FAILURE;
@@ -253,5 +289,5 @@ int cmd_serve(int argc, char **argv)
 	freeaddrinfo(address);
 	if (server.kept)
 		profile_free(server.kept);
-	return status;
+	return session_close(&server.session) | status;
 }

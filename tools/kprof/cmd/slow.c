@@ -246,20 +246,20 @@ static struct profile *record_anew(struct slow *slow)
 	struct session *session = &slow->session;
 
 	session->wanted[SETTING_SLOW_NS] = xasprintf("%llu", slow->threshold_ns ?: 1);
-	if (rules_add(&session->wanted[SETTING_FILTER], slow->function) || session_start(session) ||
-	    session_reset() || session_wait(session, NULL))
+	if (rules_add(&session->wanted[SETTING_FILTER], slow->function) || session_claim(session) ||
+	    session_start(session) || session_reset(session) || session_wait(session, NULL))
 		return NULL;
-	return live_snapshot(LIVE_DUMP);
+	return session_snapshot(session);
 }
 
 /* Picks the threshold from a running recording, and sets its slow_ns if that is 0. */
-static int borrow_threshold(struct slow *slow, const struct profile *profile)
+static int share_threshold(struct slow *slow, const struct profile *profile)
 {
 	bool *chosen = choose_functions(profile, slow->function);
 	struct session *session = &slow->session;
 
 	if (!chosen) {
-		session_note_running(session, ", and kprof leaves its filter alone");
+		session_note_running(session, ", and kprof leaves its filter alone. With -f FUNC, kprof takes a recording of its own");
 		return EXIT_FAILURE;
 	}
 	pick_threshold(slow, profile, chosen);
@@ -267,7 +267,7 @@ static int borrow_threshold(struct slow *slow, const struct profile *profile)
 	if (!streq(session->found[SETTING_SLOW_NS], "0"))
 		return 0;
 	if (session->lock == LIVE_LOCK_TAKEN)
-		return fail("another kprof is recording, and keeps no slow calls. Give it --slow TIME");
+		return fail("another kprof is recording, and keeps no slow calls. Give it --slow TIME, or give this one -f FUNC for a recording of its own");
 	if (!slow->threshold_ns)
 		return fail("the running recording has seen no call of %s, so it has no p99. Give --threshold",
 			    slow->function);
@@ -277,15 +277,15 @@ static int borrow_threshold(struct slow *slow, const struct profile *profile)
 
 static struct profile *follow(struct slow *slow, bool asked_to_wait)
 {
-	struct profile *before = live_snapshot(LIVE_DUMP), *profile = NULL;
 	struct session *session = &slow->session;
+	struct profile *before = session_snapshot(session), *profile = NULL;
 
-	if (before && !borrow_threshold(slow, before)) {
+	if (before && !share_threshold(slow, before)) {
 		/* It was keeping slow calls already, so show those without waiting. */
 		if (!session->changed && !asked_to_wait)
 			return before;
 		if (!session_wait(session, NULL))
-			profile = live_snapshot(LIVE_DUMP);
+			profile = session_snapshot(session);
 	}
 	if (profile && profile_subtract(profile, before)) {
 		profile_free(profile);

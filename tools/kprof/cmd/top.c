@@ -2,8 +2,6 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "cmd/input.h"
-#include "live/live.h"
 #include "live/session.h"
 #include "view/screen.h"
 
@@ -12,7 +10,7 @@
 
 static const char help[] =
 	"Usage: kprof top [OPTIONS] [FILE]\n"
-	"Shows the busiest functions of the running recording, or of its own if given\n"
+	"Shows the busiest functions of the default recording, or of its own if given\n"
 	"settings, or of a saved dump. Enter shows a function's callers and callees.\n"
 	"\n"
 	"  -f, --filter RULES   what to hook, or @FILE; may be repeated\n"
@@ -75,7 +73,7 @@ static void parse(struct top *top, int argc, char **argv)
 
 static int update(struct top *top)
 {
-	struct profile *now = live_snapshot(LIVE_DUMP);
+	struct profile *now = session_snapshot(&top->session);
 
 	if (!now)
 		return EXIT_FAILURE;
@@ -157,12 +155,13 @@ static int start(struct top *top)
 	struct session *session = &top->session;
 
 	if (session_has_settings(session)) {
-		if (session_open(session) || session_start(session) || session_reset())
+		if (session_open(session) || session_claim(session) || session_start(session) ||
+		    session_reset(session))
 			return EXIT_FAILURE;
 	} else {
 		watch_init(&session->watch);
 	}
-	top->latest = input_load(top->path);
+	top->latest = top->path ? profile_load(top->path) : session_snapshot(session);
 	if (!top->latest)
 		return EXIT_FAILURE;
 	if (!top->path && !top->latest->rules.count && !top->latest->functions.count)

@@ -206,7 +206,7 @@ static const struct use {
 	{ cmd_diff, "--fail-over 5 F S --vs S F F" }, { cmd_merge, "F S F" }, { cmd_top, "-b F" },
 	{ cmd_export, "--format folded F" }, { cmd_export, "--format pprof F" },
 	{ cmd_export, "--format callgrind F" }, { cmd_export, "--format prometheus F" },
-	{ cmd_html, "F" }, { cmd_html, "S F" },
+	{ cmd_html, "F" }, { cmd_html, "S F" }, { cmd_status, "F" }, { cmd_status, "--json F" },
 };
 
 static void use(const struct profile *profile, char *path, char *sound)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdbool.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -123,4 +122,32 @@ void put_csv(FILE *out, const char *text)
 	}
 	if (quoted)
 		putc('"', out);
+}
+
+static int hex_digit(char byte)
+{
+	if (byte >= '0' && byte <= '9')
+		return byte - '0';
+	byte |= 0x20;
+	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
+}
+
+bool unescape(char *text)
+{
+	char *out = strchrnul(text, '\\');
+
+	for (text = out; *text; out++) {
+		if (*text != '\\') {
+			*out = *text++;
+			continue;
+		}
+		if (text[1] != 'x' || hex_digit(text[2]) < 0 || hex_digit(text[3]) < 0)
+			return false;
+		*out = hex_digit(text[2]) << 4 | hex_digit(text[3]);
+		if (!*out)
+			return false;
+		text += 4;
+	}
+	*out = '\0';
+	return true;
 }

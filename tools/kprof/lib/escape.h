@@ -3,6 +3,7 @@
 #ifndef KPROF_ESCAPE_H
 #define KPROF_ESCAPE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* The length of the valid UTF-8 character at @text, or 0 if there is none. */
@@ -20,5 +21,8 @@ int printable_width(const char *text);
 
 /* Writes one CSV field, which no spreadsheet will take for a formula. */
 void put_csv(FILE *out, const char *text);
+
+/* Decodes the module's \xHH in place. Returns false for any other escape, and for \x00. */
+bool unescape(char *text);
 
 #endif

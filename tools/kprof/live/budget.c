@@ -11,6 +11,7 @@
 
 #include "lib/map.h"
 #include "live/budget.h"
+#include "live/control.h"
 #include "live/live.h"
 #include "model/match.h"
 
@@ -33,11 +34,13 @@ struct sample {
 
 /*
  * struct budget - the state of one
+ * @control: the recording, or NULL for the default one, which somebody else set up
  * @last: what the next check compares with
  * @measured: overhead divided by work at the last check; negative if not yet known
  * @added: the rules that unhook() appended to the filter
  */
 struct budget {
+	struct control *control;
 	double share, measured;
 	struct sample last;
 	u64 due_ns, interval_ns, unhooked;
@@ -83,12 +86,12 @@ static double others_busy_ns(void)
 }
 
 /* A snapshot can take as long as the interval, so interpolate busy_ns to the dump's time_ns. */
-static struct sample take_sample(void)
+static struct sample take_sample(const struct budget *budget)
 {
 	struct sample sample = { .busy_ns = others_busy_ns() };
 	double start_ns = monotonic_ns(), part;
 
-	sample.profile = live_snapshot(LIVE_DUMP);
+	sample.profile = control_snapshot(budget->control);
 	if (sample.profile) {
 		part = (sample.profile->system.time_ns - start_ns) / (monotonic_ns() + 1 - start_ns);
 		sample.busy_ns += fmin(fmax(part, 0), 1) * (others_busy_ns() - sample.busy_ns);
@@ -243,7 +246,7 @@ static bool unhook(struct budget *budget, const struct candidate *candidates, si
 		*map_slot_text(&budget->added, 0, rule, "") = budget;
 		fprintf(out, "%s ", rule);
 	}
-	done = !fclose(out) && !live_append("filter", rules);
+	done = !fclose(out) && !control_append(budget->control, "filter", rules);
 	if (done)
 		budget->unhooked += count;
 	arena_free(&texts);
@@ -284,7 +287,7 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 /* Returns whether it unhooked anything. */
 static bool check(struct budget *budget)
 {
-	struct sample now = take_sample(), *last = &budget->last;
+	struct sample now = take_sample(budget), *last = &budget->last;
 	double busy_ns = now.busy_ns - last->busy_ns, cost_ns, work_ns;
 
 	if (!now.profile || !last->profile ||
@@ -313,21 +316,22 @@ static bool check(struct budget *budget)
 	}
 	/* Sample again, so that the next check covers only the new filter. */
 	profile_free(now.profile);
-	keep_sample(budget, take_sample());
+	keep_sample(budget, take_sample(budget));
 	budget->measured = -1;
 	return true;
 }
 
-struct budget *budget_start(double share)
+struct budget *budget_start(struct control *control, double share)
 {
 	struct budget *budget;
 
-	if (live_check_access())
+	if (!control && control_check_access())
 		return NULL;
 	budget = xzalloc(sizeof(*budget));
+	budget->control = control;
 	budget->share = share;
 	budget->measured = -1;
-	budget->last = take_sample();
+	budget->last = take_sample(budget);
 	budget->interval_ns = FIRST_INTERVAL_NS;
 	budget->due_ns = monotonic_ns() + budget->interval_ns;
 	return budget;
@@ -363,12 +367,12 @@ static void remove_rules(struct budget *budget)
 		if (!map_get_text(&budget->added, 0, rule, ""))
 			end += sprintf(end, "%s\n", rule);
 	}
-	live_set("filter", kept);
+	control_set(NULL, "filter", kept);
 	free(kept);
 	free(filter);
 }
 
-void budget_stop(struct budget *budget, bool rehook)
+void budget_stop(struct budget *budget)
 {
 	char *outcome;
 
@@ -380,7 +384,7 @@ void budget_stop(struct budget *budget, bool rehook)
 	note("budget of %g%%: unhooked %llu function%s; %s", 100 * budget->share, budget->unhooked,
 	     budget->unhooked == 1 ? "" : "s", outcome);
 	free(outcome);
-	if (rehook && budget->unhooked)
+	if (!budget->control && budget->unhooked)
 		remove_rules(budget);
 	profile_free(budget->last.profile);
 	map_free(&budget->added);

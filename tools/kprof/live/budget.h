@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Holds the running profiler's cost down by unhooking tiny, hot functions. */
+/* Holds a recording's cost down by unhooking tiny, hot functions. */
 #ifndef KPROF_BUDGET_H
 #define KPROF_BUDGET_H
 
 #include "lib/util.h"
 
 struct budget;
+struct control;
 
 /*
  * @share is the cost allowed, such as 0.1, over the CPU time of the machine's
- * own work. Returns NULL, after saying why, if the filter cannot be written.
+ * own work. @control is the recording, as in control.h, and must outlive the
+ * budget. Returns NULL, after saying why, if the filter cannot be written.
  */
-struct budget *budget_start(double share);
+struct budget *budget_start(struct control *control, double share);
 
 /*
  * Checks the cost if that is due, and unhooks what it must. It copes with
@@ -20,9 +22,9 @@ struct budget *budget_start(double share);
 u64 budget_poll(struct budget *budget);
 
 /*
- * Says how the budget fared, and frees it. With @rehook it takes its rules out
- * of the filter, and leaves those of others.
+ * Says how the budget fared, and frees it. If it had no control, the recording
+ * goes on, so it takes its rules out of the filter and leaves those of others.
  */
-void budget_stop(struct budget *budget, bool rehook);
+void budget_stop(struct budget *budget);
 
 #endif

@@ -15,6 +15,10 @@ static int explain(const char *path, int error, bool writing)
 {
 	if (error == ENOENT && !live_is_loaded())
 		return fail("the module prof_metrics is not loaded. Run kprof record or modprobe prof_metrics as root, or name a saved dump");
+	/* Every version has LIVE_DUMP, so its presence rules out a wrong namespace. */
+	if (error == ENOENT && starts_with(path, "/proc/") && !access(LIVE_DUMP, F_OK))
+		return fail("the loaded module prof_metrics is too old for this kprof: it has no %s. Unload it with rmmod prof_metrics, and load the one that came with kprof",
+			    path);
 	if (error == ENOENT && starts_with(path, "/proc/"))
 		return fail("there is no %s here: it exists only in the initial network namespace. Try nsenter -t 1 -n kprof ...",
 			    path);
@@ -32,37 +36,37 @@ static int explain(const char *path, int error, bool writing)
 	return fail("cannot open %s: %s", path, strerror(error));
 }
 
-static int open_setting(const char *name, int flags)
+int live_open(const char *path, int flags)
 {
-	char *path = xasprintf(LIVE_SYSFS "/%s", name);
 	int fd = open(path, flags | O_CLOEXEC);
 
 	if (fd < 0)
-		explain(path, errno, flags & O_WRONLY);
+		explain(path, errno, flags != O_RDONLY);
+	return fd;
+}
+
+static int open_setting(const char *name, int flags)
+{
+	char *path = xasprintf(LIVE_SYSFS "/%s", name);
+	int fd = live_open(path, flags);
+
 	free(path);
 	return fd;
 }
 
 struct profile *live_snapshot(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int fd = live_open(path, O_RDONLY);
 
-	if (fd >= 0)
-		return profile_read(fd, path);
-	explain(path, errno, false);
-	return NULL;
+	return fd < 0 ? NULL : profile_read(fd, path);
 }
 
-char *live_get(const char *name)
+char *live_read_all(int fd)
 {
-	int fd = open_setting(name, O_RDONLY);
 	size_t length = 0, room = 8192;
-	char *text;
+	char *text = xzalloc(room);
 	ssize_t got;
 
-	if (fd < 0)
-		return NULL;
-	text = xzalloc(room);
 	while ((got = read(fd, text + length, room - length - 1)) > 0) {
 		length += got;
 		if (length > room / 2) {
@@ -71,71 +75,25 @@ char *live_get(const char *name)
 		}
 	}
 	if (got < 0) {
-		fail("cannot read " LIVE_SYSFS "/%s: %s", name, strerror(errno));
 		free(text);
-		text = NULL;
-	} else {
-		text[length - (length && text[length - 1] == '\n')] = '\0';
+		return NULL;
 	}
-	close(fd);
+	text[length - (length && text[length - 1] == '\n')] = '\0';
 	return text;
 }
 
-static int explain_refusal(const char *name, int error)
+char *live_get(const char *name)
 {
-	char *cause = live_get("error");
-
-	fail("cannot set %s: %s", name, cause && *cause ? cause : strerror(error));
-	free(cause);
-	return EXIT_FAILURE;
-}
-
-static int write_setting(const char *name, const char *value, int flags)
-{
-	int fd = open_setting(name, O_WRONLY | flags), error = 0;
-	char *text, *next;
+	int fd = open_setting(name, O_RDONLY);
+	char *text;
 
 	if (fd < 0)
-		return EXIT_FAILURE;
-	/*
-	 * sysfs splits a write into pages. The newline tells the module that
-	 * the last word is whole.
-	 */
-	text = xasprintf("%s\n", value);
-	next = text;
-	for (size_t left = strlen(text); left && !error;) {
-		ssize_t written = write(fd, next, left);
-
-		if (written <= 0) {
-			error = written ? errno : EIO;
-		} else {
-			next += written;
-			left -= written;
-		}
-	}
+		return NULL;
+	text = live_read_all(fd);
+	if (!text)
+		fail("cannot read " LIVE_SYSFS "/%s: %s", name, strerror(errno));
 	close(fd);
-	free(text);
-	return error ? explain_refusal(name, error) : 0;
-}
-
-int live_set(const char *name, const char *value)
-{
-	return write_setting(name, value, 0);
-}
-
-int live_append(const char *name, const char *value)
-{
-	return write_setting(name, value, O_APPEND);
-}
-
-int live_check_access(void)
-{
-	int fd = open_setting("filter", O_WRONLY);
-
-	if (fd < 0)
-		return EXIT_FAILURE;
-	close(fd);
-	return 0;
+	return text;
 }
 
 int live_lock(const char *name, bool wait)

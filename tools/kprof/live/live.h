@@ -11,21 +11,26 @@
 #define LIVE_SYSFS "/sys/kernel/prof_metrics"
 #define LIVE_DUMP "/proc/net/prof_dump"
 #define LIVE_PREVIEW "/proc/net/prof_preview"
+#define LIVE_STATUS "/proc/net/prof_status"
+#define LIVE_CONTROL "/proc/net/prof_control"
 
 bool live_is_loaded(void);
 /* Loads the module if need be: the file @path, or with NULL the one it finds. */
 int live_load(const char *path);
 
-/* Reads LIVE_DUMP or LIVE_PREVIEW. */
+/* Opens one of the module's files, with O_CLOEXEC. Returns -1 on failure. */
+int live_open(const char *path, int flags);
+/*
+ * All that is left to read from @fd, without its last newline, for the caller
+ * to free. On failure it prints nothing, and leaves the cause in errno.
+ */
+char *live_read_all(int fd);
+
+/* Reads LIVE_DUMP, LIVE_PREVIEW or LIVE_STATUS. */
 struct profile *live_snapshot(const char *path);
 
-/* A setting's text without its last newline, for the caller to free. */
+/* A setting of the default recording, as live_read_all() gives it. control.h changes them. */
 char *live_get(const char *name);
-int live_set(const char *name, const char *value);
-int live_append(const char *name, const char *value);
-
-/* Whether the settings may be changed. */
-int live_check_access(void);
 
 /*
  * Takes flock() on a setting, and returns the descriptor that holds it, or -1

@@ -7,6 +7,7 @@
 
 #include "lib/lines.h"
 #include "lib/near.h"
+#include "live/control.h"
 #include "live/live.h"
 #include "live/rules.h"
 
@@ -81,9 +82,9 @@ struct profile *rules_preview(const char *rules)
 
 	if (lock < 0)
 		return NULL;
-	if (!live_set("preview", rules)) {
+	if (!control_set(NULL, "preview", rules)) {
 		preview = live_snapshot(LIVE_PREVIEW);
-		live_set("preview", "");
+		control_set(NULL, "preview", "");
 	}
 	close(lock);
 	return preview;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "lib/numeral.h"
@@ -142,7 +143,8 @@ static struct excerpt excerpt(const char *value)
 	return start;
 }
 
-void session_note_running(const struct session *session, const char *consequence)
+/* What the default recording was found to record, for the caller to free. */
+static char *describe_default(const struct session *session)
 {
 	char *settings = NULL;
 
@@ -153,33 +155,36 @@ void session_note_running(const struct session *session, const char *consequence
 			xappendf(&settings, "%s%s %s", settings ? "; " : "", names[i],
 				 excerpt(value).text);
 	}
-	note("a recording is already running (%s)%s", settings ?: "another kprof's", consequence);
+	return settings ?: xstrdup("another program's");
+}
+
+void session_note_running(const struct session *session, const char *consequence)
+{
+	char *settings = describe_default(session);
+
+	note("a recording is already running (%s)%s", settings, consequence);
 	free(settings);
 }
 
-static void explain_rules(const char *rules)
+static void explain_misses(const char *rules)
 {
-	char *cause = live_get("error");
-	struct profile *preview = NULL;
+	struct profile *preview = rules_preview(rules);
 
-	/* A malformed rule would only be refused a second time. */
-	if (cause && strstr(cause, "match"))
-		preview = rules_preview(rules);
 	if (preview)
 		rules_explain_misses(preview);
 	profile_free(preview);
-	free(cause);
 }
 
 int session_set(struct session *session, enum session_setting setting, const char *value)
 {
 	unsigned int bit = 1U << setting;
 
-	if (!(session->changed & bit) && streq(value, session->found[setting]))
+	if (!(session->changed & bit) && streq(value, session->own ? "" : session->found[setting]))
 		return 0;
-	if (live_set(names[setting], value)) {
-		if (setting == SETTING_FILTER || setting == SETTING_UNDER)
-			explain_rules(value);
+	if (control_set(session->control, names[setting], value)) {
+		if (control_found_no_match(session->control) &&
+		    (setting == SETTING_FILTER || setting == SETTING_UNDER))
+			explain_misses(value);
 		return EXIT_FAILURE;
 	}
 	session->changed |= bit;
@@ -235,32 +240,60 @@ static void fill_in_settings(struct session *session)
 	}
 	if (!wanted[SETTING_FILTER] && narrow)
 		wanted[SETTING_FILTER] = xstrdup("*");
-	if (was_collecting(session))
+	if (!session->running && was_collecting(session))
 		add_word(&wanted[SETTING_TRACK], session->found[SETTING_TRACK]);
 	if (!wanted[SETTING_SLOW_NS])
 		wanted[SETTING_SLOW_NS] = xstrdup("0");
 	wanted[SETTING_ENABLE] = xstrdup("1");
 }
 
+static void unlock_default(struct session *session)
+{
+	if (!session->opened || session->lock < 0)
+		return;
+	/* close() alone would leave it locked while a forked command waits for its exec. */
+	flock(session->lock, LOCK_UN);
+	close(session->lock);
+	session->lock = -1;
+}
+
+int session_claim(struct session *session)
+{
+	fill_in_settings(session);
+	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK]) {
+		if (session->running)
+			session_note_running(session, ", and kprof leaves it alone");
+		else if (control_check_access())
+			return EXIT_FAILURE;
+		return fail("%ssay what to record: -f RULES, --under FUNC, --track, a process or a command",
+			    session->running ? "" : "no recording is running, so ");
+	}
+
+	session->control = control_claim(!session->running);
+	if (!session->control)
+		return EXIT_FAILURE;
+	session->own = control_recording(session->control);
+	if (session->own) {
+		char *settings = describe_default(session);
+
+		unlock_default(session);
+		note("the default recording is busy (%s), so kprof takes a recording of its own, number %llu",
+		     settings, control_recording(session->control));
+		free(settings);
+	}
+	return 0;
+}
+
 int session_start(struct session *session)
 {
-	if (session->running) {
-		session_note_running(session, ", and kprof leaves it alone");
-		return fail("give no settings to follow that one, or stop it with: echo 0 > " LIVE_SYSFS "/enable");
-	}
-	if (live_check_access())
-		return EXIT_FAILURE;
-	fill_in_settings(session);
-	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK])
-		return fail("no recording is running, so say what to record: -f RULES, --under FUNC, --track, a process or a command");
-	if (had_rules(session) && save_paused())
+	if (!session->own && had_rules(session) && save_paused())
 		return EXIT_FAILURE;
 
 	/*
 	 * With enable=0 the module only stores each setting, and hooks once
-	 * when enable is set.
+	 * when enable is set. A new recording starts that way.
 	 */
-	if (!was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
+	if (!session->own && !was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
 		return EXIT_FAILURE;
 	for (int i = 0; i < SETTINGS; i++) {
 		if (session_set(session, i, session->wanted[i] ?: ""))
@@ -269,9 +302,14 @@ int session_start(struct session *session)
 	return 0;
 }
 
-int session_reset(void)
+int session_reset(struct session *session)
 {
-	return live_set("reset", "1");
+	return control_set(session->control, "reset", "1");
+}
+
+struct profile *session_snapshot(struct session *session)
+{
+	return control_snapshot(session->control);
 }
 
 int session_wait(struct session *session, struct budget *budget)
@@ -302,23 +340,37 @@ static int put_back(struct session *session, enum session_setting setting)
 {
 	const char *value = session->found[setting];
 
-	if (!(session->changed & 1U << setting) || !live_set(names[setting], value))
+	if (!(session->changed & 1U << setting) ||
+	    !control_set(session->control, names[setting], value))
 		return 0;
 	/* The old pid or cgroup may be gone. Clear the setting, so that ours does not stay. */
 	if (setting != SETTING_ENABLE)
-		live_set(names[setting], "");
+		control_set(session->control, names[setting], "");
 	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value).text);
 }
 
-int session_restore(struct session *session)
+static int restore_default(struct session *session)
 {
 	int status = 0;
 
 	if (session->changed & 1U << SETTING_ENABLE)
-		status = live_set("enable", "0");
+		status = control_set(session->control, "enable", "0");
 	for (int i = SETTING_FILTER; i >= 0; i--)
 		status |= put_back(session, i);
 	status |= put_back(session, SETTING_ENABLE);
+
+	/* After a failure keep the loan, so that the module restores what it can at the close. */
+	if (!status && session->control)
+		status = control_return(session->control);
+	return status;
+}
+
+int session_restore(struct session *session)
+{
+	int status = session->own ? 0 : restore_default(session);
+
+	control_close(session->control);
+	session->control = NULL;
 	session->changed = 0;
 	return status;
 }
@@ -327,8 +379,7 @@ int session_close(struct session *session)
 {
 	int status = session_restore(session);
 
-	if (session->opened && session->lock >= 0)
-		close(session->lock);
+	unlock_default(session);
 	watch_end(&session->watch);
 	for (int i = 0; i < SETTINGS; i++) {
 		free(session->wanted[i]);

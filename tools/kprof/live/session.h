@@ -1,9 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A session is one command's use of the module: change its settings, wait, and restore them. */
+/*
+ * A session is one command's use of the module. It follows the default recording
+ * as it is, or borrows it and restores its settings afterwards, or, if that one
+ * is busy, makes a recording of its own.
+ */
 #ifndef KPROF_SESSION_H
 #define KPROF_SESSION_H
 
 #include "lib/options.h"
+#include "live/control.h"
 #include "live/watch.h"
 
 /* In the order of writing, so that the task filter is in place before anything is hooked. */
@@ -25,10 +30,13 @@ enum session_setting {
  * @all: profile the whole machine, even with a command
  * @duration_ns: 0 for no limit
  * @module: the file to load the module from, or NULL
- * @running: session_open() found somebody's recording under way
- * @found: the settings as they were
+ * @running: session_open() found the default recording busy
+ * @control: the recording that session_claim() got; NULL while following the default one
+ * @own: that recording is not the default one. Stays set after session_restore()
+ * @found: the default recording's settings as they were
  * @changed: a bit for each setting that needs restoring
- * @lock: keeps a second kprof from changing the settings; negative if not held
+ * @lock: flock() on the default recording's filter, by which every version of
+ *	kprof tells the others that it uses that recording; negative if not held
  */
 struct session {
 	char *wanted[SETTINGS];
@@ -37,7 +45,8 @@ struct session {
 	u64 duration_ns;
 	const char *module;
 
-	bool running, opened;
+	bool running, opened, own;
+	struct control *control;
 	char *found[SETTINGS];
 	unsigned int changed;
 	int lock;
@@ -65,17 +74,21 @@ bool session_option(struct session *session, int option);
 /* Whether the user asked for any setting. */
 bool session_has_settings(const struct session *session);
 
-/* Loads the module if need be, and sees whether a recording is running. */
+/* Loads the module if need be, and sees whether the default recording is busy. */
 int session_open(struct session *session);
 /* Says that a recording is running, of what, and then @consequence. */
 void session_note_running(const struct session *session, const char *consequence);
 
 /*
- * Applies the settings wanted, and clears the others. Fails if a recording is
- * running. Fork the command first; session_reset() then starts the figures.
+ * Borrows the default recording, or makes another if that is busy. Fork the
+ * command first, so that it never holds the recording open.
  */
+int session_claim(struct session *session);
+/* Applies the settings wanted, and clears the others. session_reset() then starts the figures. */
 int session_start(struct session *session);
-int session_reset(void);
+int session_reset(struct session *session);
+/* Takes a snapshot of the recording in use. Also works on a session that was never opened. */
+struct profile *session_snapshot(struct session *session);
 /* Changes one setting until session_close(). */
 int session_set(struct session *session, enum session_setting setting, const char *value);
 
@@ -83,7 +96,7 @@ struct budget;
 /* Releases the command and waits for the end. @budget may be NULL. */
 int session_wait(struct session *session, struct budget *budget);
 
-/* Restores the settings. It is harmless to do so twice. */
+/* Restores the settings, or ends the session's own recording. It is harmless to do so twice. */
 int session_restore(struct session *session);
 /* Restores the settings, stops the command and frees all. */
 int session_close(struct session *session);

@@ -122,6 +122,12 @@ static void check_processes(struct watch *watch)
 	watch->finished |= watch->pids.count && !alive;
 }
 
+u64 watch_poll(struct watch *watch)
+{
+	check_processes(watch);
+	return watch->pids.count ? PIDS_INTERVAL_NS : U64_MAX;
+}
+
 bool watch_sleep(struct watch *watch, u64 ns)
 {
 	u64 end_ns = sat_add(monotonic_ns(), ns);

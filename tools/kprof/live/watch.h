@@ -43,6 +43,11 @@ int watch_release(struct watch *watch);
 
 /* Sleeps for @ns at most, and returns whether the wait should go on. */
 bool watch_sleep(struct watch *watch, u64 ns);
+/*
+ * For a caller that waits in its own way: sets @watch->finished if the processes
+ * have ended, and takes no signal. Returns the nanoseconds until it is due again.
+ */
+u64 watch_poll(struct watch *watch);
 
 /* Fails, and says so, if the command failed of its own accord. */
 int watch_check_command(const struct watch *watch);

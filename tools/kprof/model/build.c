@@ -13,6 +13,7 @@ struct profile *profile_new(const char *source)
 
 void profile_free(struct profile *profile)
 {
+	struct recording *recording;
 	struct function *function;
 	struct metric *metric;
 
@@ -24,6 +25,11 @@ void profile_free(struct profile *profile)
 	}
 	vec_for_each(function, &profile->functions)
 		free(function->histogram.at);
+	vec_for_each(recording, &profile->recordings) {
+		free(recording->settings.at);
+		free(recording->first_rules.at);
+	}
+	free(profile->recordings.at);
 	free(profile->settings.at);
 	free(profile->rules.at);
 	free(profile->metrics.at);

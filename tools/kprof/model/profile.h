@@ -97,6 +97,20 @@ struct unmatched {
 };
 
 /*
+ * struct recording - one of those that /proc/net/prof_status lists
+ * @id: 0 for the default recording
+ * @pid: of the process that created or borrowed it, or 0; @name is its name
+ * @functions: how many it hooks
+ * @rules: how many it has in filter and under, of which the file gives @first_rules
+ */
+struct recording {
+	const char *name;
+	u64 id, pid, running, functions, rules, calls, lost, overhead_ns, elapsed_ns;
+	VEC(struct setting *) settings;
+	VEC(struct rule *) first_rules;
+};
+
+/*
  * struct node - a call path
  * @parent: NULL for a root; comes earlier in the profile's vector
  * @child: its first child, and @sibling the next, in the dump's order
@@ -161,6 +175,7 @@ struct profile {
 	VEC(struct function *) functions;
 	VEC(struct skipped *) skipped;
 	VEC(struct unmatched *) unmatched;
+	VEC(struct recording *) recordings;
 	VEC(struct node *) nodes;
 	VEC(struct counter *) counters;
 	VEC(struct site *) sites;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "lib/escape.h"
 #include "lib/lines.h"
 #include "model/build.h"
 #include "model/match.h"
@@ -14,9 +15,11 @@
 
 #define ID_SEEN (1U << 31)
 
+/* @recording is the last one read, which owns the settings and rules that follow it. */
 struct reader {
 	struct lines lines;
 	struct profile *profile;
+	struct recording *recording;
 	struct map ids[RECORD_TYPES];
 	struct arena runs;
 	struct map functions, metrics, counters, sites;
@@ -35,6 +38,7 @@ union record {
 	struct bucket_record bucket;
 	struct skipped skipped;
 	struct unmatched unmatched;
+	struct recording recording;
 	struct node node;
 	struct counter counter;
 	struct site site;
@@ -83,34 +87,6 @@ static bool parse_number(const char *text, u64 *number)
 			return false;
 	} while (*++text);
 	*number = value;
-	return true;
-}
-
-static int hex_digit(char byte)
-{
-	if (byte >= '0' && byte <= '9')
-		return byte - '0';
-	byte |= 0x20;
-	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : -1;
-}
-
-static bool decode_text(char *text)
-{
-	char *out = strchrnul(text, '\\');
-
-	for (text = out; *text; out++) {
-		if (*text != '\\') {
-			*out = *text++;
-			continue;
-		}
-		if (text[1] != 'x' || hex_digit(text[2]) < 0 || hex_digit(text[3]) < 0)
-			return false;
-		*out = hex_digit(text[2]) << 4 | hex_digit(text[3]);
-		if (!*out)
-			return false;
-		text += 4;
-	}
-	*out = '\0';
 	return true;
 }
 
@@ -164,7 +140,7 @@ static int parse_value(struct reader *reader, const struct field *field, char *v
 
 	if (field->type == FIELD_TEXT) {
 		field_at(const char *, record, field) = value;
-		if (decode_text(value))
+		if (unescape(value))
 			return 0;
 		return refuse(reader, "%s= has an escape other than \\x01 to \\xff", field->key);
 	}
@@ -312,6 +288,7 @@ static int add_counter(struct reader *reader, const struct counter *record, u64 
 
 static int add_record(struct reader *reader, enum record_type type, union record *record, u64 id)
 {
+	struct recording *recording = reader->recording;
 	struct profile *profile = reader->profile;
 
 	if (reader->has_system == (type == RECORD_SYSTEM))
@@ -340,10 +317,20 @@ static int add_record(struct reader *reader, enum record_type type, union record
 		profile_add_site(profile, &reader->sites, &record->site);
 		break;
 	case RECORD_SETTING:
-		vec_push(&profile->settings, record_copy(profile, type, record));
+		if (recording)
+			vec_push(&recording->settings, record_copy(profile, type, record));
+		else
+			vec_push(&profile->settings, record_copy(profile, type, record));
 		break;
 	case RECORD_RULE:
-		vec_push(&profile->rules, record_copy(profile, type, record));
+		if (recording)
+			vec_push(&recording->first_rules, record_copy(profile, type, record));
+		else
+			vec_push(&profile->rules, record_copy(profile, type, record));
+		break;
+	case RECORD_RECORDING:
+		reader->recording = record_copy(profile, type, record);
+		vec_push(&profile->recordings, reader->recording);
 		break;
 	case RECORD_SKIPPED:
 		vec_push(&profile->skipped, record_copy(profile, type, record));

@@ -95,6 +95,20 @@ static const struct field unmatched_fields[] = {
 	FIELD(unmatched, waiting, KEY),
 };
 
+/* No record refers to a recording, and the default one has no id, so id is a plain field. */
+static const struct field recording_fields[] = {
+	FIELD(recording, id, KEY),
+	FIELD(recording, pid, KEY),
+	FIELD(recording, name, TEXT),
+	FIELD(recording, running, KEY),
+	FIELD(recording, functions, KEY),
+	FIELD(recording, rules, KEY),
+	FIELD(recording, calls, KEY),
+	FIELD(recording, lost, KEY),
+	FIELD(recording, overhead_ns, KEY),
+	FIELD(recording, elapsed_ns, KEY),
+};
+
 static const struct field node_fields[] = {
 	FIELD(node, parent, NODE),
 	FIELD(node, function, FUNCTION),
@@ -182,6 +196,7 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_CPU] = SCHEMA(cpu, cpu_record, false),
 	[RECORD_SKIPPED] = SCHEMA(skipped, skipped, false),
 	[RECORD_UNMATCHED] = SCHEMA(unmatched, unmatched, false),
+	[RECORD_RECORDING] = SCHEMA(recording, recording, false),
 	[RECORD_COUNTER] = SCHEMA(counter, counter, true),
 	[RECORD_TASK] = SCHEMA(task, task, false),
 	[RECORD_INFLIGHT] = SCHEMA(inflight, inflight, false),

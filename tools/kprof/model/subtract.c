@@ -196,7 +196,7 @@ static void subtract_tasks(struct profile *profile, const struct profile *before
 static int check_related(const struct profile *profile, const struct profile *before)
 {
 	if (profile->system.load != before->system.load)
-		return fail("the module was reloaded between the two snapshots, or they are of different machines: take both again");
+		return fail("the module was reloaded between the two snapshots, or they are of different machines or recordings: take both again");
 	if (profile->system.generation != before->system.generation)
 		return fail("the profile was reset between the two snapshots (generation %llu, then %llu): take both again, with no reset or kprof record in between",
 			    before->system.generation, profile->system.generation);
