@@ -36,3 +36,17 @@ def settings(profiler):
 def until_recording(word):
     """Return the shell's words that wait for kprof's message in "log"."""
     return f"until grep -qs '{word}' log; do sleep 0.05; done"
+
+
+def start_kprof(guest, arguments, word="recording until"):
+    """Start kprof, and return its job once it has said word on stderr."""
+    job = guest.start(f"exec kprof {arguments} >/dev/null 2>log.$$", host=True)
+    guest.run(f"""until grep -qs '{word}' log.{job.pid}; do
+        kill -0 {job.pid}; sleep 0.05; done""")
+    return job
+
+
+def recordings(guest):
+    """Return the rows of kprof status by id, where 0 is the default."""
+    return {row["id"]: row
+            for row in kprof_json(guest, "status")["recordings"]}
