@@ -115,10 +115,9 @@ def test_record__leaves_a_running_recording_alone(guest):
     profiler.fixture("tree 5", "empty 3")
     before, generation = settings(profiler), profiler.dump().system.generation
 
-    for options in ("-f vfs_read", "--track net", "--budget 5%", "-p 1"):
-        result = kprof(guest, f"record {options} -- touch ran", status=1)
-        assert "already running (filter pmf_*)" in result.stderr
-    assert guest.run("ls").stdout == ""
+    for options in ("-f vfs_read", "--track net", "-p 1 -f pmf_top"):
+        result = kprof(guest, f"record {options} -- true")
+        assert "default recording is busy (filter pmf_*)" in result.stderr
 
     assert "already running" in \
         kprof(guest, f"record {calling('tree 10')}").stderr
@@ -132,13 +131,6 @@ def test_record__leaves_a_running_recording_alone(guest):
     assert (settings(profiler), dump.system.generation) == (before, generation)
     assert "reset between the two snapshots" in kprof(
         guest, f"record -- sh -c 'echo 1 >{SYSFS}/reset'", status=1).stderr
-
-
-def test_record__two_kprofs_keep_apart(guest):
-    load(guest, fixture=False)
-    result = kprof(guest, "record --track net -a -- "
-                   "kprof record -f vfs_read -o second -- true", status=1)
-    assert "already running (track net)" in result.stderr
 
 
 def test_record__counters_cover_only_the_recording(guest):

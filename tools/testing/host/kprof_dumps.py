@@ -182,6 +182,22 @@ def rich_dump(**system):
     return dump
 
 
+def status_dump():
+    """Return a copy of /proc/net/prof_status, with two recordings."""
+    dump = Dump()
+    dump.add("recording", running=1, functions=2, rules=2, calls=900, lost=3,
+             overhead_ns=25_000_000, elapsed_ns=2 * 10**9)
+    dump.add("setting", name="track", value="net")
+    dump.add("rule", list="filter", text="vfs_read")
+    dump.add("rule", list="under", text="ksys_read")
+    dump.add("recording", id=3, pid=41, name=NASTY, rules=25, later="field")
+    dump.add("setting", name="cgroup", value=NASTY)
+    dump.add("setting", name="slow_ns", value=5_000_000)
+    for number in range(20):
+        dump.add("rule", list="filter", text=f"f{number}")
+    return dump
+
+
 class Kprof:
     def __init__(self, path, directory):
         self.path = path

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import build, host
-from kprof_dumps import SAMPLES
+from kprof_dumps import SAMPLES, status_dump
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +25,7 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
     culprit = tmp_path / "input"
     result = subprocess.run(
         [fuzzer, str(seed), str(rounds), culprit, rich,
+         status_dump().save(tmp_path / "status"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
     assert result.returncode == 0, f"see {culprit}\n{result.stderr[-6000:]}"

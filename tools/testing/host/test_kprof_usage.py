@@ -10,8 +10,8 @@ import pytest
 
 from harness.host import CHECKOUT
 
-COMMANDS = """record list report top metrics slow inflight leaks diff merge
-    html export serve""".split()
+COMMANDS = """record list status report top metrics slow inflight leaks diff
+    merge html export serve""".split()
 
 
 def test_the_version_is_the_projects(kprof):
@@ -56,6 +56,9 @@ def test_the_manual_has_each_option_of_the_help(kprof, command):
     ("record --budget ten", "a percentage"),
     ("record --budget 0", "above 0%"),
     ("record -f ,", "the rule is empty"),
+    ("serve -f vfs_read rich.dump", "a saved dump takes no settings"),
+    ("serve -p 1 --cgroup /x", "choose one"),
+    ("status --json --csv", "one of"),
     ("list", "give the rules"),
     ("slow", "name a function"),
     ("slow f rich.dump -d 1", "a saved dump takes no"),
@@ -106,6 +109,9 @@ def test_an_output_keeps_its_mode_and_its_link(kprof, rich):
     ("kprof re", ["record", "report"]),
     ("kprof report --call", ["--callees", "--callers"]),
     ("kprof record --bu", ["--budget"]),
+    ("kprof st", ["status"]),
+    ("kprof status --j", ["--json"]),
+    ("kprof serve --un", ["--under"]),
     ("kprof leaks --cs", ["--csv"]),
     ("kprof export --format p", ["pprof", "prometheus"]),
     ("kprof report --by t", ["task"]),
