@@ -8,7 +8,7 @@ before it was loaded, on the instruction clock, with default settings.
 from harness.guest import Guest
 
 from .framework import Bench, Unit, part, require
-from .script import Measurement, measure, one_call
+from .script import GETPPID, Measurement, measure, one_call
 
 STOCK = ("6.1", "6.12", "7.3")
 
@@ -59,6 +59,28 @@ def call(bench: Bench) -> None:
             report(f"out of scope by {name}", run.saw("calls_out_of_scope"),
                    45)
         report("function shared with another tracer", _shared_call(guest))
+
+
+@part("recordings", ("6.12", "7.3"))
+def recordings(bench: Bench) -> None:
+    """Added to one call while other recordings run."""
+    # What a call cost when the module had a single recording.
+    single = 141
+    caller = "__do_sys_getppid"
+
+    with bench.guest() as guest:
+        def added(rules: str, *others: str) -> float:
+            return measure(guest, rules, "getppid", 2000, watch=GETPPID,
+                           others=others).saw("calls").added
+
+        for name, cost, most in (
+                ("one recording wants it, three others run",
+                 added(GETPPID, "tcp_*", "vfs_*", "pmf_*"), single),
+                ("it and its caller, each wanted by one",
+                 added(GETPPID, caller) / 2, single),
+                ("two recordings want it", added(GETPPID, GETPPID), 2 * single),
+                ("four want it", added(GETPPID, *[GETPPID] * 3), None)):
+            bench.figure(name, cost, Unit.INSTRUCTIONS, at_most=most)
 
 
 @part("switch", STOCK)

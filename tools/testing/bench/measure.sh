@@ -19,6 +19,7 @@ LOAD    getppid, unlink, write, send, switch, stream, file, tcp, everywhere,
 
 -w FUNCTION     print the calls and the mean time that the tool reports for it
 -p NAME=VALUE   a parameter for prof_metrics
+-r RULES        first start another recording with these rules; up to six times
 -z COUNT        keep so many threads asleep in pmf_sleeper
 -o FILE         save /proc/net/prof_metrics
 
@@ -116,7 +117,20 @@ median_of_runs() {
 # Tools: each has attach_ and detach_, and a report_ that comes in between.
 # Whatever is left attached is detached on the way out.
 
+# Each lasts as long as its descriptor, and 3 is start_peer's.
+start_other_recordings() {
+	fd=4
+	for other in $others; do
+		eval "exec $fd<>/proc/net/prof_control"
+		for command in create "set filter $other" "set enable 1"; do
+			eval "printf %s \"\$command\" >&$fd" || die "refused: $command"
+		done
+		fd=$((fd + 1))
+	done
+}
+
 attach_prof_metrics() {
+	start_other_recordings
 	case $rules in
 	@*) cat "${rules#@}" ;;
 	*) echo "$rules" ;;
@@ -379,11 +393,12 @@ build() {
 	done
 }
 
-watched='' parameters='' sleepers='' saved=''
-while getopts w:p:z:o: option; do
+watched='' parameters='' others='' sleepers='' saved=''
+while getopts w:p:r:z:o: option; do
 	case $option in
 	w) watched=$OPTARG ;;
 	p) parameters="$parameters $OPTARG" ;;
+	r) others="$others $OPTARG" ;;
 	z) sleepers=$OPTARG ;;
 	o) saved=$(readlink -f "$(dirname "$OPTARG")")/${OPTARG##*/} ;;
 	*) usage ;;

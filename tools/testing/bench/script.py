@@ -69,8 +69,10 @@ class Measurement:
 
 def measure(guest: Guest, rules: str, load: str, rounds: int,
             tool: str = OURS, watch: str = "", sleepers: int = 0,
-            save: str = "", **parameters: object) -> Measurement:
+            save: str = "", others: tuple[str, ...] = (),
+            **parameters: object) -> Measurement:
     options = [("-w", watch), ("-z", sleepers), ("-o", save),
+               *(("-r", other) for other in others),
                *(("-p", f"{key}={parameters[key]}") for key in parameters)]
     command = shlex.join([
         "sh", _SCRIPT,

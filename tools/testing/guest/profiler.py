@@ -120,7 +120,7 @@ class Dump:
         for field, target in _REFERENCES.items():
             assert not record[field] or record[field] in self.by_id[target], \
                 f"{kind} {record} comes before its {field}"
-        if "id" in record:
+        if "id" in record and kind != "recording":
             assert 0 < record.id < 2**32 and record.id not in self.by_id[kind]
             self.by_id[kind][record.id] = record
         self._records[kind].append(record)

@@ -102,6 +102,8 @@ class Build:
             symbols = self.sources / "Module.symvers"
             if symbols.exists():
                 args += (f"KBUILD_EXTRA_SYMBOLS={symbols}",)
+                # Kbuild does not notice that those symbols' checksums changed.
+                (directory / "Module.symvers").unlink(missing_ok=True)
         kbuild(self.kernel, directory, flags, *args)
         for line in (directory / "modules.order").read_text().split():
             module = (directory / line).with_suffix(".ko")
