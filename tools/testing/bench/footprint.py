@@ -49,30 +49,43 @@ def footprint(bench: Bench) -> None:
                   busiest)
 
 
-def _with_possible(profile: str, online: int, possible: int) -> Machine:
-    return Machine(profile, possible, memory=2048, cmdline=f"maxcpus={online}")
+def _require_possible(guest: Guest, possible: int) -> None:
+    require(guest.read("/sys/devices/system/cpu/possible") ==
+            f"0-{possible - 1}\n", f"{possible} CPUs are not possible")
 
 
 @part("possible")
 def possible_cpus(bench: Bench) -> None:
-    """Memory and a reset, with and without many CPUs that are offline."""
-    held, resets = [], []
+    """Memory, with and without many CPUs that are offline."""
+    held = []
     for possible in (2, _POSSIBLE):
-        with bench.guest(_with_possible("smp", 2, possible)) as guest:
-            require(guest.read("/sys/devices/system/cpu/possible") ==
-                    f"0-{possible - 1}\n", f"{possible} CPUs are not possible")
+        machine = Machine("smp", possible, memory=2048, cmdline="maxcpus=2")
+        with bench.guest(machine) as guest:
+            _require_possible(guest, possible)
             held.append(measure(guest, "*", "everywhere", _ROUNDS)
                         ["memory_bytes"])
         bench.figure(f"*, 2 CPUs online of {possible}", held[-1] / 2**20,
                      Unit.MIB)
-        with bench.guest(_with_possible("icount", 1, possible)) as guest:
+    bench.figure(f"memory, {_POSSIBLE} possible against 2", held[1] / held[0],
+                 Unit.RATIO, at_most=1.25)
+
+
+# On the instruction clock QEMU cannot boot so many CPUs in time, and only 6.1
+# makes CPUs possible that the firmware does not list.
+@part("reset", ("6.1",))
+def reset(bench: Bench) -> None:
+    """A reset, with and without many CPUs that are offline."""
+    resets = []
+    for possible in (2, _POSSIBLE):
+        machine = Machine("icount", 1, memory=2048,
+                          cmdline=f"possible_cpus={possible}")
+        with bench.guest(machine) as guest:
+            _require_possible(guest, possible)
             guest.insmod(filter="*")
             resets.append(numbers(guest.run(
                 f"tcp_loop 20; timed -f sh -c 'echo 1 >{SYSFS}/reset'"
             ).stdout)["ns"])
         bench.figure(f"a whole reset, 1 CPU online of {possible}", resets[-1],
                      Unit.INSTRUCTIONS)
-    bench.figure(f"memory, {_POSSIBLE} possible against 2", held[1] / held[0],
-                 Unit.RATIO, at_most=1.25)
     bench.figure(f"reset, {_POSSIBLE} possible against 2",
                  resets[1] / resets[0], Unit.TIMES, at_most=1.25)
