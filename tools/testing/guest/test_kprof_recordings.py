@@ -59,7 +59,7 @@ def test_record__on_its_own_counts_only_its_time(guest):
     profiler = load(guest, fixture=False, filter="vfs_fsync", track="net")
     guest.run("tcp_loop 500")
     before = profiler.dump().metrics["net_rx_packets"]
-    kprof(guest, "record -f tcp_sendmsg -- tcp_loop 20")
+    kprof(guest, "record -f tcp_sendmsg --track net -- tcp_loop 20")
     assert saved(guest).metrics["net_rx_packets"] == \
         profiler.dump().metrics["net_rx_packets"] - before > 0
 
