@@ -137,6 +137,7 @@ static void push(struct model *model, struct model_task *task, int func)
 		.path = func == MODEL_MARKER ? parent : child_path(model, parent, func),
 		.level = call->level,
 		.slot = func == MODEL_MARKER ? 0 : call->slot,
+		.ret = call->ret,
 		.entered = model->rig->read,
 	};
 }
@@ -163,6 +164,21 @@ static bool in_scope(struct model *model, struct model_task *task, int func)
 	       is_inside(task, rig_top(model->rig)->level, model->under);
 }
 
+/*
+ * A call has provably returned if its slot is below the new call's. In the same slot
+ * it could be a tail caller, unless the new call came from the same direct call site.
+ */
+static void drop_returned(struct model *model, struct model_task *task,
+			  const struct rig_activation *call)
+{
+	while (task->nr_frames && top_of(task)->slot < call->slot)
+		drop(model, task, KP_LOST_NO_EXIT);
+	if (!call->direct || !task->nr_frames || top_of(task)->ret != call->ret)
+		return;
+	while (task->nr_frames && top_of(task)->slot == call->slot)
+		drop(model, task, KP_LOST_NO_EXIT);
+}
+
 /* Whether the call that has just reached the core should get a frame. */
 static bool admit(struct model *model, struct model_task *task, int func)
 {
@@ -171,9 +187,8 @@ static bool admit(struct model *model, struct model_task *task, int func)
 
 	if (!take(&model->free_records, &task->has_record))
 		return lose(model, KP_LOST_NO_STACK);
-	while (call->level == KP_LEVEL_TASK && task->nr_frames &&
-	       top_of(task)->slot < call->slot + !call->tail)
-		drop(model, task, KP_LOST_NO_EXIT);
+	if (call->level == KP_LEVEL_TASK)
+		drop_returned(model, task, call);
 	/* The core learns too late that it has charged the start of this hook to dead calls. */
 	if (task->halted && in_call && !task->nr_frames)
 		task->sums.not_running[KP_CAUSE_SLEEP] += model->rig->read - model->now;
@@ -193,11 +208,11 @@ static bool admit(struct model *model, struct model_task *task, int func)
 	return true;
 }
 
-enum rig_fate model_enter(struct model *model, int func, bool tail)
+enum rig_fate model_enter(struct model *model, int func, enum rig_how how)
 {
 	struct model_task *task = model_current(model);
 	struct rig *rig = model->rig;
-	enum rig_fate fate = rig_enter(rig, func, tail);
+	enum rig_fate fate = rig_enter(rig, func, how);
 	bool admitted;
 
 	if (fate == RIG_TURNED_AWAY) {
@@ -218,7 +233,7 @@ enum rig_fate model_enter(struct model *model, int func, bool tail)
 	model->counts.entered++;
 	task->sums.max_depth = max(task->sums.max_depth, depth_of(task));
 	if (rig_top(rig)->level == KP_LEVEL_TASK)
-		task->sums.max_stack = max_t(u32, task->sums.max_stack, rig->cpu->running->id.stack +
+		task->sums.max_stack = max_t(u32, task->sums.max_stack, (unsigned long)rig->cpu->running->task->stack +
 					     THREAD_SIZE - rig_top(rig)->slot);
 	return fate;
 }
@@ -352,7 +367,10 @@ void model_die(struct model *model, int next)
 {
 	struct model_task *task = model_current(model);
 
+	model_wake(model, next);
 	rig_die(model->rig, &model->rig->tasks[next]);
+	task->state = MODEL_SLEEPING;
+	model->tasks[next].state = MODEL_RUNNING;
 	while (task->nr_frames)
 		finish_call(model, task);
 	if (task->sums.max_depth)
@@ -366,16 +384,29 @@ void model_die(struct model *model, int next)
 
 void model_switch(struct model *model, int next, bool runnable)
 {
+	/*
+	 * The engine cannot see the switch itself. It takes the next task to run from the
+	 * clock's last reading, although the hook that read it had a little further to go.
+	 */
+	s64 unseen = model->now - model->rig->last_read;
+
+	if (model->tasks[next].nr_frames) {
+		spend(&model->tasks[next], KP_CAUSE_WAIT, -unseen);
+		spend(&model->tasks[next], RUNNING, unseen);
+	}
 	model_current(model)->state = runnable ? MODEL_WAITING : MODEL_SLEEPING;
-	model_current(model)->halted = false;
 	model->rig->cpu->running = &model->rig->tasks[next];
 	model->tasks[next].state = MODEL_RUNNING;
 }
 
 void model_wake(struct model *model, int task)
 {
+	if (model->tasks[task].state != MODEL_SLEEPING)
+		return;
 	rig_wake(model->rig, &model->rig->tasks[task]);
+	/* The woken task waits from the moment when the hook reads the clock. */
 	model->tasks[task].state = MODEL_WAITING;
+	hooked(model);
 }
 
 /* Only the paths of open calls are left. Their callers' are among them. */

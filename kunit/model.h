@@ -34,6 +34,7 @@ struct model_frame {
 	int path;
 	enum kp_level level;
 	unsigned long slot;
+	unsigned long ret;
 	u64 entered;
 };
 
@@ -71,7 +72,7 @@ void model_init(struct model *model, struct rig *rig, u64 seed);
 
 /* Each plays an event on the rig's current CPU, and takes note of it. */
 void model_run(struct model *model, s64 ticks);
-enum rig_fate model_enter(struct model *model, int func, bool tail);
+enum rig_fate model_enter(struct model *model, int func, enum rig_how how);
 void model_return(struct model *model);
 void model_interrupt(struct model *model, enum kp_level level, bool marked);
 void model_interrupt_end(struct model *model);
@@ -81,7 +82,7 @@ void model_die(struct model *model, int next);
 void model_wake(struct model *model, int task);
 void model_reset(struct model *model);
 
-/* Follows rig_leave() or model_die(). */
+/* Follows rig_leave(). */
 void model_switch(struct model *model, int next, bool runnable);
 
 /*

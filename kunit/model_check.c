@@ -152,7 +152,7 @@ void model_check(struct model *model, bool ended)
 	kunit_kfree(rig->test, bins);
 	check_tree(model);
 	for (i = 0; i < RIG_TASKS; i++) {
-		const char *name = rig->tasks[i].id.name;
+		const char *name = rig->tasks[i].task->comm;
 		const struct kp_task_view *view = rig_task_view(rig, name, false);
 
 		same_task(model, name, view, &model->tasks[i].sums, ended);

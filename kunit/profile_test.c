@@ -53,12 +53,13 @@ static void profile_abandon__counts_open_calls_as_stopped(struct kunit *test)
 	rig_begin(rig, FUNC_C);
 	rig_interrupt(rig, KP_LEVEL_SOFTIRQ, true);
 	rig_begin(rig, FUNC_D);
-	kp_profile_abandon(rig->profile);
+	rig_stop(rig);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_STOPPED], 3);
 	KUNIT_EXPECT_EQ(test, rig->snap->open.count, 0);
 
 	rig_run(rig, 5000);
 	rig->cpu->running = rig_task(rig, 0);
+	rig_start(rig);
 	rig_call(rig, FUNC_B, 7);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "b")->total, 7);
@@ -92,7 +93,7 @@ static void stop(struct rig *rig)
 {
 	kp_snapshot_free(rig->snap);
 	rig->snap = NULL;
-	kp_profile_abandon(rig->profile);
+	rig_stop(rig);
 	KUNIT_ASSERT_EQ(rig->test, kp_profile_expect(rig->profile, &(struct kp_demand){}), 0);
 	kp_profile_retire_shards(rig->profile);
 	kp_profile_tidy(rig->profile);

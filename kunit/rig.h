@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A make-believe machine with a recording of its own. It plays events into the
- * core as module/hooks/ does, on a clock that moves only when it is told to.
+ * Plays calls, interrupts and context switches into the module's own engine, on the
+ * simulated machine of machine/machine.h. Its clock moves only when it is told to.
  */
 #ifndef KP_KUNIT_RIG_H
 #define KP_KUNIT_RIG_H
 
 #include "abi/render.h"
+#include "machine/machine.h"
 #include "profile/stack.h"
 #include "profile/switch.h"
 #include "helpers.h"
 
-#define RIG_CPUS	3
+#define RIG_CPUS	MACHINE_CPUS
 /* The first RIG_CPUS are the idle tasks, "idle0" and on; the next is "task0". */
 #define RIG_TASKS	8
 #define RIG_DEPTH	40
@@ -25,89 +26,126 @@ enum { FUNC_A, FUNC_B, FUNC_C, FUNC_D, FUNC_E, FUNC_F, RIG_FUNCS };
  * struct rig_options - What a test may choose. 0 gives a roomy default.
  * @limits: The recording's.
  * @khz: The clock's rate; by default a tick is a nanosecond.
- * @offline: A bit for each CPU that is offline at first.
- * @fast: Try profile/fast.h first.
+ * @shardless: A bit for each CPU that has only just come online, and so has no shard.
+ * @fast: Leave the gate as the engine sets it. Otherwise every call finds it closed.
  * @costly: Hooks take time, and are calibrated exactly.
+ * @probes: Calls come through kp_hook_enter(), as from an fprobe, and not through the
+ *	trampoline. They always do on a machine that has none.
+ * @monotonic: The TSC is not used, so the trampoline hands every call to C.
  */
 struct rig_options {
 	struct kp_limits limits;
 	u32 khz;
-	unsigned long offline;
+	unsigned long shardless;
 	bool fast;
 	bool costly;
+	bool probes;
+	bool monotonic;
 };
 
 /* What became of a call. */
 enum rig_fate { RIG_TURNED_AWAY, RIG_REFUSED, RIG_RECORDED };
 
-/* A call, or with no @func an interrupt, on the machine's own stack. */
+/* How a function is reached. A tail call is a jump: return from the callee, then the caller. */
+enum rig_how { RIG_DIRECT, RIG_INDIRECT, RIG_TAIL };
+
+/* The code that served an entry or an exit. */
+enum rig_way { RIG_BY_ASSEMBLY, RIG_BY_FAST_C, RIG_BY_SLOW_C, RIG_WAYS };
+
+/**
+ * struct rig_activation - A call or an interrupt, on the machine's own stack.
+ * @func: The function, or NULL for an interrupt.
+ * @slot: Where its return address is.
+ * @ret: That address, as a hook is told it.
+ * @sp: The stack pointer in its body.
+ * @began: For an interrupt, when.
+ * @level: What it runs in.
+ * @context: The preempt count.
+ * @recorded: Its end is going to be seen.
+ * @tail: It was reached by a tail call.
+ * @direct: The instruction before the address in @slot was a direct call of @func.
+ */
 struct rig_activation {
 	struct kp_func *func;
 	unsigned long slot;
+	unsigned long ret;
+	unsigned long sp;
+	u64 began;
 	enum kp_level level;
 	u32 context;
 	bool recorded;
 	bool tail;
+	bool direct;
 };
 
-/*
- * @stack[0] stands for the task itself, and @stack[@depth] is running. With a
- * @pass, a switch to it leaves the gate open.
- */
+/* @stack[0] stands for the task itself, and @stack[@depth] is running. */
 struct rig_task {
-	struct kp_identity id;
-	bool pass;
+	struct task_struct *task;
 	u32 depth;
 	struct rig_activation stack[RIG_DEPTH + 1];
 };
 
-/* See &struct kp_gate for all but @view and @running. */
 struct rig_cpu {
+	u32 id;
 	struct kp_cpu *view;
 	struct rig_task *running;
-	struct rig_task *open;
-	bool skip;
-	u64 skipped;
+	void *irq_stack;
 };
 
 /**
- * struct rig - The machine.
+ * struct rig - The machine, and what the engine records on it.
  * @test: Its test.
  * @options: See &struct rig_options.
+ * @costs: What the hooks cost.
  * @profile: Its recording.
- * @online: A bit for each CPU that is online.
+ * @online: A bit for each CPU that is to have a shard.
  * @snap: The latest snapshot.
  * @now: The clock.
  * @read: What the latest event read from it on arrival.
- * @fast_events: Entries and exits that profile/fast.h served.
+ * @last_read: What it read last.
+ * @served: Entries and exits, by &enum rig_way.
  * @cpu: Where events happen; at first CPU 0, which runs "task0".
  * @cpus: Its CPUs.
  * @tasks: Its tasks.
+ * @task_list: Their task_structs, for &machine.tasks.
+ * @stacks: The memory of all stacks.
  * @funcs: The hooked functions.
  */
 struct rig {
 	struct kunit *test;
 	struct rig_options options;
+	struct kp_costs costs;
 	struct kp_profile *profile;
 	unsigned long online;
 	struct kp_snapshot *snap;
 	u64 now;
 	u64 read;
-	u64 fast_events;
+	u64 last_read;
+	u64 served[RIG_WAYS];
 	struct rig_cpu *cpu;
 	struct rig_cpu cpus[RIG_CPUS];
 	struct rig_task tasks[RIG_TASKS];
+	struct task_struct *task_list[RIG_TASKS + 1];
+	void *stacks;
 	struct kp_func *funcs[RIG_FUNCS];
 };
 
-/* It lasts until the test ends, or until rig_destroy(). */
+/* It lasts until the test ends, the next is made, or rig_destroy(). */
 struct rig *rig_create(struct kunit *test, const struct rig_options *options);
 void rig_destroy(struct rig *rig);
 #define RIG(test, ...) rig_create(test, &(struct rig_options){ __VA_ARGS__ })
 
-enum rig_fate rig_enter(struct rig *rig, int func, bool tail);
+/* rig_call.c */
+unsigned long rig_address(struct rig *rig, int place);
+struct rig_activation *rig_activate(struct rig *rig, struct kp_func *func);
+enum rig_fate rig_enter(struct rig *rig, int func, enum rig_how how);
 void rig_return(struct rig *rig);
 void rig_call(struct rig *rig, int func, s64 ticks);
+
+/* rig_event.c. Between the first two, the caller is the running CPU and may call the engine. */
+void rig_begin_step(struct rig *rig, s64 lead);
+void rig_end_step(struct rig *rig);
+void rig_settle(struct rig *rig);
 void rig_interrupt(struct rig *rig, enum kp_level level, bool marked);
 void rig_interrupt_end(struct rig *rig);
 void rig_nmi(struct rig *rig, s64 ticks);
@@ -117,6 +155,9 @@ void rig_die(struct rig *rig, struct rig_task *next);
 void rig_wake(struct rig *rig, struct rig_task *task);
 void rig_switch(struct rig *rig, struct rig_task *next, bool runnable);
 
+/* rig_control.c */
+void rig_start(struct rig *rig);
+void rig_stop(struct rig *rig);
 void rig_reset(struct rig *rig);
 void rig_rehash(struct rig *rig);
 void rig_set_under(struct rig *rig, unsigned long funcs);
@@ -125,7 +166,7 @@ void rig_set_slow(struct rig *rig, u64 ns);
 struct kp_counter *rig_counter(struct rig *rig, const char *name, enum kp_counter_kind kind);
 struct kp_site *rig_site(struct rig *rig, const struct kp_counter *counter, unsigned long ip);
 
-/* These take a snapshot, which ends the life of the one before. */
+/* rig_view.c. These take a snapshot, which ends the life of the one before. */
 struct kp_snapshot *rig_snapshot(struct rig *rig);
 const struct kp_func_view *rig_view(struct rig *rig, int func);
 
@@ -146,7 +187,7 @@ static inline struct rig_activation *rig_top(struct rig *rig)
 
 static inline void rig_begin(struct rig *rig, int func)
 {
-	rig_enter(rig, func, false);
+	rig_enter(rig, func, RIG_DIRECT);
 }
 
 static inline void rig_run(struct rig *rig, s64 ticks)
@@ -158,6 +199,11 @@ static inline void rig_run(struct rig *rig, s64 ticks)
 static inline void rig_escape(struct rig *rig)
 {
 	rig->cpu->running->depth--;
+}
+
+static inline u64 rig_fast_events(struct rig *rig)
+{
+	return rig->served[RIG_BY_ASSEMBLY] + rig->served[RIG_BY_FAST_C];
 }
 
 static inline void rig_on(struct rig *rig, int cpu)

@@ -30,7 +30,7 @@ struct rig *rig_play_sample(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
 
-	strscpy(rig_task(rig, 0)->id.name, "a b\n\\\xff 7");
+	strscpy(rig_task(rig, 0)->task->comm, "a b\n\\\xff 7");
 	rig_set_slow(rig, 1000);
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 100);

@@ -75,6 +75,11 @@ static int some_func(struct player *player)
 				  below(player, RIG_FUNCS);
 }
 
+static enum rig_how some_way(struct player *player)
+{
+	return below(player, 4) ? RIG_DIRECT : RIG_INDIRECT;
+}
+
 static bool in_task_context(struct player *player)
 {
 	return rig_top(player->rig)->level == KP_LEVEL_TASK;
@@ -82,7 +87,7 @@ static bool in_task_context(struct player *player)
 
 static bool is_idle(struct player *player)
 {
-	return !player->rig->cpu->running->id.pid;
+	return !player->rig->cpu->running->task->pid;
 }
 
 /* Ends whatever is innermost. */
@@ -106,7 +111,7 @@ static void call_or_return(struct player *player)
 	bool deeper = below(player, 10) < (depth < player->depth ? 7 : 3);
 
 	if (!depth || (deeper && depth < MAX_DEPTH))
-		model_enter(&player->model, some_func(player), false);
+		model_enter(&player->model, some_func(player), some_way(player));
 	else
 		unwind(player);
 }
@@ -119,7 +124,7 @@ static void change_depth(struct player *player)
 static void tail_call(struct player *player)
 {
 	if (rig_top(player->rig)->func && player->rig->cpu->running->depth < MAX_DEPTH)
-		model_enter(&player->model, some_func(player), true);
+		model_enter(&player->model, some_func(player), RIG_TAIL);
 }
 
 /* On an interrupt's stack nothing proves that a call is over; the stack suite has that case. */
@@ -147,7 +152,7 @@ static int some_next(struct player *player)
 	int next = below(player, RIG_TASKS);
 
 	if (next < RIG_CPUS)
-		next = player->rig->cpu->view->id;
+		next = player->rig->cpu->id;
 	return player->model.tasks[next].state == MODEL_RUNNING ? -1 : next;
 }
 
@@ -156,12 +161,13 @@ static void switch_to_task(struct player *player, int next)
 	struct model *model = &player->model;
 	bool runnable = is_idle(player) || below(player, 2);
 
+	if (model_current(model)->halted)
+		model_halt(model, false);
+	model_wake(model, next);
 	rig_leave(player->rig, &player->rig->tasks[next], runnable);
-	model_current(model)->halted = false;
-	model->tasks[next].state = MODEL_WAITING;
 	/* The scheduler makes calls between its tracepoint and the switch. */
 	if (!below(player, 3)) {
-		if (model_enter(model, some_func(player), false) == RIG_RECORDED)
+		if (model_enter(model, some_func(player), some_way(player)) == RIG_RECORDED)
 			model_run(model, some_ticks(player));
 		model_return(model);
 	}
@@ -178,10 +184,7 @@ static void switch_tasks(struct player *player)
 
 static void wake(struct player *player)
 {
-	int task = RIG_CPUS + below(player, RIG_TASKS - RIG_CPUS);
-
-	if (player->model.tasks[task].state == MODEL_SLEEPING)
-		model_wake(&player->model, task);
+	model_wake(&player->model, RIG_CPUS + below(player, RIG_TASKS - RIG_CPUS));
 }
 
 static void toggle_halt(struct player *player)
@@ -197,7 +200,6 @@ static void die_in_calls(struct player *player)
 	if (next < 0 || is_idle(player) || !in_task_context(player))
 		return;
 	model_die(&player->model, next);
-	model_switch(&player->model, next, false);
 }
 
 /* Takes away the deep stacks that a refill has added, as the model knows of none. */
@@ -313,15 +315,18 @@ static void set_up(struct kunit *test, struct player *player, struct rig_options
 	rig_set_slow(player->rig, player->model.slow_ns);
 }
 
-static void play(struct kunit *test, struct rig_options options)
+/* @way is the code that is under test, and must have served some of the calls. */
+static void play(struct kunit *test, enum rig_way way, struct rig_options options)
 {
 	const struct scenario *scenario = test->param_value;
 	struct player *player = kp_test_alloc(test, sizeof(*player));
 	/* More seeds under KASAN would take a quarter of an hour; UML plays them. */
 	u64 seeds = SEEDS * (IS_ENABLED(CONFIG_KASAN) ? 1 : kp_test_rounds);
-	u64 seed, fast_events = 0;
+	u64 seed, served = 0;
 	int i;
 
+	if (way == RIG_BY_ASSEMBLY && !MACHINE_HAS_TRAMPOLINE)
+		kunit_skip(test, "the trampoline is built only for UML on x86-64");
 	player->features = scenario->features;
 	for (seed = 1; seed <= seeds; seed++) {
 		set_up(test, player, &options, seed);
@@ -331,38 +336,52 @@ static void play(struct kunit *test, struct rig_options options)
 				model_check(&player->model, false);
 		}
 		finish(player);
-		fast_events += player->rig->fast_events;
+		served += player->rig->served[way];
 		rig_destroy(player->rig);
 		cond_resched();
 	}
-	KUNIT_EXPECT_EQ(test, fast_events > 0, options.fast);
+	KUNIT_EXPECT_GT(test, served, seeds * STEPS / 1000);
 }
 
 static void slow_path__agrees_with_model(struct kunit *test)
 {
-	play(test, (struct rig_options){});
-}
-
-static void fast_path__agrees_with_model(struct kunit *test)
-{
-	play(test, (struct rig_options){ .fast = true });
+	play(test, RIG_BY_SLOW_C, (struct rig_options){});
 }
 
 static void slow_path__removes_hook_costs(struct kunit *test)
 {
-	play(test, (struct rig_options){ .costly = true });
+	play(test, RIG_BY_SLOW_C, (struct rig_options){ .costly = true });
 }
 
-static void fast_path__removes_hook_costs(struct kunit *test)
+static void trampoline__agrees_with_model(struct kunit *test)
 {
-	play(test, (struct rig_options){ .fast = true, .costly = true });
+	play(test, RIG_BY_ASSEMBLY, (struct rig_options){ .fast = true });
+}
+
+static void trampoline__removes_hook_costs(struct kunit *test)
+{
+	play(test, RIG_BY_ASSEMBLY, (struct rig_options){ .fast = true, .costly = true });
+}
+
+static void fast_path__removes_hook_costs_for_probes(struct kunit *test)
+{
+	play(test, RIG_BY_FAST_C,
+	     (struct rig_options){ .fast = true, .costly = true, .probes = true });
+}
+
+static void fast_path__removes_hook_costs_without_the_tsc(struct kunit *test)
+{
+	play(test, RIG_BY_FAST_C,
+	     (struct rig_options){ .fast = true, .costly = true, .monotonic = true });
 }
 
 static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE_PARAM(slow_path__agrees_with_model, scenario_gen_params),
-	KUNIT_CASE_PARAM(fast_path__agrees_with_model, scenario_gen_params),
 	KUNIT_CASE_PARAM(slow_path__removes_hook_costs, scenario_gen_params),
-	KUNIT_CASE_PARAM(fast_path__removes_hook_costs, scenario_gen_params),
+	KUNIT_CASE_PARAM(trampoline__agrees_with_model, scenario_gen_params),
+	KUNIT_CASE_PARAM(trampoline__removes_hook_costs, scenario_gen_params),
+	KUNIT_CASE_PARAM(fast_path__removes_hook_costs_for_probes, scenario_gen_params),
+	KUNIT_CASE_PARAM(fast_path__removes_hook_costs_without_the_tsc, scenario_gen_params),
 	{}
 };
 

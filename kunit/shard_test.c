@@ -37,7 +37,7 @@ static void shard__holds_only_the_paths_of_its_cpu(struct kunit *test)
 
 static void shard__comes_with_its_cpu(struct kunit *test)
 {
-	struct rig *rig = RIG(test, .fast = true, .offline = BIT(2));
+	struct rig *rig = RIG(test, .fast = true, .shardless = BIT(2));
 
 	rig_on(rig, 2);
 	rig_call(rig, FUNC_A, 10);
@@ -57,14 +57,14 @@ static void shard__grows_until_every_call_is_fast(struct kunit *test)
 	int round;
 
 	for (round = 1; round <= 12; round++) {
-		rig->fast_events = 0;
+		memset(rig->served, 0, sizeof(rig->served));
 		call_all_paths(rig, DEPTH);
 		KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->returned, round * PATHS);
 		KUNIT_ASSERT_EQ(test, rig_path(rig, "f;a;f;b")->total, round * 10);
 		KUNIT_ASSERT_EQ(test, rig->snap->counts.lost[KP_LOST_PATHS], 0);
 		kp_profile_refill(rig->profile);
 	}
-	KUNIT_EXPECT_EQ(test, rig->fast_events, 2 * PATHS);
+	KUNIT_EXPECT_EQ(test, rig_fast_events(rig), 2 * PATHS);
 	KUNIT_EXPECT_EQ(test, tallies_of(rig, 0), PATHS);
 	KUNIT_EXPECT_GE(test, shard->table.mask, 2 * PATHS);
 }

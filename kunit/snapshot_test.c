@@ -98,22 +98,18 @@ struct race {
 static void make_calls(struct race *race)
 {
 	struct rig *rig = race->rig;
-	unsigned long flags;
 	int i, depth;
 
 	for (i = 0; i < 1000 * kp_test_rounds; i++) {
-		local_irq_save(flags);
 		for (depth = 0; depth < 8; depth++)
 			rig_begin(rig, (i >> depth) % 2);
 		rig_run(rig, 10);
 		for (depth = 0; depth < 8; depth++)
 			rig_return(rig);
 		if (i % 7)
-			rig_leave(rig, rig_task(rig, !(i % 2)), false);
+			rig_switch(rig, rig_task(rig, !(i % 2)), false);
 		else
 			rig_die(rig, rig_task(rig, !(i % 2)));
-		rig->cpu->running = rig_task(rig, !(i % 2));
-		local_irq_restore(flags);
 		if (!(i % 100))
 			schedule();
 	}

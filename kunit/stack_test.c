@@ -48,7 +48,7 @@ static void stack_enter__keeps_outer_frames_on_overflow(struct kunit *test)
 	int i;
 
 	for (i = 0; i < 20; i++) {
-		KUNIT_EXPECT_EQ(test, rig_enter(rig, FUNC_A, false),
+		KUNIT_EXPECT_EQ(test, rig_enter(rig, FUNC_A, RIG_DIRECT),
 				i < 8 ? RIG_RECORDED : RIG_REFUSED);
 		rig_run(rig, 10);
 	}
@@ -192,7 +192,7 @@ static void fast_exit__fills_the_right_buckets(struct kunit *test)
 	for (k = 4; k < 41; k++)
 		KUNIT_EXPECT_EQ_MSG(test, bins[kp_bin(BIT_ULL(k))], 1, "2^%d", k);
 	KUNIT_EXPECT_EQ(test, bins[KP_BINS - 1], 9);
-	KUNIT_EXPECT_GT(test, rig->fast_events, 50);
+	KUNIT_EXPECT_GT(test, rig_fast_events(rig), 50);
 }
 
 static struct kunit_case stack_cases[] = {

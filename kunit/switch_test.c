@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "engine/work.h"
 #include "rig.h"
 
 static void expect_times(struct rig *rig, int func, s64 total, s64 sleep, s64 wait)
@@ -52,12 +53,12 @@ static void switch_arrive__takes_a_wake_up_before_the_switch_for_a_wait(struct k
 	struct rig *rig = RIG(test);
 
 	rig_begin(rig, FUNC_A);
-	kp_switch_wake(rig->cpu->view->task, rig->now);
+	rig_wake(rig, rig_task(rig, 0));
 	rig_switch(rig, &rig->tasks[0], false);
+	/* The wake-up has its effect only now, and fires no tracepoint again. */
+	WRITE_ONCE(rig_task(rig, 0)->task->__state, TASK_RUNNING);
 	rig_run(rig, 300);
-	kp_switch_leave(rig->cpu->view, true, rig->now);
-	kp_switch_hand_over(rig->cpu->view, rig_task(rig, 0));
-	rig->cpu->running = rig_task(rig, 0);
+	rig_switch(rig, rig_task(rig, 0), true);
 	rig_return(rig);
 	expect_times(rig, FUNC_A, 0, 0, 300);
 }
@@ -68,6 +69,7 @@ static void switch_arrive__notices_a_switch_that_went_unseen(struct kunit *test)
 
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 100);
+	WRITE_ONCE(rig_task(rig, 0)->task->__state, TASK_INTERRUPTIBLE);
 	rig->cpu->running = &rig->tasks[0];
 	rig_call(rig, FUNC_B, 900);
 	rig_switch(rig, rig_task(rig, 0), true);
@@ -99,7 +101,10 @@ static void switch_offline__parks_the_last_task(struct kunit *test)
 
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 100);
-	kp_switch_offline(rig->cpu->view, rig->now);
+	WRITE_ONCE(rig_task(rig, 0)->task->__state, TASK_INTERRUPTIBLE);
+	rig_begin_step(rig, 0);
+	machine.on_cpu_dead(0);
+	rig_end_step(rig);
 	KUNIT_EXPECT_NULL(test, rig->cpu->view->task);
 	rig_run(rig, 700);
 	rig_on(rig, 1);
@@ -140,7 +145,7 @@ static void switch_die__files_the_task_under_its_last_name(struct kunit *test)
 	rig_begin(rig, FUNC_A);
 	rig_begin(rig, FUNC_B);
 	rig_run(rig, 7);
-	strscpy(rig_task(rig, 0)->id.name, "renamed");
+	strscpy(rig_task(rig, 0)->task->comm, "renamed");
 	rig_die(rig, &rig->tasks[0]);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->returned, 3);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 7);
@@ -152,23 +157,28 @@ static void switch_die__files_the_task_under_its_last_name(struct kunit *test)
 static void switch_resume__leaves_only_interrupts_to_open_calls(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
-	struct kp_task *task;
+	int token;
 
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 10);
-	task = rig->cpu->view->task;
-	kp_switch_pause(task, rig->now);
+	rig_begin_step(rig, 0);
+	token = kp_work_begin();
+	rig_end_step(rig);
+	rig_call(rig, FUNC_B, 0);
 	rig_run(rig, 1000);
 	rig_nmi(rig, 77);
 	rig_switch(rig, &rig->tasks[0], true);
 	rig_run(rig, 50000);
 	rig_switch(rig, rig_task(rig, 0), true);
-	kp_switch_resume(task, rig->now);
+	rig_begin_step(rig, 0);
+	kp_work_end(token);
+	rig_end_step(rig);
 	rig_run(rig, 5);
 	rig_return(rig);
 	expect_times(rig, FUNC_A, 15, 0, 0);
 	KUNIT_EXPECT_EQ(test, kp_irq_time(rig_path(rig, "a")->not_running), 77);
 	KUNIT_EXPECT_EQ(test, rig->snap->overhead, 1000);
+	KUNIT_EXPECT_EQ(test, rig->snap->counts.entered, 1);
 }
 
 static struct kunit_case switch_cases[] = {

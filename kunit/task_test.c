@@ -156,6 +156,7 @@ static void task_frames__bears_a_stack_that_is_moving(struct kunit *test)
 	task->top = top;
 	kp_task_frames(&rig->profile->tasks, task, &count);
 	KUNIT_EXPECT_EQ(test, count, 1);
+	task->top = task->base + 1;
 }
 
 static struct kunit_case task_cases[] = {

@@ -124,7 +124,8 @@ static void tree_rehash__follows_a_function(struct kunit *test)
 	rig_rehash(rig);
 	rig_call(rig, FUNC_B, 20);
 	rig->funcs[FUNC_A]->exit = KP_EXIT_SWAP;
-	KUNIT_ASSERT_EQ(test, kp_profile_add_func(profile, rig->funcs[FUNC_A], ip + 4096), 0);
+	KUNIT_ASSERT_EQ(test, kp_profile_add_func(profile, rig->funcs[FUNC_A],
+						  rig_address(rig, RIG_FUNCS)), 0);
 	rig_rehash(rig);
 	rig_call(rig, FUNC_A, 3);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.self, 103);
