@@ -1,6 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 
-obj-m := prof_metrics.o
+# Outside a kernel's source there is no Kconfig to ask.
+ifneq ($(KBUILD_EXTMOD),)
+CONFIG_PROF_METRICS := m
+CONFIG_PROF_METRICS_KUNIT_TEST :=
+endif
+
+obj-$(CONFIG_PROF_METRICS) := prof_metrics.o
+obj-$(CONFIG_PROF_METRICS_KUNIT_TEST) += kunit/
 
 kp_root := $(abspath $(src))
 kp_objects = $(patsubst %,module/$(1)/%.o,$(2))

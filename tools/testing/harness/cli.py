@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import build, host, kernels, klog, kunit, lint, qemu, suite
+from . import build, host, kernels, klog, kunit, lint, qemu, source, suite
 from .guest import TIMEOUT, Guest, Machine
 from .tally import Tally
 
@@ -105,7 +105,8 @@ def _parser() -> argparse.ArgumentParser:
                      help="multiply the seeds and the fuzzing")
     sub.add_argument("pattern", nargs="?", default="*", metavar="SUITE[.CASE]",
                      help="a glob")
-    sub.add_argument("-k", "--kernel", default="uml", choices=("uml", "debug"))
+    sub.add_argument("-k", "--kernel", default="uml",
+                     choices=("uml", "kunit.py", *source.NAMES))
     sub.add_argument("-v", "--verbose", action="store_true",
                      help="print the whole kernel log")
 

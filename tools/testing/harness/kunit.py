@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Run the suites of kunit/, in User Mode Linux or in a QEMU guest."""
+"""Run the suites of kunit/, in User Mode Linux, by kunit.py, or in QEMU."""
 
 import contextlib
 import fnmatch
@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from .guest import Guest, Machine
 from .tally import Tally
 
 _TIMEOUT = 900
+_IN_TREE = Path("drivers/prof_metrics")
+_OPTION = "CONFIG_PROF_METRICS_KUNIT_TEST"
 
 
 def _declared(pattern: str) -> list[str]:
@@ -37,7 +40,7 @@ def _link_uml(work: Path) -> Path:
     # this path leads from both to the same place.
     relative = os.path.relpath(work, out)
     with host.locked(out), host.progress("Building the KUnit suites"):
-        source.make("uml", f"drivers-y={relative}/", "KP_KUNIT=y", "linux")
+        source.make("uml", f"drivers-y={relative}/", f"{_OPTION}=y", "linux")
         return Path(shutil.copy(out / "linux", work))
 
 
@@ -65,6 +68,58 @@ def _log_of_uml(pattern: str, rounds: int) -> str:
         return log.read_text(errors="replace")
 
 
+def _mirror(original: Path, copy: Path, copied: list[Path]) -> None:
+    """Fill copy with links into original, but for real copies of copied."""
+    copy.mkdir(parents=True, exist_ok=True)
+    for entry in original.iterdir():
+        twin = copy / entry.name
+        if entry not in copied and any(entry in path.parents
+                                       for path in copied):
+            _mirror(entry, twin, copied)
+        elif os.path.lexists(twin):
+            continue
+        elif entry not in copied:
+            twin.symlink_to(entry)
+        elif entry.is_dir():
+            shutil.copytree(entry, twin)
+        else:
+            shutil.copy(entry, twin)
+
+
+def _kernel_with_checkout(work: Path) -> Path:
+    """Return a kernel source that has the checkout as _IN_TREE.
+
+    It is made of links, as the source in the cache must stay unwritten.
+    """
+    original = source.tree()
+    tree = work / original.name
+    # The first two find the kernel's source by their own real paths.
+    _mirror(original, tree, [original / name for name in (
+        "Makefile", "tools/testing/kunit", "drivers/Kconfig",
+        "drivers/Makefile")])
+    for name, line in (("Kconfig", f'source "{_IN_TREE}/Kconfig"'),
+                       ("Makefile", f"obj-y += {_IN_TREE.name}/")):
+        text = (original / "drivers" / name).read_text()
+        (tree / "drivers" / name).write_text(f"{text}{line}\n")
+    build.sync(tree / _IN_TREE)
+    return tree
+
+
+def _log_of_kunit_py(pattern: str, rounds: int) -> str:
+    """Have the kernel's own tool configure, build and run, as a user would."""
+    host.require("build", "kernel")
+    work = build.workspace("kunit-py")
+    with host.locked(work), host.progress("Running kunit.py"):
+        tree = _kernel_with_checkout(work)
+        tool = tree / "tools/testing/kunit/kunit.py"
+        host.run([sys.executable, "-B", tool, "run",
+                  f"--kunitconfig={_IN_TREE}", f"--build_dir={work}/out",
+                  f"--jobs={host.CPUS}", f"--timeout={_TIMEOUT}",
+                  f"--kernel_args=prof_metrics_kunit.rounds={rounds}",
+                  pattern], tree)
+        return (work / "out/test.log").read_text(errors="replace")
+
+
 def _log_of_guest(kernel: str, pattern: str, rounds: int) -> str:
     machine = Machine("parallel", memory=2048,
                       cmdline=f"kunit.enable=1 kunit.filter_glob={pattern}")
@@ -74,7 +129,7 @@ def _log_of_guest(kernel: str, pattern: str, rounds: int) -> str:
         work = build.workspace(f"kunit-{kernel}")
         with host.locked(work), host.progress("Building the KUnit suites"):
             build.sync(work)
-            build.kbuild(guest.kernel, work / "kunit", "KP_KUNIT=m",
+            build.kbuild(guest.kernel, work / "kunit", f"{_OPTION}=m",
                          "KCFLAGS=-Werror")
             shutil.copy(work / "kunit/prof_metrics_kunit.ko", guest.share)
         guest.run(f"insmod /run/share/prof_metrics_kunit.ko rounds={rounds}",
@@ -86,8 +141,12 @@ def run(kernel: str = "uml", pattern: str = "*", verbose: bool = False,
         rounds: int = 1) -> Tally:
     """Run the cases that match SUITE[.CASE], and print the results."""
     try:
-        log = (_log_of_uml(pattern, rounds) if kernel == "uml" else
-               _log_of_guest(kernel, pattern, rounds))
+        if kernel == "uml":
+            log = _log_of_uml(pattern, rounds)
+        elif kernel == "kunit.py":
+            log = _log_of_kunit_py(pattern, rounds)
+        else:
+            log = _log_of_guest(kernel, pattern, rounds)
     except host.HarnessError as error:
         print(f"KUnit ({kernel}) FAILED: {error}")
         return Tally(failed=1)

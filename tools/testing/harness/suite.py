@@ -37,6 +37,7 @@ def run(full: bool, pytest_args: list[str]) -> Tally:
 
     tally = kunit.run(rounds=_FULL_ROUNDS if full else 1)
     if full:
+        tally += kunit.run("kunit.py")
         tally += kunit.run("debug", rounds=_FULL_ROUNDS)
     options = ["--full", "--matrix"] if full else [
         f"--kernel={','.join(names)}"]
