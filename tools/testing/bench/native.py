@@ -48,11 +48,7 @@ def _note_cpu(bench: Bench) -> None:
 def _link_uml(work: Path) -> Path:
     out = source.build("uml")
     build.sync(work / "src")
-    trampoline = work / "src/module/arch/x86/trampoline.S"
-    (work / "trampoline.inc").write_text(
-        re.sub(r"^#include.*", "", trampoline.read_text(), flags=re.M))
-    (work / "Kbuild").write_text(f"subdir-asflags-y := -I{work}\n"
-                                 f"obj-y := src/{_SOURCES}/\n")
+    (work / "Kbuild").write_text(f"obj-y := src/{_SOURCES}/\n")
     with host.locked(out), host.progress("Building the core for UML"):
         source.make("uml", f"drivers-y={os.path.relpath(work, out)}/", "linux")
         return Path(shutil.copy(out / "linux", work))

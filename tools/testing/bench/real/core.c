@@ -2,19 +2,14 @@
 /*
  * Times entry and exit on the real CPU, while User Mode Linux boots. Prints
  * "bench: NAME PICOSECONDS" for one call, in the fastest of many passes.
+ * The engine is the module's own, on the stand-ins of the KUnit suites.
  */
 #define pr_fmt(fmt) "bench: " fmt
 
-#include <linux/init.h>
-#include <linux/linkage.h>
-#include <linux/sched/task_stack.h>
-#include <linux/timekeeping.h>
+#include "machine/standins.h"
 
-#include "arch/x86/layout.h"
-#include "arch/x86/trampoline.h"
+#include "engine/events.h"
 #include "profile/fast.h"
-#include "profile/stack.h"
-#include "profile/switch.h"
 #include "sites.h"
 
 #define PATHS		(OUTERS * INNERS)
@@ -23,7 +18,6 @@
 /* Shares no factor with PATHS, so that its multiples visit each path once. */
 #define SCATTER		7919
 #define CLOCK_KHZ	2500000
-#define GATE(member)	kp_gate[GATE_##member / sizeof(long)]
 
 /* A run of calls of inner functions, @step bytes apart. */
 struct inners {
@@ -36,15 +30,10 @@ typedef void outer_fn(unsigned long ip, const struct inners *inners);
 
 /* What sites.S needs. */
 asmlinkage outer_fn bench_outer_body;
-unsigned long kp_gate[GATE_SOFTIRQS / sizeof(long)];
-const u32 kp_x86_context_mask = KP_CONTEXT_MASK;
-void *bench_current;
-u32 bench_preempt_count;
-u64 kp_clock;
-bool kp_under_map[1];
 
 static struct kp_cpu *cpu;
-static unsigned long surprises;		/* events that left the path being timed */
+/* Events that left the path being timed. The engine reads the clock in C only for those. */
+#define surprises machine.clock.c_reads
 
 static __always_inline u64 read_clock(void)
 {
@@ -74,31 +63,6 @@ static __always_inline unsigned long exit_slowly(unsigned long slot)
 	return ret;
 }
 
-/* A slow entry can replace the table. */
-static void copy_table(void)
-{
-	GATE(CHAINS) = (unsigned long)cpu->shard->table.chains;
-	GATE(CHAIN_MASK) = cpu->shard->table.mask * sizeof(void *);
-}
-
-asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot)
-{
-	struct kp_frame *frame = enter_slowly(ip, (unsigned long)slot, *slot);
-	enum kp_exit exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
-
-	surprises++;
-	copy_table();
-	if (exit == KP_EXIT_SWAP)
-		*slot = (unsigned long)kp_swap_return;
-	return exit;
-}
-
-asmlinkage unsigned long kp_x86_exit(unsigned long slot)
-{
-	surprises++;
-	return exit_slowly(slot);
-}
-
 asmlinkage void bench_outer_body(unsigned long ip, const struct inners *inners)
 {
 	unsigned int i;
@@ -112,22 +76,36 @@ static void call_function(unsigned long ip, const struct inners *inners)
 	((outer_fn *)ip)(ip, inners);
 }
 
+static noinline void enter_off_path(unsigned long ip, unsigned long slot)
+{
+	surprises++;
+	enter_slowly(ip, slot, 0);
+}
+
+static noinline void exit_off_path(unsigned long slot)
+{
+	surprises++;
+	exit_slowly(slot);
+}
+
 static __always_inline void call_fast(unsigned long ip, const struct inners *inners,
 				      u64 (*clock)(void))
 {
 	unsigned long outer = (unsigned long)__builtin_frame_address(0), inner = outer - 64;
 	unsigned int i;
 
-	surprises += !kp_fast_enter(cpu, ip, outer, 0, 0, clock());
+	if (!kp_fast_enter(cpu, ip, outer, 0, 0, clock()))
+		enter_off_path(ip, outer);
 	for (i = 0; i < inners->count; i++) {
 		if (!kp_fast_enter(cpu, inners->first + i * inners->step, inner, 0, 0, clock()))
-			surprises++;
+			enter_off_path(inners->first + i * inners->step, inner);
 		barrier();
 		if (!kp_fast_exit(cpu, inner, KP_EXIT_CALL, clock()))
-			surprises++;
+			exit_off_path(inner);
 		barrier();
 	}
-	surprises += !kp_fast_exit(cpu, outer, KP_EXIT_CALL, clock());
+	if (!kp_fast_exit(cpu, outer, KP_EXIT_CALL, clock()))
+		exit_off_path(outer);
 }
 
 static void fast_with_clock(unsigned long ip, const struct inners *inners)
@@ -168,15 +146,22 @@ static int grow_tree(void)
 		unsigned int path = i * SCATTER % PATHS;
 		struct inners one = { function_at(bench_hooked, path % INNERS), 0, 1 };
 
+		machine_enter(0, 0);
 		call_function(function_at(bench_hooked, INNERS + path / INNERS), &one);
+		machine_leave();
 		err = kp_profile_refill(cpu->profile);
 	}
 	return min(err, 0);
 }
 
+static void unhook(void)
+{
+}
+
 static int set_up(struct kp_profile *profile, enum kp_exit exit)
 {
-	struct kp_identity id = { .key = current, .stack = (unsigned long)task_stack_page(current) };
+	static const struct kp_backend backend = { .name = "bench", .stop = unhook };
+	struct kp_error error;
 	struct kp_demand demand = { .functions = INNERS + OUTERS };
 	unsigned int i;
 	int err;
@@ -192,23 +177,9 @@ static int set_up(struct kp_profile *profile, enum kp_exit exit)
 		if (err)
 			return err;
 	}
-	err = kp_profile_expect(profile, &demand);
-	if (err)
-		return err;
-
 	cpu = profile->cpus[0];
-	kp_switch_begin_event(cpu, id.key, read_clock());
-	cpu->task = kp_tasks_add(&profile->tasks, &id);
-	if (!cpu->task)
-		return -ENOMEM;
-	bench_current = current;
-	GATE(OPEN) = (unsigned long)current;
-	GATE(CPU) = (unsigned long)cpu;
-	GATE(TASK) = (unsigned long)cpu->task;
-	copy_table();
-	GATE(FAST_LIMIT) = cpu->fast_limit;
-	GATE(TO_NS) = cpu->to_ns;
-	return grow_tree();
+	return kp_profile_expect(profile, &demand) ?: kp_engine_init(profile) ?:
+	       kp_engine_start(&backend, &error) ?: grow_tree();
 }
 
 /* A hot pass makes as many calls, but all on two paths. */
@@ -216,21 +187,25 @@ static void time_passes(const char *name, outer_fn *call, const char *text, bool
 {
 	struct inners inners = { function_at(text, 0), spread * FUNCTION_BYTES, INNERS };
 	u64 calls = cpu->task->calls, best = U64_MAX;
-	unsigned int pass, i;
+	unsigned int pass, i, spoilt = 0;
 
 	for (pass = 0; pass < PASSES; pass++) {
-		u64 start = ktime_get_ns();
+		u64 start;
 
+		surprises = 0;
+		machine_enter(0, 0);
+		start = ktime_get_ns();
 		for (i = 0; i < OUTERS; i++)
 			call(function_at(text, INNERS + spread * i), &inners);
-		best = min(best, ktime_get_ns() - start);
-		/* The first pass may use more stack than any before, which is noted slowly. */
-		if (!pass)
-			surprises = 0;
+		/* A call that the host interrupts is too long for the fast path, and spoils its pass. */
+		if (!surprises)
+			best = min(best, ktime_get_ns() - start);
+		spoilt += !!surprises;
+		machine_leave();
 	}
 	calls = cpu->task->calls - calls;
-	if (surprises || calls != (text == bench_hooked ? PASSES * CALLS : 0))
-		pr_err("%s failed: %llu calls, %lu off the path\n", name, calls, surprises);
+	if (spoilt == PASSES || calls != (text == bench_hooked ? PASSES * CALLS : 0))
+		pr_err("%s failed: %llu calls, and %u passes left the path\n", name, calls, spoilt);
 	else
 		pr_info("%s_%s %llu\n", name, spread ? "spread" : "hot", best * 1000 / CALLS);
 }
@@ -260,12 +235,21 @@ static void time_recording(enum kp_exit exit)
 		time_both("clockless", fast_without_clock, bench_hooked);
 		time_both("slow", slow_with_clock, bench_hooked);
 	}
-	if (profile)
-		kp_profile_destroy(profile);
+	kp_engine_stop();
+	kp_engine_exit();
+	kp_profile_destroy(profile);
 }
 
 static int __init bench_init(void)
 {
+	static struct task_struct *tasks[2];
+	static const struct kp_costs no_costs;
+
+	tasks[0] = current;
+	machine = (struct machine){
+		.online = 1, .running = { current }, .tasks = tasks, .khz = CLOCK_KHZ, .costs = &no_costs,
+	};
+	kp_clock_init();
 	time_recording(KP_EXIT_CALL);
 	time_recording(KP_EXIT_SWAP);
 	return 0;
