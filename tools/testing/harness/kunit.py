@@ -115,6 +115,8 @@ def _log_of_kunit_py(pattern: str, rounds: int) -> str:
         host.run([sys.executable, "-B", tool, "run",
                   f"--kunitconfig={_IN_TREE}", f"--build_dir={work}/out",
                   f"--jobs={host.CPUS}", f"--timeout={_TIMEOUT}",
+                  # kunit.py turns on a PCI bus, which warns if it has no id.
+                  "--kconfig_add=CONFIG_UML_PCI_OVER_VIRTIO_DEVICE_ID=1234",
                   f"--kernel_args=prof_metrics_kunit.rounds={rounds}",
                   pattern], tree)
         return (work / "out/test.log").read_text(errors="replace")
