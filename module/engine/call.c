@@ -42,9 +42,12 @@ static bool make_state(struct kp_event *event)
 	/* Nobody looks for the state of NMIs, or of a task that has had its last switch. */
 	cpu->task = cpu->in_nmi || cpu->dying ? kp_tasks_take(&cpu->core->tasks, &id) :
 						kp_tasks_add(&cpu->core->tasks, &id);
-	if (cpu->task)
-		kp_keys_check(cpu, event->covered);
-	return cpu->task;
+	if (!cpu->task)
+		return false;
+	kp_keys_check(cpu, event->covered);
+	/* If the CPU is halted, the task's sleep counts from here. */
+	kp_switch_halt(cpu, cpu->halted, event->now);
+	return true;
 }
 
 /*
