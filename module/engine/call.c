@@ -72,6 +72,20 @@ static bool called_directly(const struct kp_call *call)
 #endif
 }
 
+/* Counts a call that gets no frame. Returns the profiles that have lost it, and not left it out. */
+static u8 lose_wanted(struct kp_cpu *cpu, const struct kp_wanted *wanted, enum kp_loss why)
+{
+	u8 lost = wanted->profiles;
+	unsigned int index;
+
+	kp_for_each_index(index, kp_stack_outside(cpu, wanted->profiles))
+		if (!wanted->funcs[index]->under)
+			lost &= ~BIT(index);
+	kp_skip_calls(cpu, wanted->profiles & ~lost, 1);
+	kp_lose_calls(cpu, lost, why);
+	return lost;
+}
+
 /* Returns the call's first frame, or NULL. */
 static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 {
@@ -84,7 +98,7 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 	if (!wanted.profiles)
 		return NULL;
 	if (!cpu->task && !make_state(event)) {
-		kp_lose_calls(cpu, wanted.profiles, KP_LOST_NO_STACK);
+		lose_wanted(cpu, &wanted, KP_LOST_NO_STACK);
 		return NULL;
 	}
 	if (cpu->in_nmi && !kp_task_in_call(cpu->task))
@@ -183,7 +197,6 @@ void kp_call_lose(unsigned long ip, const char *why)
 	struct kp_wanted wanted;
 	struct kp_event event;
 	unsigned int index;
-	u8 outside;
 
 	if ((!call.context && kp_is_working()) || !kp_gate_take(&event))
 		return;
@@ -194,18 +207,9 @@ void kp_call_lose(unsigned long ip, const char *why)
 	}
 	kp_event_begin(&event, kp_clock_now());
 	kp_stack_ask(event.cpu, ip, event.covered, &wanted);
-	outside = kp_stack_outside(event.cpu, wanted.profiles);
-	kp_for_each_index(index, wanted.profiles) {
-		struct kp_func *func = wanted.funcs[index];
-
-		if ((outside & BIT(index)) && !func->under) {
-			kp_skip_calls(event.cpu, BIT(index), 1);
-			continue;
-		}
-		kp_lose_call(&event.cpu->shares[index], KP_LOST_UNSEEN);
-		if (!READ_ONCE(func->unseen))
-			WRITE_ONCE(func->unseen, why);
-	}
+	kp_for_each_index(index, lose_wanted(event.cpu, &wanted, KP_LOST_UNSEEN))
+		if (!READ_ONCE(wanted.funcs[index]->unseen))
+			WRITE_ONCE(wanted.funcs[index]->unseen, why);
 	event.blamed = wanted.profiles;
 	kp_event_steer(&event);
 	kp_event_end(&event, event.cpu->core->costs.refused);
