@@ -112,15 +112,14 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 	return kp_stack_enter(cpu, call, &wanted, event->now);
 }
 
-/* Moves the start of a call, whose frames are from @first to @last, by @ticks. Returns its profiles. */
-static u8 move_start(struct kp_frame *first, const struct kp_frame *last, s64 ticks)
+/* The profiles of the call whose last frame is @last. */
+static u8 profiles_of(struct kp_frame *last)
 {
+	const struct kp_frame *frame;
 	u8 profiles = 0;
 
-	for (; first <= last; first++) {
-		first->start += ticks;
-		profiles |= BIT(kp_frame_index(first));
-	}
+	for (frame = kp_frame_first(last); frame <= last; frame++)
+		profiles |= BIT(kp_frame_index(frame));
 	return profiles;
 }
 
@@ -134,14 +133,14 @@ static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call
 
 	event->cpu->offline = false;
 	kp_event_begin(event, now);
+	if (!call->exit)
+		call->lead = costs->slow_entry.outer + (was_open ? costs->missed : 0);
 	frame = push(event, call);
 	exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
 	untimed = frame ? 0 : costs->refused;
 	if (frame && !call->exit) {
-		untimed = costs->slow_entry.outer + (was_open ? costs->missed : 0);
-		/* All of it is about to leave the task's clock, but this part came first. */
-		move_start(frame, event->cpu->task->top, -untimed);
-		untimed += costs->slow_entry.inner;
+		kp_task_blame(event->cpu->task, event->blamed, call->lead);
+		untimed = costs->slow_entry.inner;
 	}
 	kp_event_steer(event);
 	kp_event_end(event, untimed);
@@ -276,7 +275,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 {
 	struct kp_cpu *cpu = event->cpu;
 	const struct kp_costs *costs = &cpu->core->costs;
-	s64 untimed = costs->event, inside = 0, ran = 0;
+	s64 untimed = costs->event, lead = 0, ran = 0;
 	struct kp_frame *frame = NULL;
 	bool steer = true;
 
@@ -293,17 +292,17 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 			(frame->flags & ~KP_FRAME_TWIN) != KP_FRAME_NOT_RUNNING;
 		untimed = 0;
 		if (!region && kp_frame_exit(frame) != KP_EXIT_SHARED) {
-			/* This part was inside the call, which ends before it is taken out. */
-			inside = costs->slow_exit.inner;
-			untimed = inside + costs->slow_exit.outer;
+			lead = costs->slow_exit.inner;
+			untimed = costs->slow_exit.outer;
 		}
-		event->blamed = move_start(kp_frame_first(frame), frame, inside);
+		event->blamed = profiles_of(frame);
+		kp_task_blame(cpu->task, event->blamed, lead);
 		if (cpu->in_nmi)
 			ran = -kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI);
 		else
 			/* In case this is a slow call: exec changes a task's name, and can change its pid. */
 			kp_identify(current, &cpu->task->id);
-		kp_stack_leave(cpu, frame, now);
+		kp_stack_leave(cpu, frame, lead, now);
 		if (cpu->in_nmi && !kp_task_in_call(cpu->task))
 			charge_victim(event, ran + kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI));
 	}

@@ -234,8 +234,6 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 
 	if (parent != &tree->roots[KP_ROOT_TRUNCATED])
 		node = kp_tree_child(tree, parent, func);
-	if (!(flags & KP_FRAME_TWIN))
-		add_overhead(cpu, cpu->core->costs.call[exit].outer);
 	frame = fill(task, node ?: &tree->roots[KP_ROOT_TRUNCATED], call->context, flags, now);
 	frame->slot = call->slot;
 	frame->ret = call->ret;
@@ -253,19 +251,26 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 				const struct kp_wanted *wanted, u64 now)
 {
+	const struct kp_func *func = wanted->funcs[__ffs(wanted->profiles)];
+	s64 cost = cpu->core->costs.call[call->exit ?: func->exit].outer + call->lead;
 	struct kp_task *task = cpu->task;
 	enum kp_level level;
 	unsigned int index;
 	u8 flags;
 
+	/* First, or on a halted CPU the frames that are dropped would keep it as sleep. */
+	add_overhead(cpu, cost);
 	drop_returned(cpu, task, call);
-	level = level_of(task->top, wanted->funcs[__ffs(wanted->profiles)], call->context);
+	level = level_of(task->top, func, call->context);
 	flags = level != kp_frame_level(task->top) ? KP_FRAME_BOUNDARY : 0;
 	kp_for_each_index(index, wanted->profiles)
 		if (push(cpu, call, wanted->funcs[index], level, flags, now))
 			flags = KP_FRAME_TWIN;
-	if (flags != KP_FRAME_TWIN)
+	if (flags != KP_FRAME_TWIN) {
+		/* The caller counts all of a refused call's cost. */
+		add_overhead(cpu, -cost);
 		return NULL;
+	}
 
 	/* Pairs with give_shard(). */
 	if (smp_load_acquire(&cpu->shard))
@@ -322,16 +327,19 @@ void kp_stack_end_all(struct kp_cpu *cpu, u64 now)
 		end_top_frame(cpu, kp_keys_attach(cpu), false, now);
 }
 
-/* Ends the call whose last frame is @frame. Those above it can no longer return, and are dropped. */
-void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, u64 now)
+/*
+ * Ends the call whose last frame is @frame. Those above it can no longer return, and are
+ * dropped. @lead is what the hook cost before it read the clock, beyond &kp_cost.inner.
+ */
+void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 now)
 {
 	struct kp_frame *first = kp_frame_first(frame);
 	struct kp_task *task = cpu->task;
 	bool has_tallies;
 
+	add_overhead(cpu, cpu->core->costs.call[kp_frame_exit(frame)].inner + lead);
 	while (task->top != frame)
 		drop(cpu, task);
-	add_overhead(cpu, cpu->core->costs.call[kp_frame_exit(frame)].inner);
 	has_tallies = kp_keys_attach(cpu);
 	while (task->top >= first)
 		end_top_frame(cpu, has_tallies, true, now);

@@ -24,6 +24,7 @@
  *	if this is known to be no tail call; 0 if nothing is known.
  * @context: The preempt count under KP_CONTEXT_MASK.
  * @exit: How its return will be seen, or 0 for the function's usual way.
+ * @lead: What its hook cost before it read the clock, beyond the usual &kp_cost.outer.
  */
 struct kp_call {
 	unsigned long ip;
@@ -32,6 +33,7 @@ struct kp_call {
 	unsigned long floor;
 	u32 context;
 	enum kp_exit exit;
+	s64 lead;
 };
 
 /**
@@ -51,7 +53,7 @@ u8 kp_stack_outside(const struct kp_cpu *cpu, u8 covered);
 struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 				const struct kp_wanted *wanted, u64 now);
 struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool region);
-void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, u64 now);
+void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 now);
 void kp_stack_end_all(struct kp_cpu *cpu, u64 now);
 void kp_stack_mark(struct kp_cpu *cpu, enum kp_level level, u32 context, u64 now);
 void kp_stack_unmark(struct kp_cpu *cpu, enum kp_level level, u64 now);
