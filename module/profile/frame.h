@@ -93,6 +93,15 @@ static inline bool kp_frame_is_call(const struct kp_frame *frame)
 	return !(frame->flags & KP_FRAME_MARKER);
 }
 
+/*
+ * Whether @frame is the first of an outermost call in a marked interrupt. The marker adds
+ * those up in its @children, which is all that is known of the interrupt if its end is missed.
+ */
+static inline bool kp_frame_follows_marker(const struct kp_frame *frame)
+{
+	return !(frame->flags & KP_FRAME_BOUNDARY) && !kp_frame_is_call(frame - 1);
+}
+
 /* The first frame of the call that @frame stands for. */
 static inline struct kp_frame *kp_frame_first(struct kp_frame *frame)
 {

@@ -106,6 +106,8 @@ static s64 *credit_of(const struct kp_task *task, struct kp_frame *frame)
 		return &caller->children;
 	if (frame->node->level == KP_LEVEL_TASK)
 		return &kp_stack_of(task->base)->cpu[kp_frame_index(frame)];
+	if (kp_frame_follows_marker(frame))
+		return &frame[-1].children;
 	/* The boundary takes an interrupt's time as a whole. This word is unused in a fast call. */
 	return &frame->not_running[0];
 }

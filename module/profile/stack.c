@@ -39,6 +39,8 @@ static void leave_part(struct kp_task *task, struct kp_frame *frame, s64 cpu_tim
 		caller->children += cpu_time;
 	else if (level == KP_LEVEL_TASK)
 		kp_stack_of(task->base)->cpu[index] += cpu_time;
+	else if (kp_frame_follows_marker(frame))
+		frame[-1].children += cpu_time;
 
 	task->passes[index].room++;
 	if (kp_task_depth(task, index))
