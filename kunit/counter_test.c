@@ -9,7 +9,7 @@ static void counters_get__finds_by_name_or_says_why_not(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
 	struct kp_counter *counter = rig_counter(rig, "sent", KP_COUNTER_SUM);
-	struct kp_counters *counters = &rig->profile->counters;
+	struct kp_counters *counters = &rig->core->counters;
 	struct kp_error err;
 
 	KUNIT_EXPECT_PTR_EQ(test, rig_counter(rig, "sent", KP_COUNTER_SUM), counter);
@@ -22,7 +22,7 @@ static void counters_get__finds_by_name_or_says_why_not(struct kunit *test)
 
 static void counters_get__has_a_limit(struct kunit *test)
 {
-	struct kp_counters *counters = &RIG(test)->profile->counters;
+	struct kp_counters *counters = &RIG(test)->core->counters;
 	struct kp_counter *counter;
 	struct kp_error err;
 	char name[16];
@@ -129,7 +129,7 @@ static void counters_label__retires_the_site(struct kunit *test)
 	struct kp_site *stays = rig_site(rig, counter, 1);
 
 	kp_site_acquire(gone, 10);
-	kp_counters_label(&rig->profile->counters, is_at, schedule);
+	kp_sites_label(&rig->profile->sites, is_at, schedule);
 	KUNIT_EXPECT_NULL(test, stays->label);
 	KUNIT_ASSERT_NOT_NULL(test, gone->label);
 	EXPECT_HAS(test, gone->label, "schedule+0x0");
@@ -139,17 +139,17 @@ static void counters_label__retires_the_site(struct kunit *test)
 	kp_site_release(gone, 10);
 	rig_reset(rig);
 	KUNIT_EXPECT_NULL(test, gone->label);
-	KUNIT_EXPECT_EQ(test, kp_pool_used(&rig->profile->counters.sites), 0);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&rig->profile->sites.pool), 0);
 }
 
 static void rise_and_fall(void *arg, int thread)
 {
 	struct kp_profile *profile = arg;
-	struct kp_counter *counter = list_first_entry(&profile->counters.all, typeof(*counter), list);
+	struct kp_counter *counter = list_first_entry(&profile->core->counters.all, typeof(*counter), list);
 	int i;
 
 	for (i = 0; i < TURNS; i++) {
-		struct kp_site *site = kp_counters_site(&profile->counters, counter, profile->tree.roots, 0);
+		struct kp_site *site = kp_sites_get(&profile->sites, counter, profile->tree.roots, 0);
 
 		kp_site_count(site, i % 2 ? -1 : 1);
 		if (!(i % 1000))

@@ -99,13 +99,12 @@ static void wander(struct rig *rig, struct rnd_state *random, struct kp_counter 
 	if (draw < 2 && level > rig_top(rig)->level)
 		rig_interrupt(rig, level, kp_test_below(random, 2));
 	else if (draw < 4)
-		kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1),
-				    kp_test_below(random, 4), 8, rig->now);
+		rig_acquire(rig, counter, rig_site(rig, counter, 1), kp_test_below(random, 4), 8);
 	else if (draw == 4 && !kp_test_below(random, 4))
 		rig_reset(rig);
 	else if (!depth || (draw < 12 && depth < 8))
 		rig_begin(rig, kp_test_below(random, RIG_FUNCS));
-	else if (rig_top(rig)->func)
+	else if (rig_in_call(rig))
 		rig_return(rig);
 	else
 		rig_interrupt_end(rig);

@@ -5,16 +5,16 @@
 /* Enough for many hash chains to be shared. */
 #define MANY 5000
 
-static void purge(void *funcs)
+static void empty(void *funcs)
 {
-	kp_funcs_purge(funcs, false);
+	kp_funcs_empty(funcs);
 }
 
 static struct kp_funcs *make_table(struct kunit *test)
 {
 	struct kp_funcs *funcs = kp_test_alloc(test, sizeof(*funcs));
 
-	KUNIT_ASSERT_EQ(test, kunit_add_action(test, purge, funcs), 0);
+	KUNIT_ASSERT_EQ(test, kunit_add_action(test, empty, funcs), 0);
 	return funcs;
 }
 
@@ -69,20 +69,15 @@ static void funcs_place__moves_and_removes(struct kunit *test)
 	}
 }
 
-static void funcs_purge__can_keep_scopes(struct kunit *test)
+static void funcs_empty__leaves_a_table_that_can_be_used(struct kunit *test)
 {
 	struct kp_funcs *funcs = make_table(test);
-	struct kp_func *scope;
 
-	kp_funcs_place(funcs, get(test, funcs, "plain", "", 0), 16);
-	scope = get(test, funcs, "scope", "client", 0);
-	scope->exit = KP_EXIT_REGION;
-	kp_funcs_place(funcs, scope, 32);
-	kp_funcs_purge(funcs, true);
-	KUNIT_EXPECT_EQ(test, funcs->count, 1);
-	KUNIT_EXPECT_PTR_EQ(test, get(test, funcs, "scope", "client", 0), scope);
+	kp_funcs_place(funcs, get(test, funcs, "old", "", 0), 16);
+	kp_funcs_empty(funcs);
+	KUNIT_EXPECT_EQ(test, funcs->count, 0);
+	KUNIT_EXPECT_EQ(test, get(test, funcs, "new", "", 0)->id, 0);
 	KUNIT_EXPECT_NULL(test, kp_funcs_find(funcs, 16));
-	KUNIT_EXPECT_NULL(test, kp_funcs_find(funcs, 32));
 }
 
 static void exit_name__names_each_kind(struct kunit *test)
@@ -99,7 +94,7 @@ static void exit_name__names_each_kind(struct kunit *test)
 static struct kunit_case func_cases[] = {
 	KUNIT_CASE(funcs_get__tells_namesakes_apart),
 	KUNIT_CASE(funcs_place__moves_and_removes),
-	KUNIT_CASE(funcs_purge__can_keep_scopes),
+	KUNIT_CASE(funcs_empty__leaves_a_table_that_can_be_used),
 	KUNIT_CASE(exit_name__names_each_kind),
 	{}
 };

@@ -44,8 +44,8 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 	int why;
 
 	for (why = 0; why < KP_LOSSES; why++) {
-		rig->profile->cpus[why % RIG_CPUS]->counts.lost[why] = BIT(why);
-		rig->profile->cpus[1]->nmi->counts.lost[why] = 2 * BIT(why);
+		rig_share(rig, why % RIG_CPUS)->counts.lost[why] = BIT(why);
+		rig->core->cpus[1]->nmi->shares[0].counts.lost[why] = 2 * BIT(why);
 	}
 	text = render(rig, false);
 	for (why = 0; why < KP_LOSSES; why++)
@@ -67,9 +67,9 @@ static void render_metrics__prints_each_figure_under_its_name(struct kunit *test
 	rig->funcs[FUNC_E]->hooked = false;
 	rig->funcs[FUNC_E]->skipped = "unsafe";
 	rig->profile->generation = 11;
-	rig->profile->cpus[1]->counts.skipped = 12;
-	rig->profile->cpus[2]->counts.replaced = 13;
-	kp_profile_set_costs(rig->profile, &(struct kp_costs){
+	rig_share(rig, 1)->counts.skipped = 12;
+	rig_share(rig, 2)->counts.replaced = 13;
+	kp_core_set_costs(rig->core, &(struct kp_costs){
 		.call[KP_EXIT_SWAP] = { .inner = 14, .outer = 15, .timed = 100 },
 		.skipped = 16, .noise = 17,
 	});
@@ -100,9 +100,9 @@ static void render_metrics__gives_the_dump_each_cpus_share(struct kunit *test)
 	struct rig *rig = RIG(test);
 	const char *text;
 
-	rig->profile->cpus[0]->counts.lost[KP_LOST_DEPTH] = 5;
-	rig->profile->cpus[2]->counts.lost[KP_LOST_DEPTH] = 30;
-	rig->profile->cpus[2]->nmi->counts.lost[KP_LOST_DEPTH] = 100;
+	rig_share(rig, 0)->counts.lost[KP_LOST_DEPTH] = 5;
+	rig_share(rig, 2)->counts.lost[KP_LOST_DEPTH] = 30;
+	rig->core->cpus[2]->nmi->shares[0].counts.lost[KP_LOST_DEPTH] = 100;
 	text = strstr(render(rig, true), " name=lost_depth kind=counter group=profiler value=135 ");
 	KUNIT_ASSERT_NOT_NULL(test, text);
 	*strstr(text, "\nmetric") = '\0';
@@ -123,9 +123,9 @@ static void render_metrics__sums_tree_counters_over_paths(struct kunit *test)
 		kp_site_count(rig_site(rig, rig_counter(rig, "sent", KP_COUNTER_SUM), 0), 10 * i);
 		kp_site_count(rig_site(rig, rig_counter(rig, "level", KP_COUNTER_PEAK), 0), 7 * i);
 		kp_site_count(rig_site(rig, rig_counter(rig, "most", KP_COUNTER_MAX), 0), 11 * i);
-		kp_resource_acquire(rig->cpu->view, held, rig_site(rig, held, 1), i, 100 * i, 0);
+		rig_acquire(rig, held, rig_site(rig, held, 1), i, 100 * i);
 	}
-	kp_resource_release(rig->cpu->view, held, 2);
+	rig_release(rig, held, 2);
 	text = render(rig, false);
 	expect_metric(test, text, "sent", 60);
 	expect_metric(test, text, "level", 42);

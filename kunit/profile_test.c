@@ -4,46 +4,54 @@
 #include "lib/memory.h"
 #include "rig.h"
 
+/* What the core keeps for each possible CPU at all times: a share for each profile. */
+#define VIEW_BYTES SZ_4K
+
 static void profile_create__is_small_until_used(struct kunit *test)
 {
 	struct kp_limits limits = { 128, 32768, 262144, 65536, 1000000 };
 	size_t before = kp_memory_bytes();
 	static const unsigned long online = ~0UL;
-	struct kp_profile *profile = kp_profile_create(&limits, 64, &online, USEC_PER_SEC);
+	struct kp_core *core = kp_core_create(&limits, 64, &online, USEC_PER_SEC);
+	struct kp_profile *profile = core ? kp_profile_create(core, 0) : NULL;
 	u32 id;
 
 	KUNIT_ASSERT_NOT_NULL(test, profile);
-	KUNIT_EXPECT_EQ(test, kp_profile_expect(profile, &(struct kp_demand){ .threads = 500 }), 0);
-	KUNIT_EXPECT_EQ(test, kp_profile_refill(profile), 0);
-	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, SZ_256K);
+	KUNIT_EXPECT_EQ(test, kp_profile_expect(profile, 0, 500), 0);
+	KUNIT_EXPECT_EQ(test, kp_core_refill(core), 0);
+	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, 64 * VIEW_BYTES + SZ_16K);
 	for (id = 0; id < 64; id++) {
-		const struct kp_cpu *cpu = profile->cpus[id];
+		const struct kp_cpu *cpu = core->cpus[id];
 
 		KUNIT_EXPECT_TRUE(test, cpu->id == id && !cpu->in_nmi);
 		KUNIT_EXPECT_TRUE(test, cpu->nmi->id == id && cpu->nmi->in_nmi);
 		KUNIT_EXPECT_TRUE(test, IS_ALIGNED((unsigned long)cpu, __alignof__(*cpu)));
 	}
 	kp_profile_destroy(profile);
+	kp_core_destroy(core);
 }
 
-static void profile_top_up__refills_up_to_the_limit(struct kunit *test)
+static void core_refill__refills_up_to_the_limit(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.nodes = 10000);
 	struct kp_pool *nodes = &rig->profile->tree.nodes;
 
 	KUNIT_EXPECT_LT(test, kp_pool_count(nodes), 10000);
-	KUNIT_EXPECT_EQ(test, kp_profile_refill(rig->profile), 0);
+	KUNIT_EXPECT_EQ(test, kp_core_refill(rig->core), 0);
 	while (kp_pool_get(nodes))
 		;
 	rig_call(rig, FUNC_A, 10);
-	KUNIT_EXPECT_GT(test, kp_profile_refill(rig->profile), 0);
-	KUNIT_EXPECT_EQ(test, kp_pool_count(nodes), 10000);
+	KUNIT_EXPECT_GT(test, kp_core_refill(rig->core), 0);
 	rig_call(rig, FUNC_A, 5);
+	while (kp_pool_get(nodes))
+		;
+	KUNIT_EXPECT_GT(test, kp_core_refill(rig->core), 0);
+	KUNIT_EXPECT_EQ(test, kp_pool_count(nodes), 10000);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 15);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a")->total, 5);
 }
 
-static void profile_abandon__counts_open_calls_as_stopped(struct kunit *test)
+static void profile_stop__counts_open_calls_as_stopped(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
 
@@ -59,7 +67,7 @@ static void profile_abandon__counts_open_calls_as_stopped(struct kunit *test)
 
 	rig_run(rig, 5000);
 	rig->cpu->running = rig_task(rig, 0);
-	rig_start(rig);
+	rig_start(rig, &rig->recording->settings);
 	rig_call(rig, FUNC_B, 7);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "b")->total, 7);
@@ -67,7 +75,7 @@ static void profile_abandon__counts_open_calls_as_stopped(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_task_view(rig, "task0", false)->sums.unwinds, 0);
 }
 
-static void profile_clear__keeps_no_time_from_before(struct kunit *test)
+static void reset__keeps_no_time_from_before(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .costly = true);
 
@@ -89,35 +97,26 @@ static void profile_clear__keeps_no_time_from_before(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, rig->funcs[FUNC_A]->partial);
 }
 
-static void stop(struct rig *rig)
-{
-	kp_snapshot_free(rig->snap);
-	rig->snap = NULL;
-	rig_stop(rig);
-	KUNIT_ASSERT_EQ(rig->test, kp_profile_expect(rig->profile, &(struct kp_demand){}), 0);
-	kp_profile_retire_shards(rig->profile);
-	kp_profile_tidy(rig->profile);
-}
-
 static void stop_and_shrink(struct rig *rig)
 {
-	stop(rig);
+	rig_stop(rig);
 	rig_reset(rig);
 	kp_profile_shrink(rig->profile);
 }
 
-static void profile_tidy__keeps_the_figures_and_little_else(struct kunit *test)
+static void core_tidy__keeps_the_figures_and_little_else(struct kunit *test)
 {
 	size_t before = kp_memory_bytes();
 	struct rig *rig = RIG(test, .limits.nodes = 100000, .limits.tasks = 100000,
 			      .limits.resources = 100000, .fast = true);
+	struct kp_counter *counter;
 
-	rig_counter(rig, "held", KP_COUNTER_RESOURCE);
+	counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	rig_call(rig, FUNC_A, 10);
 	rig_call(rig, FUNC_A, 20);
 	KUNIT_EXPECT_GT(test, kp_memory_bytes() - before, SZ_8M);
-	kp_profile_put_counter(rig->profile, true);
-	stop(rig);
+	kp_profile_unfeed(rig->profile, counter);
+	rig_stop(rig);
 	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, SZ_2M);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 30);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->min_wall, 10);
@@ -126,11 +125,10 @@ static void profile_tidy__keeps_the_figures_and_little_else(struct kunit *test)
 static void profile_missing_bytes__foresees_the_fill(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .limits.nodes = 100000, .limits.tasks = 100000);
-	struct kp_demand demand = { .functions = 20000, .threads = 3000 };
-	size_t foreseen = kp_profile_missing_bytes(rig->profile, &demand, 0);
+	size_t foreseen = kp_profile_missing_bytes(rig->profile, 20000, 0, 3000);
 	size_t before = kp_memory_bytes();
 
-	KUNIT_ASSERT_EQ(test, kp_profile_expect(rig->profile, &demand), 0);
+	KUNIT_ASSERT_EQ(test, kp_profile_expect(rig->profile, 20000, 3000), 0);
 	KUNIT_EXPECT_GT(test, foreseen, SZ_4M);
 	KUNIT_EXPECT_LT(test, abs_diff(kp_memory_bytes() - before, foreseen), foreseen / 10);
 }
@@ -142,7 +140,7 @@ static void profile_shrink__gives_memory_back(struct kunit *test)
 
 	rig_call(rig, FUNC_A, 10);
 	stop_and_shrink(rig);
-	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, SZ_16K);
+	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, RIG_CPUS * VIEW_BYTES + SZ_8K);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->funcs.count, 0);
 }
 
@@ -154,20 +152,20 @@ static void profile_shrink__keeps_the_paths_of_live_resources(struct kunit *test
 
 	rig_begin(rig, FUNC_A);
 	site = rig_site(rig, counter, 1);
-	kp_resource_acquire(rig->cpu->view, counter, site, 8, 512, rig->now);
+	rig_acquire(rig, counter, site, 8, 512);
 	stop_and_shrink(rig);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, 512);
 	KUNIT_EXPECT_STREQ(test, site->node->func->name, "a");
 }
 
-static void profile_fault__keeps_the_first_cause(struct kunit *test)
+static void core_fault__keeps_the_first_cause(struct kunit *test)
 {
-	struct kp_profile *profile = RIG(test)->profile;
+	struct kp_core *core = RIG(test)->core;
 
-	kp_profile_fault(profile, "first");
-	kp_profile_fault(profile, "second");
-	KUNIT_EXPECT_STREQ(test, profile->fault, "first");
+	kp_core_fault(core, "first");
+	kp_core_fault(core, "second");
+	KUNIT_EXPECT_STREQ(test, core->fault, "first");
 }
 
 static void timebase__is_within_a_part_in_ten_million(struct kunit *test)
@@ -189,14 +187,14 @@ static void timebase__is_within_a_part_in_ten_million(struct kunit *test)
 
 static struct kunit_case profile_cases[] = {
 	KUNIT_CASE(profile_create__is_small_until_used),
-	KUNIT_CASE(profile_top_up__refills_up_to_the_limit),
-	KUNIT_CASE(profile_abandon__counts_open_calls_as_stopped),
-	KUNIT_CASE(profile_clear__keeps_no_time_from_before),
-	KUNIT_CASE(profile_tidy__keeps_the_figures_and_little_else),
+	KUNIT_CASE(core_refill__refills_up_to_the_limit),
+	KUNIT_CASE(profile_stop__counts_open_calls_as_stopped),
+	KUNIT_CASE(reset__keeps_no_time_from_before),
+	KUNIT_CASE(core_tidy__keeps_the_figures_and_little_else),
 	KUNIT_CASE(profile_missing_bytes__foresees_the_fill),
 	KUNIT_CASE(profile_shrink__gives_memory_back),
 	KUNIT_CASE(profile_shrink__keeps_the_paths_of_live_resources),
-	KUNIT_CASE(profile_fault__keeps_the_first_cause),
+	KUNIT_CASE(core_fault__keeps_the_first_cause),
 	KUNIT_CASE(timebase__is_within_a_part_in_ten_million),
 	{}
 };

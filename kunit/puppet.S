@@ -4,11 +4,13 @@
 #define PC	puppet(%rip)
 #define SP	puppet + 8(%rip)
 #define TARGET	puppet + 16(%rip)
-#define PER_CPU	puppet + 24(%rip)
+
+#define SYS_ARCH_PRCTL	158
+#define ARCH_SET_GS	0x1001
 
 .macro MOVE_REGS load:req
-	offset = 32
-	.irp reg, rax, rdx, rbx, rbp, r12, r13, r14, rdi, rsi, rcx, r8, r9
+	offset = 24
+	.irp reg, rax, rdx, rbx, rbp, r12, r13, r14, r15, rdi, rsi, rcx, r8, r9
 	.if \load
 	movq	puppet + offset(%rip), %\reg
 	.else
@@ -38,7 +40,6 @@ SYM_CODE_START(puppet_step)
 	.endr
 	movq	%rsp, rig_sp(%rip)
 	movq	SP, %rsp
-	movq	PER_CPU, %r15
 	movq	TARGET, %r11
 	MOVE_REGS 1
 	jmp	*PC
@@ -52,6 +53,14 @@ puppet_stop:
 	.endr
 	ret
 SYM_CODE_END(puppet_step)
+
+SYM_CODE_START(puppet_set_gs)
+	movq	%rdi, %rsi
+	movl	$ARCH_SET_GS, %edi
+	movl	$SYS_ARCH_PRCTL, %eax
+	syscall
+	ret
+SYM_CODE_END(puppet_set_gs)
 
 	.balign	PUPPET_BYTES
 SYM_CODE_START(puppet_functions)

@@ -17,10 +17,10 @@
 
 #include <linux/linkage.h>
 
-/* In the order of puppet.S. An entry must keep all but the first, an exit those up to %r14. */
+/* In the order of puppet.S. An entry must keep all but the first, an exit those up to %r15. */
 enum {
 	PUPPET_RAX, PUPPET_RDX, PUPPET_RBX, PUPPET_RBP, PUPPET_R12, PUPPET_R13, PUPPET_R14,
-	PUPPET_RDI, PUPPET_RSI, PUPPET_RCX, PUPPET_R8, PUPPET_R9,
+	PUPPET_R15, PUPPET_RDI, PUPPET_RSI, PUPPET_RCX, PUPPET_R8, PUPPET_R9,
 	PUPPET_REGS
 };
 
@@ -29,14 +29,12 @@ enum {
  * @pc: Where it begins, and where it stopped.
  * @sp: The stack pointer.
  * @target: Where the indirect call site goes.
- * @per_cpu: The offset of this CPU's per-CPU data.
  * @regs: The others that matter to a caller or a callee.
  */
 struct puppet {
 	unsigned long pc;
 	unsigned long sp;
 	unsigned long target;
-	unsigned long per_cpu;
 	unsigned long regs[PUPPET_REGS];
 };
 
@@ -49,6 +47,9 @@ extern struct puppet puppet;
 extern const char puppet_functions[], puppet_sites[], puppet_return[];
 
 asmlinkage void puppet_step(void);
+
+/* Asks the host to set the base of %gs. Returns 0 or an error. */
+asmlinkage long puppet_set_gs(unsigned long base);
 
 #endif
 #endif

@@ -50,8 +50,7 @@ static void acquire(struct naive *model, u32 which, u32 place, u64 size)
 
 	rig_begin(rig, place / 2);
 	site = rig_site(rig, counter, 1 + place % 2);
-	kp_resource_acquire(rig->cpu->view, counter, site, model->keys[which / COUNTERS], size,
-			    rig->now);
+	rig_acquire(rig, counter, site, model->keys[which / COUNTERS], size);
 	rig_return(rig);
 
 	model->replaced += !!model->resources[which].site;
@@ -68,7 +67,7 @@ static void release(struct naive *model, u32 which)
 	struct rig *rig = model->rig;
 
 	if (kp_resource_may_be_live(&rig->profile->resources, key))
-		kp_resource_release(rig->cpu->view, model->counters[which % COUNTERS], key);
+		rig_release(rig, model->counters[which % COUNTERS], key);
 	model->resources[which].site = NULL;
 }
 
@@ -158,20 +157,23 @@ static void resource_acquire__counts_what_does_not_fit(struct kunit *test)
 	unsigned long key;
 
 	for (key = 0; key < room + 5; key++)
-		kp_resource_acquire(rig->cpu->view, counter, site, key, 512, rig->now);
+		rig_acquire(rig, counter, site, key, 512);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 5);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, room * 512);
 
 	/* With no site free, the key's old holder is still credited. */
-	kp_resource_acquire(rig->cpu->view, counter, NULL, 0, 512, rig->now);
+	rig_acquire(rig, counter, NULL, 0, 512);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 6);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->live, room - 1);
 
 	/* The limit can be reached however many entries other CPUs keep. */
-	for (key = 0; key < room + 5; key++)
-		kp_resource_release(rig->cpus[1 + key % 2].view, counter, key);
+	for (key = 0; key < room + 5; key++) {
+		rig_on(rig, 1 + key % 2);
+		rig_release(rig, counter, key);
+	}
+	rig_on(rig, 0);
 	for (key = 0; key < 10; key++)
-		kp_resource_acquire(rig->cpu->view, counter, site, key, 1, rig->now);
+		rig_acquire(rig, counter, site, key, 1);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, 10);
 }
@@ -182,13 +184,14 @@ static void resource_release__gives_up_in_an_nmi(struct kunit *test)
 	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	u32 index = kp_resource_hash(8) % BIT(KP_RESOURCE_LOCK_BITS);
 	struct kp_site *site = rig_site(rig, counter, 1);
-	struct kp_cpu *nmi = rig->cpu->view->nmi;
+	struct kp_resources *resources = &rig->profile->resources;
+	struct kp_share *nmi = &rig->cpu->view->nmi->shares[0];
 
-	kp_resource_acquire(nmi, counter, site, 8, 100, rig->now);
-	kp_lock(&rig->profile->resources.stripes[index].lock);
-	kp_resource_acquire(nmi, counter, site, 8, 5, rig->now);
-	kp_resource_release(nmi, counter, 8);
-	kp_unlock(&rig->profile->resources.stripes[index].lock);
+	kp_resource_acquire(resources, nmi, counter, site, 8, 100, rig->now);
+	kp_lock(&resources->stripes[index].lock);
+	kp_resource_acquire(resources, nmi, counter, site, 8, 5, rig->now);
+	kp_resource_release(resources, nmi, counter, 8);
+	kp_unlock(&resources->stripes[index].lock);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_RESOURCES], 2);
 	KUNIT_EXPECT_EQ(test, rig_site_view(rig, site)->value, 100);
 }
@@ -204,18 +207,20 @@ struct race {
 static void fight_over_keys(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct kp_cpu *cpu = race->profile->cpus[thread];
+	struct kp_share *share = &race->profile->core->cpus[thread]->shares[0];
+	struct kp_resources *resources = &race->profile->resources;
+	const struct kp_counter *counter = race->site->counter;
 	unsigned long flags, own = race->keys[8 + thread];
 	int i;
 
 	for (i = 0; i < TURNS * kp_test_rounds; i++) {
 		local_irq_save(flags);
-		kp_resource_acquire(cpu, race->site->counter, race->site, own, 0, 0);
-		kp_resource_acquire(cpu, race->site->counter, race->site, race->keys[i % 8], 3, 0);
-		kp_resource_release(cpu, race->site->counter, race->keys[(i + thread) % 7]);
-		if (!kp_resource_may_be_live(&race->profile->resources, own))
+		kp_resource_acquire(resources, share, counter, race->site, own, 0, 0);
+		kp_resource_acquire(resources, share, counter, race->site, race->keys[i % 8], 3, 0);
+		kp_resource_release(resources, share, counter, race->keys[(i + thread) % 7]);
+		if (!kp_resource_may_be_live(resources, own))
 			atomic_inc(&race->overlooked);
-		kp_resource_release(cpu, race->site->counter, own);
+		kp_resource_release(resources, share, counter, own);
 		local_irq_restore(flags);
 		if (!(i % 1000))
 			schedule();
@@ -233,7 +238,7 @@ static void resource_release__is_exact_between_threads(struct kunit *test)
 	choose_keys(race.keys, ARRAY_SIZE(race.keys), 1);
 	kp_test_threads(test, RIG_CPUS, fight_over_keys, &race);
 	for (i = 0; i < 8; i++)
-		kp_resource_release(rig->cpu->view, counter, race.keys[i]);
+		rig_release(rig, counter, race.keys[i]);
 	rig_snapshot(rig);
 	view = rig_site_view(rig, race.site);
 	KUNIT_EXPECT_EQ(test, view->total, 3 * RIG_CPUS * TURNS * kp_test_rounds);

@@ -2,7 +2,8 @@
 /* Builds the rig's machine, and takes it down. */
 #include "machine/standins.h"
 
-#include "engine/events.h"
+#include "engine/engine.h"
+#include "engine/gate.h"
 #include "rig.h"
 
 /* The tasks' stacks lie in the middle, with interrupt stacks on both sides. */
@@ -12,11 +13,14 @@
 static const struct kp_costs exact_costs = {
 	.call[KP_EXIT_CALL] = { .inner = 17, .outer = 29 },
 	.call[KP_EXIT_SWAP] = { .inner = 19, .outer = 37 },
+	.twin = { .inner = 4, .outer = 6 },
 	.slow_entry.inner = 5,
 	.slow_exit.outer = 13,
-	.refused = 43,
+	.refused = 61,
 	.event = 11,
 	.skipped = 7,
+	.looked_up = 9,
+	.passed = 15,
 };
 
 /* The engine exists once, and so can a rig. */
@@ -27,10 +31,16 @@ static void release(void *arg)
 	struct rig *rig = arg;
 	int i;
 
-	kp_engine_stop();
-	kp_engine_exit();
-	kp_snapshot_free(rig->snap);
-	kp_profile_destroy(rig->profile);
+	if (rig->core) {
+		kp_engine_stop();
+		for (i = 0; i < KP_PROFILES; i++) {
+			rig_use(rig, i);
+			if (rig->profile)
+				rig_remove(rig);
+		}
+		kp_engine_exit();
+		kp_core_destroy(rig->core);
+	}
 	for (i = 0; i < RIG_TASKS; i++)
 		kfree(rig->tasks[i].task);
 	if (rig->stacks)
@@ -42,25 +52,6 @@ static void release(void *arg)
 void rig_destroy(struct rig *rig)
 {
 	kunit_release_action(rig->test, release, rig);
-}
-
-static void hook_funcs(struct rig *rig)
-{
-	struct kp_demand demand = { .functions = RIG_FUNCS };
-	int i;
-
-	for (i = 0; i < RIG_FUNCS; i++) {
-		const char name[] = { 'a' + i, '\0' };
-		struct kp_func *func;
-
-		func = kp_funcs_get(&rig->profile->funcs, name, i == FUNC_F ? "mod" : "", 0);
-		KUNIT_ASSERT_NOT_NULL(rig->test, func);
-		func->exit = i == FUNC_F ? KP_EXIT_SWAP : KP_EXIT_CALL;
-		func->hooked = true;
-		KUNIT_ASSERT_EQ(rig->test, kp_profile_add_func(rig->profile, func, rig_address(rig, i)), 0);
-		rig->funcs[i] = func;
-	}
-	KUNIT_ASSERT_EQ(rig->test, kp_profile_expect(rig->profile, &demand), 0);
 }
 
 static void make_task(struct rig *rig, int number)
@@ -97,7 +88,6 @@ static void boot(struct rig *rig)
 	}
 	rig->cpu = rig->cpus;
 	rig->now = 1000000;
-	memset(kp_under_map, 0, sizeof(kp_under_map));
 	machine = (struct machine){
 		.online = BIT(RIG_CPUS) - 1,
 		.tasks = rig->task_list,
@@ -108,6 +98,24 @@ static void boot(struct rig *rig)
 	kp_clock = (struct kp_clock){ .tsc_offset = TSC_BEHIND };
 	kp_clock_init();
 	kp_clock_use(!rig->options.monotonic && IS_ENABLED(CONFIG_X86_64));
+}
+
+static void choose_costs(struct rig *rig)
+{
+	const struct rig_options *options = &rig->options;
+
+	if (!options->costly)
+		return;
+	rig->costs = exact_costs;
+	/*
+	 * These pass before a slow entry or exit reads the clock. The rig can charge them only
+	 * if it knows that any reading by C is the slow path's.
+	 */
+	if (options->fast && (options->probes || options->monotonic))
+		return;
+	rig->costs.slow_entry.outer = 3;
+	rig->costs.slow_exit.inner = 2;
+	rig->costs.missed = 8;
 }
 
 struct rig *rig_create(struct kunit *test, const struct rig_options *options)
@@ -132,16 +140,15 @@ struct rig *rig_create(struct kunit *test, const struct rig_options *options)
 	rig->options = *options;
 	rig->options.probes |= !MACHINE_HAS_TRAMPOLINE;
 	rig->online = ~options->shardless;
-	if (options->costly)
-		rig->costs = exact_costs;
+	choose_costs(rig);
 	boot(rig);
 
-	rig->profile = kp_profile_create(&limits, RIG_CPUS, &rig->online, machine.khz);
-	KUNIT_ASSERT_NOT_NULL(test, rig->profile);
+	rig->core = kp_core_create(&limits, RIG_CPUS, &rig->online, machine.khz);
+	KUNIT_ASSERT_NOT_NULL(test, rig->core);
 	for (i = 0; i < RIG_CPUS; i++)
-		rig->cpus[i].view = rig->profile->cpus[i];
-	hook_funcs(rig);
-	KUNIT_ASSERT_EQ(test, kp_engine_init(rig->profile), 0);
-	rig_start(rig);
+		rig->cpus[i].view = rig->core->cpus[i];
+	KUNIT_ASSERT_EQ(test, kp_engine_init(rig->core), 0);
+	rig_add(rig, 0);
+	rig_start(rig, &(struct rig_settings){ .funcs = RIG_ALL_FUNCS });
 	return rig;
 }

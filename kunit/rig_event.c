@@ -12,7 +12,7 @@
 #define FIRE(rig, name, prototype, ...) do {			\
 	void (*handler) prototype = machine_probe(name);	\
 								\
-	rig_begin_step(rig, 0);					\
+	rig_begin_step(rig);					\
 	if (handler)						\
 		handler(NULL, __VA_ARGS__);			\
 	end_event(rig);						\
@@ -27,11 +27,9 @@ static void update_machine(struct rig *rig)
 	machine.clock = (struct machine_clock){ .now = rig->now, .first = rig->now };
 }
 
-/* @lead is the time that passes before the engine first reads the clock, if it does. */
-void rig_begin_step(struct rig *rig, s64 lead)
+void rig_begin_step(struct rig *rig)
 {
 	update_machine(rig);
-	machine.clock.lead = lead;
 	machine.clock.timed = rig->options.costly ? TIMED_COST : 0;
 	machine_enter(rig->cpu->id, rig_top(rig)->context);
 }
@@ -44,7 +42,7 @@ void rig_end_step(struct rig *rig)
 	WRITE_ONCE(rig->now, machine.clock.now);
 	rig->read = machine.clock.first;
 	rig->last_read = rig->now;
-	if (open & KP_GATE_BUSY)
+	if ((open & KP_GATE_BUSY) && !rig->in_hook)
 		KUNIT_FAIL_AND_ABORT(rig->test, "an event left the gate busy");
 }
 
@@ -57,8 +55,8 @@ static void end_event(struct rig *rig)
 }
 
 /*
- * Each CPU hands in the calls that its gate has sent straight out, and buries a task
- * that has died. A real CPU does that when it switches to the stopper thread of a freeze.
+ * Each CPU hands in the calls that its gate has sent straight out, charges its halt, and
+ * notices its last switch. A real CPU does that on its way to the stopper thread of a freeze.
  */
 void rig_settle(struct rig *rig)
 {
@@ -67,7 +65,9 @@ void rig_settle(struct rig *rig)
 
 	update_machine(rig);
 	for (i = 0; i < RIG_CPUS; i++) {
-		if (!per_cpu(kp_gate, i).skipped && !rig->cpus[i].view->dying)
+		const struct kp_cpu *view = rig->cpus[i].view;
+
+		if (!per_cpu(kp_gate, i).skipped && !view->halted && view->owner == machine.running[i])
 			continue;
 		machine_enter(i, 0);
 		if (kp_events_begin(&event))
@@ -79,7 +79,7 @@ void rig_settle(struct rig *rig)
 /* An interrupt that is not @marked has no tracepoint: only the context shows it. */
 void rig_interrupt(struct rig *rig, enum kp_level level, bool marked)
 {
-	struct rig_activation *irq = rig_activate(rig, NULL);
+	struct rig_activation *irq = rig_activate(rig, RIG_NO_FUNC);
 
 	irq->level = level;
 	irq->context |= level == KP_LEVEL_SOFTIRQ ? SOFTIRQ_OFFSET :
@@ -152,27 +152,31 @@ void rig_switch(struct rig *rig, struct rig_task *next, bool runnable)
 	rig->cpu->running = next;
 }
 
-/* Like rig_switch(), for good. A new task of the same name takes its address. */
+/* Like rig_switch(), for good. @next then forks a task with the same name and address. */
 void rig_die(struct rig *rig, struct rig_task *next)
 {
+	struct task_struct *dead = rig->cpu->running->task;
+
 	fire_switch(rig, next, TASK_DEAD);
 	rig->cpu->running->depth = 0;
 	rig->cpu->running = next;
 	rig_settle(rig);
+	FIRE(rig, "task_newtask", (void *, struct task_struct *, u64), dead, 0);
 }
 
 /* The site of @counter in the running call; NULL if none is free. */
 struct kp_site *rig_site(struct rig *rig, const struct kp_counter *counter, unsigned long ip)
 {
-	struct kp_node *node = &rig->profile->tree.roots[KP_LEVEL_TASK];
+	const struct kp_frame *call = NULL;
 	struct kp_event event;
 
-	rig_begin_step(rig, 0);
+	rig_begin_step(rig);
 	if (kp_events_begin(&event)) {
 		if (event.cpu->task)
-			node = event.cpu->task->top->node;
+			call = kp_frame_of(event.cpu->task->top, rig->profile->index);
 		kp_events_end(&event);
 	}
 	end_event(rig);
-	return kp_counters_site(&rig->profile->counters, counter, node, ip);
+	return kp_sites_get(&rig->profile->sites, counter,
+			    call ? call->node : &rig->profile->tree.roots[rig_top(rig)->level], ip);
 }

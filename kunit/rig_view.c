@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes snapshots of the rig's recording, and looks things up in them. */
+#include "engine/engine.h"
 #include "rig.h"
 
 struct kp_snapshot *rig_snapshot(struct rig *rig)
 {
 	rig_settle(rig);
 	kp_snapshot_free(rig->snap);
-	rig->snap = kp_snapshot_take(rig->profile, rig->now);
+	rig->snap = kp_snapshot_take(rig->profile, &rig->recording->floors,
+				     kp_engine_turned_away(rig->profile->index) -
+				     rig->recording->turned_away, rig->now);
 	KUNIT_ASSERT_NOT_NULL(rig->test, rig->snap);
 	return rig->snap;
 }

@@ -12,12 +12,11 @@ static void hold(struct rig *rig)
 {
 	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 	struct kp_site *site = rig_site(rig, counter, 1);
-	struct kp_cpu *cpu = rig->cpu->view;
 
-	kp_resource_acquire(cpu, counter, site, 1, 512, rig->now);
-	kp_resource_acquire(cpu, counter, site, 2, 64, rig->now);
-	kp_resource_release(cpu, counter, 1);
-	kp_resource_acquire(cpu, counter, site, 3, 32, rig->now);
+	rig_acquire(rig, counter, site, 1, 512);
+	rig_acquire(rig, counter, site, 2, 64);
+	rig_release(rig, counter, 1);
+	rig_acquire(rig, counter, site, 3, 32);
 }
 
 /*

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Seeded random sequences of events, on which the core must agree with model.c. */
+/* Seeded random sequences of events, on which the engine must agree with model.c. */
 #include "model.h"
 
 #define SEEDS		6
@@ -21,12 +21,19 @@ enum {
 	LOW_CEILING	= BIT(8),
 	SMALL_POOLS	= BIT(9),
 	REFILLS		= BIT(10),
-	EVERYTHING	= BIT(11) - 1,
+	/* A recording's functions, task filter and threshold for slow calls change. */
+	SETTINGS	= BIT(11),
+	/* Recordings start and stop, and are made and removed. */
+	COMINGS		= BIT(12),
+	EVERYTHING	= BIT(13) - 1,
+	ROOMY		= EVERYTHING & ~(LOW_CEILING | SMALL_POOLS),
 };
 
 struct scenario {
 	const char *name;
 	unsigned int features;
+	/* How many may run besides the first. */
+	unsigned int others;
 };
 
 static const struct scenario scenarios[] = {
@@ -41,8 +48,17 @@ static const struct scenario scenarios[] = {
 	{ "under", UNDER | INTERRUPTS | SWITCHES },
 	{ "shards that grow and go", REFILLS | SWITCHES | INTERRUPTS },
 	{ "full pools", SMALL_POOLS | SWITCHES | DEATHS | INTERRUPTS | RESETS },
-	{ "all with room", EVERYTHING & ~(LOW_CEILING | SMALL_POOLS) },
-	{ "all", EVERYTHING },
+	{ "settings", SETTINGS | UNDER | SWITCHES | DEATHS },
+	{ "stops", COMINGS | TAIL_CALLS | MISSING_EXITS | SWITCHES },
+	{ "all with room", ROOMY },
+	{ "all", EVERYTHING & ~COMINGS },
+	{ "two recordings", TAIL_CALLS, 1 },
+	{ "three, with interrupts and switches", INTERRUPTS | SWITCHES | DEATHS, 2 },
+	{ "three, with resets", RESETS | INTERRUPTS | SWITCHES, 2 },
+	{ "three, with settings", SETTINGS | UNDER | INTERRUPTS | SWITCHES | DEATHS, 2 },
+	{ "three that come and go", COMINGS | TAIL_CALLS | INTERRUPTS | SWITCHES, 2 },
+	{ "three, with all", EVERYTHING, 2 },
+	{ "eight, with all and room", ROOMY, KP_PROFILES - 1 },
 };
 
 KUNIT_ARRAY_PARAM_DESC(scenario, scenarios, name);
@@ -52,6 +68,7 @@ struct player {
 	struct rig *rig;
 	struct rnd_state random;
 	unsigned int features;
+	unsigned int others;
 	/* Calls and returns drift towards this depth, which changes now and then. */
 	u32 depth;
 };
@@ -95,7 +112,7 @@ static void unwind(struct player *player)
 {
 	bool tail;
 
-	if (!rig_top(player->rig)->func) {
+	if (!rig_in_call(player->rig)) {
 		model_interrupt_end(&player->model);
 		return;
 	}
@@ -123,7 +140,8 @@ static void change_depth(struct player *player)
 
 static void tail_call(struct player *player)
 {
-	if (rig_top(player->rig)->func && player->rig->cpu->running->depth < MAX_DEPTH)
+	if (rig_in_call(player->rig) && !rig_top(player->rig)->restored &&
+	    player->rig->cpu->running->depth < MAX_DEPTH)
 		model_enter(&player->model, some_func(player), RIG_TAIL);
 }
 
@@ -132,7 +150,7 @@ static void miss_exit(struct player *player)
 {
 	const struct rig_activation *call = rig_top(player->rig);
 
-	if (call->func && !call->tail && in_task_context(player))
+	if (rig_in_call(player->rig) && !call->tail && in_task_context(player))
 		rig_escape(player->rig);
 }
 
@@ -167,7 +185,8 @@ static void switch_to_task(struct player *player, int next)
 	rig_leave(player->rig, &player->rig->tasks[next], runnable);
 	/* The scheduler makes calls between its tracepoint and the switch. */
 	if (!below(player, 3)) {
-		if (model_enter(model, some_func(player), some_way(player)) == RIG_RECORDED)
+		model_enter(model, some_func(player), some_way(player));
+		if (rig_top(player->rig)->recorded)
 			model_run(model, some_ticks(player));
 		model_return(model);
 	}
@@ -197,40 +216,142 @@ static void die_in_calls(struct player *player)
 {
 	int next = some_next(player);
 
-	if (next < 0 || is_idle(player) || !in_task_context(player))
+	/* While no recording runs, the engine learns of a death only when it starts again. */
+	if (next < 0 || is_idle(player) || !in_task_context(player) || !player->rig->core->running)
 		return;
 	model_die(&player->model, next);
+}
+
+/* Recordings share the pools of task states and stacks, so those run out only under one. */
+static bool is_short_of_stacks(struct player *player)
+{
+	return (player->features & SMALL_POOLS) && !player->others;
 }
 
 /* Takes away the deep stacks that a refill has added, as the model knows of none. */
 static void drain_stacks(struct player *player)
 {
-	struct kp_pool *stacks = &player->rig->profile->tasks.stacks;
+	struct kp_pool *stacks = &player->rig->core->tasks.stacks[KP_STACK_DEEP];
 
-	while (atomic_read(&stacks->spare) > player->model.free_deep_stacks)
+	while (is_short_of_stacks(player) && atomic_read(&stacks->spare) > player->model.free_deep_stacks)
 		kp_pool_get(stacks);
+}
+
+static void check_all(struct player *player, bool ended)
+{
+	struct model_recording *recording;
+
+	model_for_each(recording, &player->model)
+		model_check(recording, ended);
+}
+
+/* NULL if the place that is drawn is free. */
+static struct model_recording *some_recording(struct player *player)
+{
+	return player->model.recordings[below(player, player->others + 1)];
 }
 
 static void reset(struct player *player)
 {
-	model_check(&player->model, false);
-	model_reset(&player->model);
-	drain_stacks(player);
+	struct model_recording *recording = some_recording(player);
+
+	if (!recording)
+		return;
+	model_check(recording, false);
+	model_reset(recording);
 }
 
 static void refill(struct player *player)
 {
 	if (below(player, 16))
-		kp_profile_refill(player->rig->profile);
+		kp_core_refill(player->rig->core);
 	else
 		rig_rehash(player->rig);
-	drain_stacks(player);
+}
+
+static unsigned long some_bits(struct player *player, int count)
+{
+	return below(player, BIT(count));
+}
+
+static unsigned long some_under(struct player *player, unsigned long funcs)
+{
+	return funcs & some_bits(player, RIG_FUNCS) & some_bits(player, RIG_FUNCS);
+}
+
+static struct rig_settings some_settings(struct player *player)
+{
+	struct rig_settings settings = {
+		.funcs = some_bits(player, RIG_FUNCS) | BIT(below(player, RIG_FUNCS)),
+		.slow_ns = below(player, 2) ? 0 : 500 << below(player, 8),
+	};
+
+	if ((player->features & UNDER) && below(player, 2))
+		settings.under = some_under(player, settings.funcs);
+	if ((player->features & SETTINGS) && below(player, 2)) {
+		settings.filtered = true;
+		settings.tasks = (some_bits(player, RIG_TASKS - RIG_CPUS) ?: 1) << RIG_CPUS;
+	}
+	return settings;
 }
 
 static void change_under(struct player *player)
 {
-	player->model.under = below(player, BIT(RIG_FUNCS)) & below(player, BIT(RIG_FUNCS));
-	rig_set_under(player->rig, player->model.under);
+	struct model_recording *recording = some_recording(player);
+	struct rig_settings settings;
+
+	if (!recording || !recording->running)
+		return;
+	settings = recording->settings;
+	settings.under = some_under(player, settings.funcs);
+	/* If all its tasks have died, there is no list of pids to give it again. */
+	settings.filtered &= !!settings.tasks;
+	model_start(recording, &settings);
+}
+
+static void start(struct player *player, struct model_recording *recording)
+{
+	struct rig_settings settings = some_settings(player);
+
+	model_start(recording, &settings);
+}
+
+static void change_settings(struct player *player)
+{
+	struct model_recording *recording = some_recording(player);
+
+	if (recording && recording->running)
+		start(player, recording);
+}
+
+/* On a real machine no interrupt is running when the engine restores return addresses. */
+static bool may_stop(struct player *player)
+{
+	const struct rig_cpu *cpu;
+
+	for (cpu = player->rig->cpus; cpu < player->rig->cpus + RIG_CPUS; cpu++)
+		if (cpu->running->stack[cpu->running->depth].level != KP_LEVEL_TASK)
+			return !is_power_of_2(player->rig->core->running);
+	return true;
+}
+
+/* The first recording is never removed, as in the module. Most are running most of the time. */
+static void come_or_go(struct player *player)
+{
+	unsigned int index = below(player, player->others + 1);
+	struct model_recording *recording = player->model.recordings[index];
+
+	if (!recording) {
+		model_add(&player->model, index);
+		start(player, player->model.recordings[index]);
+	} else if (!recording->running) {
+		start(player, recording);
+	} else if (below(player, 2) && may_stop(player)) {
+		model_stop(recording);
+		model_check(recording, false);
+		if (index && below(player, 2))
+			model_remove(recording);
+	}
 }
 
 static void step(struct player *player)
@@ -250,7 +371,9 @@ static void step(struct player *player)
 		{ die_in_calls, DEATHS, 10 },
 		{ reset, RESETS, 2 },
 		{ refill, REFILLS, 8 },
-		{ change_under, UNDER, 8 },
+		{ change_under, UNDER, 4 },
+		{ change_settings, SETTINGS, 4 },
+		{ come_or_go, COMINGS, 6 },
 	};
 	u32 i, draw = below(player, 1000);
 
@@ -263,9 +386,10 @@ static void step(struct player *player)
 		moves[i].play(player);
 	else
 		call_or_return(player);
+	drain_stacks(player);
 }
 
-/* The event at the end lets the core charge what the task had been away. */
+/* The event at the end lets the engine charge what the task had been away. */
 static void unwind_all(struct player *player)
 {
 	while (player->rig->cpu->running->depth)
@@ -293,26 +417,34 @@ static void finish(struct player *player)
 	for (i = 0; i < RIG_TASKS; i++)
 		if (model->tasks[i].nr_frames)
 			break;
-	model_check(model, i == RIG_TASKS);
+	check_all(player, i == RIG_TASKS);
 }
 
 static void set_up(struct kunit *test, struct player *player, struct rig_options *options, u64 seed)
 {
-	bool small = player->features & SMALL_POOLS;
-	struct kp_pool *stacks;
+	struct rig_settings settings = { .funcs = RIG_ALL_FUNCS, .slow_ns = seed % 2 ? 5000 : 0 };
+	struct model *model = &player->model;
+	unsigned int index;
 
 	prandom_seed_state(&player->random, seed);
 	options->limits.depth = player->features & LOW_CEILING ? 2 + below(player, 7) : RIG_DEPTH;
-	options->limits.nodes = small ? 1 + below(player, 40) : MODEL_PATHS;
-	options->limits.tasks = small ? 3 : RIG_TASKS;
+	options->limits.nodes = player->features & SMALL_POOLS ? 1 + below(player, 40) : MODEL_PATHS;
+	options->limits.tasks = is_short_of_stacks(player) ? 3 : RIG_TASKS;
 	player->rig = rig_create(test, options);
 	player->depth = 4;
-	stacks = &player->rig->profile->tasks.stacks;
-	while (small && atomic_read(&stacks->spare) > 1)
-		kp_pool_get(stacks);
-	model_init(&player->model, player->rig, seed);
-	player->model.slow_ns = seed % 2 ? 5000 : 0;
-	rig_set_slow(player->rig, player->model.slow_ns);
+	model_init(model, player->rig, seed);
+	model->alone = !player->others && !(player->features & COMINGS);
+	if (is_short_of_stacks(player))
+		model->free_deep_stacks = 1;
+	if (player->others && seed % 3)
+		start(player, model->recordings[0]);
+	else
+		model_start(model->recordings[0], &settings);
+	for (index = 1; index <= player->others; index++) {
+		model_add(model, index);
+		start(player, model->recordings[index]);
+	}
+	drain_stacks(player);
 }
 
 /* @way is the code that is under test, and must have served some of the calls. */
@@ -328,15 +460,17 @@ static void play(struct kunit *test, enum rig_way way, struct rig_options option
 	if (way == RIG_BY_ASSEMBLY && !MACHINE_HAS_TRAMPOLINE)
 		kunit_skip(test, "the trampoline is built only for UML on x86-64");
 	player->features = scenario->features;
+	player->others = scenario->others;
 	for (seed = 1; seed <= seeds; seed++) {
 		set_up(test, player, &options, seed);
 		for (i = 1; i <= STEPS; i++) {
 			step(player);
 			if (!(i % CHECK_EVERY))
-				model_check(&player->model, false);
+				check_all(player, false);
 		}
 		finish(player);
 		served += player->rig->served[way];
+		model_free(&player->model);
 		rig_destroy(player->rig);
 		cond_resched();
 	}

@@ -43,7 +43,7 @@ static void shard__comes_with_its_cpu(struct kunit *test)
 	rig_call(rig, FUNC_A, 10);
 	KUNIT_EXPECT_NULL(test, rig->cpu->view->shard);
 	rig->online |= BIT(2);
-	kp_profile_refill(rig->profile);
+	kp_core_refill(rig->core);
 	rig_call(rig, FUNC_A, 5);
 	KUNIT_EXPECT_EQ(test, tallies_of(rig, 2), 1);
 	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.total, 15);
@@ -62,7 +62,7 @@ static void shard__grows_until_every_call_is_fast(struct kunit *test)
 		KUNIT_ASSERT_EQ(test, rig_snapshot(rig)->returned, round * PATHS);
 		KUNIT_ASSERT_EQ(test, rig_path(rig, "f;a;f;b")->total, round * 10);
 		KUNIT_ASSERT_EQ(test, rig->snap->counts.lost[KP_LOST_PATHS], 0);
-		kp_profile_refill(rig->profile);
+		kp_core_refill(rig->core);
 	}
 	KUNIT_EXPECT_EQ(test, rig_fast_events(rig), 2 * PATHS);
 	KUNIT_EXPECT_EQ(test, tallies_of(rig, 0), PATHS);
@@ -95,7 +95,7 @@ static void shard__keeps_the_longest_fast_call_in_its_block(struct kunit *test)
 {
 	u64 *bins = kp_test_alloc(test, KP_BINS * sizeof(*bins));
 	struct rig *rig = RIG(test, .fast = true, .khz = 2399987);
-	s64 limit = rig->cpu->view->fast_limit;
+	s64 limit = rig->core->fast_limits[0];
 
 	rig_call(rig, FUNC_A, 1);
 	rig_call(rig, FUNC_A, limit - 1);

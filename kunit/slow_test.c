@@ -39,7 +39,7 @@ static void slow_read__refuses_an_unfinished_entry(struct kunit *test)
 
 	rig_set_slow(rig, 1);
 	rig_call(rig, FUNC_A, 50);
-	list = rig->cpu->view->slow;
+	list = rig_share(rig, 0)->slow;
 	KUNIT_EXPECT_TRUE(test, kp_slow_read(list, 0, &call));
 	KUNIT_EXPECT_FALSE(test, kp_slow_read(list, 1, &call));
 	list->versions[0]++;
@@ -54,14 +54,14 @@ struct race {
 static void write_or_read(void *arg, int thread)
 {
 	struct race *race = arg;
-	struct kp_cpu *cpu = race->rig->cpu->view;
+	struct kp_share *share = rig_share(race->rig, 0);
 	struct kp_slow_call call;
 	int i;
 
 	for (i = 0; i < 5000 * kp_test_rounds; i++) {
 		if (!thread)
-			kp_slow_add(cpu, cpu->task->top, i, i, i);
-		else if (kp_slow_read(cpu->slow, READ_ONCE(cpu->slow->shortest), &call) &&
+			kp_slow_add(share, &(struct kp_slow_call){ .wall = i, .total = i, .ended = i });
+		else if (kp_slow_read(share->slow, READ_ONCE(share->slow->shortest), &call) &&
 			 (call.total != call.wall || call.ended != call.wall))
 			atomic_inc(&race->torn);
 		if (!(i % 1000))
@@ -74,10 +74,9 @@ static void slow_read__is_never_torn(struct kunit *test)
 	struct race race = { RIG(test) };
 
 	rig_set_slow(race.rig, 1);
-	rig_begin(race.rig, FUNC_A);
 	kp_test_threads(test, 3, write_or_read, &race);
 	KUNIT_EXPECT_EQ(test, atomic_read(&race.torn), 0);
-	KUNIT_EXPECT_EQ(test, race.rig->cpu->view->slow->count, KP_SLOW_CALLS);
+	KUNIT_EXPECT_EQ(test, rig_share(race.rig, 0)->slow->count, KP_SLOW_CALLS);
 }
 
 static struct kunit_case slow_cases[] = {

@@ -34,7 +34,7 @@ static void snapshot_take__shows_no_negative_age(struct kunit *test)
 	struct kp_counter *counter = rig_counter(rig, "held", KP_COUNTER_RESOURCE);
 
 	rig_begin(rig, FUNC_A);
-	kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, 1), 8, 1, rig->now);
+	rig_acquire(rig, counter, rig_site(rig, counter, 1), 8, 1);
 	rig_run(rig, -100);
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->open.at->elapsed, 0);
 	KUNIT_EXPECT_EQ(test, rig->snap->sites.at->oldest, 0);
@@ -45,10 +45,10 @@ static void snapshot_take__gives_a_live_task_its_present_name(struct kunit *test
 	struct kp_identity id = { .key = current, .pid = current->pid, .name = "old" };
 	struct rig *rig = RIG(test);
 
-	kp_tasks_take(&rig->profile->tasks, &id)->overflows = 1;
+	kp_tasks_take(&rig->core->tasks, &id)->parts[0].overflows = 1;
 	/* This one has gone, and another task has its pid. */
 	id.key = rig;
-	kp_tasks_take(&rig->profile->tasks, &id)->overflows = 1;
+	kp_tasks_take(&rig->core->tasks, &id)->parts[0].overflows = 1;
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->tasks.count, 2);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, current->comm, false));
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "old", false));
@@ -72,7 +72,7 @@ static void snapshot_take__has_all_the_overhead(struct kunit *test)
 	}
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.skipped, 20);
 	/* The first call out of scope takes the slow path, where it is timed as well. */
-	KUNIT_EXPECT_EQ(test, rig->snap->overhead, rig->now - start + rig->cpu->view->costs.skipped);
+	KUNIT_EXPECT_EQ(test, rig->snap->overhead, rig->now - start + rig->costs.skipped);
 }
 
 static void snapshot_take__has_the_overhead_of_tasks_that_it_omits(struct kunit *test)
@@ -124,7 +124,8 @@ static void call_or_watch(void *arg, int thread)
 	if (!thread)
 		return make_calls(race);
 	while (!READ_ONCE(race->done)) {
-		struct kp_snapshot *snap = kp_snapshot_take(race->rig->profile, READ_ONCE(race->rig->now));
+		struct kp_snapshot *snap = kp_snapshot_take(race->rig->profile, &race->rig->recording->floors,
+							    0, READ_ONCE(race->rig->now));
 
 		race->wrong += !snap || snap->returned < returned || snap->open.count > 2 * 8;
 		returned = snap ? snap->returned : 0;

@@ -59,14 +59,18 @@ static void stack_enter__keeps_outer_frames_on_overflow(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig->snap->counts.lost[KP_LOST_DEPTH], 12);
 }
 
-static void stack_enter__faults_on_an_unknown_function(struct kunit *test)
+/* A function is hooked before a profile selects it, and for a while after it is dropped. */
+static void stack_ask__ignores_a_function_that_no_profile_has(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
+	struct kp_wanted wanted;
 
-	rig_begin(rig, FUNC_A);
-	KUNIT_EXPECT_NULL(test, kp_stack_enter(rig->cpu->view, &(struct kp_call){ .ip = 8 }, 0));
-	KUNIT_EXPECT_NOT_NULL(test, rig->profile->fault);
-	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.lost[KP_LOST_UNSEEN], 1);
+	kp_stack_ask(rig->cpu->view, rig->funcs[FUNC_A]->ip, 1, &wanted);
+	KUNIT_EXPECT_EQ(test, wanted.profiles, 1);
+	kp_stack_ask(rig->cpu->view, 8, 1, &wanted);
+	KUNIT_EXPECT_EQ(test, wanted.profiles, 0);
+	KUNIT_EXPECT_NULL(test, rig->core->fault);
+	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->counts.skipped, 0);
 }
 
 /* Like __sysvec_*(), a begins before the count rises; b is irq_exit_rcu(), and lowers it. */
@@ -156,25 +160,25 @@ static void stack_mark__counts_what_it_has_no_room_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig->snap->open.count, KP_SHALLOW_DEPTH);
 }
 
-static void stack_find__keeps_scopes_and_calls_apart(struct kunit *test)
+static void stack_find__keeps_regions_and_calls_apart(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
 	struct kp_call call = { .ip = rig->funcs[FUNC_B]->ip, .exit = KP_EXIT_REGION };
 	struct kp_cpu *cpu = rig->cpu->view;
-	struct kp_frame *scope;
+	struct kp_frame *region;
 
 	rig_begin(rig, FUNC_A);
 	call.slot = rig_top(rig)->slot - 16;
-	scope = kp_stack_enter(cpu, &call, rig->now);
-	KUNIT_ASSERT_NOT_NULL(test, scope);
+	region = kp_stack_enter(cpu, &call, &(struct kp_wanted){ 1, { rig->funcs[FUNC_B] } }, rig->now);
+	KUNIT_ASSERT_NOT_NULL(test, region);
 	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, call.slot, false));
 	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, rig_top(rig)->slot, true));
 	rig_begin(rig, FUNC_C);
 	KUNIT_EXPECT_NULL(test, kp_stack_find(cpu->task, call.slot, true));
 	rig_run(rig, 40);
 	rig_return(rig);
-	KUNIT_ASSERT_PTR_EQ(test, kp_stack_find(cpu->task, call.slot, true), scope);
-	kp_stack_leave(cpu, scope, rig->now);
+	KUNIT_ASSERT_PTR_EQ(test, kp_stack_find(cpu->task, call.slot, true), region);
+	kp_stack_leave(cpu, region, 0, rig->now);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 40);
 }
@@ -199,13 +203,13 @@ static struct kunit_case stack_cases[] = {
 	KUNIT_CASE(stack_leave__splits_self_from_total),
 	KUNIT_CASE(stack_leave__counts_recursion_once),
 	KUNIT_CASE(stack_enter__keeps_outer_frames_on_overflow),
-	KUNIT_CASE(stack_enter__faults_on_an_unknown_function),
+	KUNIT_CASE(stack_ask__ignores_a_function_that_no_profile_has),
 	KUNIT_CASE(stack_enter__follows_a_call_across_contexts),
 	KUNIT_CASE(stack_enter__roots_an_nmi),
 	KUNIT_CASE(stack_enter__drops_a_marker_that_never_ended),
 	KUNIT_CASE(stack_leave__recovers_from_an_exit_missed_in_an_interrupt),
 	KUNIT_CASE(stack_mark__counts_what_it_has_no_room_for),
-	KUNIT_CASE(stack_find__keeps_scopes_and_calls_apart),
+	KUNIT_CASE(stack_find__keeps_regions_and_calls_apart),
 	KUNIT_CASE(fast_exit__fills_the_right_buckets),
 	{}
 };

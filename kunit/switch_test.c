@@ -102,7 +102,7 @@ static void switch_offline__parks_the_last_task(struct kunit *test)
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 100);
 	WRITE_ONCE(rig_task(rig, 0)->task->__state, TASK_INTERRUPTIBLE);
-	rig_begin_step(rig, 0);
+	rig_begin_step(rig);
 	machine.on_cpu_dead(0);
 	rig_end_step(rig);
 	KUNIT_EXPECT_NULL(test, rig->cpu->view->task);
@@ -151,7 +151,7 @@ static void switch_die__files_the_task_under_its_last_name(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 7);
 	KUNIT_EXPECT_EQ(test, rig->snap->tasks.count, 1);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "renamed", true));
-	KUNIT_EXPECT_EQ(test, kp_pool_used(&rig->profile->tasks.records), 0);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&rig->core->tasks.states), 0);
 }
 
 static void switch_resume__leaves_only_interrupts_to_open_calls(struct kunit *test)
@@ -161,7 +161,7 @@ static void switch_resume__leaves_only_interrupts_to_open_calls(struct kunit *te
 
 	rig_begin(rig, FUNC_A);
 	rig_run(rig, 10);
-	rig_begin_step(rig, 0);
+	rig_begin_step(rig);
 	token = kp_work_begin();
 	rig_end_step(rig);
 	rig_call(rig, FUNC_B, 0);
@@ -170,7 +170,7 @@ static void switch_resume__leaves_only_interrupts_to_open_calls(struct kunit *te
 	rig_switch(rig, &rig->tasks[0], true);
 	rig_run(rig, 50000);
 	rig_switch(rig, rig_task(rig, 0), true);
-	rig_begin_step(rig, 0);
+	rig_begin_step(rig);
 	kp_work_end(token);
 	rig_end_step(rig);
 	rig_run(rig, 5);

@@ -81,7 +81,7 @@ static void render_tables__lists_the_twenty_largest_holders(struct kunit *test)
 	int i;
 
 	for (i = 1; i <= 30; i++)
-		kp_resource_acquire(rig->cpu->view, counter, rig_site(rig, counter, i), i, i, rig->now);
+		rig_acquire(rig, counter, rig_site(rig, counter, i), i, i);
 	text = render(rig);
 	EXPECT_HAS(test, text, " path\n30 1 30 30 30 0 [unknown]\n29 ");
 	EXPECT_HAS(test, text, "\n11 1 ");

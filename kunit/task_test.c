@@ -21,9 +21,9 @@ static void fold(struct kp_tasks *tasks, struct kp_task *task)
 {
 	unsigned long flags;
 
-	task->calls = 3;
+	task->parts[0] = (struct kp_part){ .calls = 3, .max_depth = 1 };
 	local_irq_save(flags);
-	kp_tasks_fold(tasks, task);
+	kp_switch_free_task(container_of(tasks, struct kp_core, tasks), task);
 	local_irq_restore(flags);
 }
 
@@ -35,10 +35,12 @@ static unsigned long key_of(unsigned long i)
 static void tasks_find__agrees_with_model(struct kunit *test)
 {
 	struct kp_task **live = kp_test_alloc(test, 2 * MANY * sizeof(*live));
-	struct kp_tasks *tasks = &RIG(test, .limits.tasks = MANY - RIG_CPUS)->profile->tasks;
+	struct rig *rig = RIG(test, .limits.tasks = MANY - RIG_CPUS);
+	struct kp_tasks *tasks = &rig->core->tasks;
 	struct rnd_state random;
 	u32 step, count = 0;
 
+	KUNIT_ASSERT_EQ(test, kp_profile_expect(rig->profile, RIG_FUNCS, MANY), 0);
 	prandom_seed_state(&random, 1);
 	for (step = 0; step < 20 * MANY; step++) {
 		u32 i = kp_test_below(&random, 2 * MANY);
@@ -54,7 +56,7 @@ static void tasks_find__agrees_with_model(struct kunit *test)
 			count += !!live[i];
 		}
 	}
-	KUNIT_EXPECT_EQ(test, kp_pool_used(&tasks->records), count);
+	KUNIT_EXPECT_EQ(test, kp_pool_used(&tasks->states), count);
 }
 
 static void expect_exited(struct rig *rig, u64 count)
@@ -76,11 +78,11 @@ static void tasks_fold__bounds_a_storm_of_names(struct kunit *test)
 	struct rig *rig = RIG(test);
 	int i;
 
-	for (i = 0; i < 4 * KP_FOLDED_NAMES; i++)
-		fold(&rig->profile->tasks, add(&rig->profile->tasks, 64, i % 2 ? i : 0));
-	expect_exited(rig, 4 * KP_FOLDED_NAMES);
+	for (i = 0; i < 4 * KP_EXITED_NAMES; i++)
+		fold(&rig->core->tasks, add(&rig->core->tasks, 64, i % 2 ? i : 0));
+	expect_exited(rig, 4 * KP_EXITED_NAMES);
 	KUNIT_ASSERT_NOT_NULL(test, rig_task_view(rig, "name0", true));
-	KUNIT_EXPECT_EQ(test, rig_task_view(rig, "name0", true)->sums.exited, 2 * KP_FOLDED_NAMES);
+	KUNIT_EXPECT_EQ(test, rig_task_view(rig, "name0", true)->sums.exited, 2 * KP_EXITED_NAMES);
 	KUNIT_EXPECT_NOT_NULL(test, rig_task_view(rig, "[other]", true));
 }
 
@@ -113,7 +115,7 @@ static void come_and_go(void *arg, int thread)
 static void tasks_fold__is_safe_between_threads(struct kunit *test)
 {
 	struct rig *rig = RIG(test);
-	struct race race = { &rig->profile->tasks };
+	struct race race = { &rig->core->tasks };
 
 	kp_test_threads(test, THREADS, come_and_go, &race);
 	KUNIT_EXPECT_EQ(test, atomic_read(&race.wrong), 0);
@@ -123,7 +125,7 @@ static void tasks_fold__is_safe_between_threads(struct kunit *test)
 static void task_deepen__takes_a_stack_only_when_needed(struct kunit *test)
 {
 	struct rig *rig = RIG(test, .fast = true);
-	struct kp_pool *stacks = &rig->profile->tasks.stacks;
+	struct kp_pool *stacks = &rig->core->tasks.stacks[KP_STACK_DEEP];
 	int depth;
 
 	for (depth = 1; depth <= RIG_DEPTH; depth++) {
@@ -150,11 +152,11 @@ static void task_frames__bears_a_stack_that_is_moving(struct kunit *test)
 	rig_begin(rig, FUNC_A);
 	task = rig->cpu->view->task;
 	top = task->top;
-	KUNIT_ASSERT_TRUE(test, kp_task_deepen(&rig->profile->tasks, task));
-	KUNIT_EXPECT_PTR_EQ(test, kp_task_frames(&rig->profile->tasks, task, &count), task->base);
+	KUNIT_ASSERT_TRUE(test, kp_task_deepen(&rig->core->tasks, task));
+	KUNIT_EXPECT_PTR_EQ(test, kp_task_frames(task, &count), task->base);
 	KUNIT_EXPECT_EQ(test, count, 2);
 	task->top = top;
-	kp_task_frames(&rig->profile->tasks, task, &count);
+	kp_task_frames(task, &count);
 	KUNIT_EXPECT_EQ(test, count, 1);
 	task->top = task->base + 1;
 }

@@ -43,21 +43,13 @@ int kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *ba
 	return 0;
 }
 
-void kp_calibration_release(struct kp_calibration *calibration)
-{
-}
-
 void kp_traces_detach(void)
 {
 }
 
-const struct kp_backend *const kp_backends[] = { NULL };
-
 #if MACHINE_HAS_TRAMPOLINE
 extern const char machine_bare_return[];
-asm(".pushsection .text\n"
-    "machine_bare_return: ret\n"
-    ".popsection");
+asm(".pushsection .text; machine_bare_return: ret; .popsection");
 
 unsigned long kp_x86_epilogue(void)
 {

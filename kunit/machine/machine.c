@@ -32,14 +32,15 @@ u64 machine_read_clock(bool by_trampoline)
 
 	clock->now += clock->lead;
 	clock->lead = 0;
-	if (!clock->c_reads && !clock->asm_reads)
-		clock->first = clock->now;
 	if (by_trampoline) {
 		clock->asm_reads++;
 		clock->exposed |= !!machine_flags;
-	} else if (++clock->c_reads == 2) {
-		clock->now += clock->timed;
+	} else {
+		clock->now += clock->c_lead + (++clock->c_reads == 2 ? clock->timed : 0);
+		clock->c_lead = 0;
 	}
+	if (clock->c_reads <= 1)
+		clock->first = clock->now;
 	return clock->now;
 }
 

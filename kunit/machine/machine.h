@@ -34,8 +34,9 @@ struct kp_costs;
  * struct machine_clock - The clock. It stands still, but for the costs of a hook.
  * @now: The time, in ticks.
  * @lead: Passes before the next reading. This is the part of a hook that precedes it.
+ * @c_lead: Passes before the next reading by C.
  * @timed: Passes before the second reading by C, with which a slow event times itself.
- * @first: What the first reading showed.
+ * @first: What C's first reading showed, or failing that the trampoline's.
  * @c_reads: Readings by C.
  * @asm_reads: Readings by the trampoline.
  * @exposed: The trampoline read it with interrupts on.
@@ -43,6 +44,7 @@ struct kp_costs;
 struct machine_clock {
 	u64 now;
 	s64 lead;
+	s64 c_lead;
 	s64 timed;
 	u64 first;
 	u32 c_reads;

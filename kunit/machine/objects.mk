@@ -9,14 +9,14 @@ kp_all_of = $(patsubst $(kp_root)/module/%.c,%,$(sort $(wildcard $(kp_root)/modu
 
 # What is compiled against standins.h. machine/absent.c replaces the rest of engine/.
 kp_simulated := lib/memory $(filter-out engine/calibrat% engine/traces,$(call kp_all_of,engine))
+kp_plain := $(call kp_all_of,lib) $(call kp_all_of,profile) kcompat/sysfs_file
 ifeq ($(CONFIG_UML)$(CONFIG_X86_64),yy)
 kp_trampoline := y
-kp_simulated += arch/x86/handlers arch/x86/restore arch/x86/trampoline
+kp_simulated += arch/x86/handlers arch/x86/restore arch/x86/trampoline kcompat/return_chain
 endif
 
 kp_machine_objects := $(patsubst %,$(kp_to_machine)/%.o,absent machine stop) \
-	$(call kp_in_module,$(sort $(kp_simulated) $(call kp_all_of,lib) \
-	$(call kp_all_of,profile) kcompat/sysfs_file))
+	$(call kp_in_module,$(sort $(kp_simulated) $(kp_plain)))
 
 kp_standins := -include $(kp_root)/kunit/machine/standins.h
 $(foreach object,$(call kp_in_module,$(kp_simulated) arch/x86/offsets), \

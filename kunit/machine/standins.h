@@ -19,7 +19,7 @@
 #endif
 
 #ifdef __ASSEMBLY__
-#include "standins_asm.h"
+#include "standins_asm.S"
 #else
 
 #include <linux/cgroup.h>
@@ -35,6 +35,7 @@
 #include <linux/rethook.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
+#include <linux/slab.h>
 #include <linux/stop_machine.h>
 #include <linux/uaccess.h>
 #include <trace/events/power.h>
@@ -69,6 +70,7 @@
 #undef per_cpu_ptr
 #undef raw_cpu_ptr
 #undef raw_cpu_read
+#undef alloc_percpu
 #undef raw_cpu_write
 #undef this_cpu_inc
 #define DECLARE_PER_CPU_ALIGNED(type, name) extern type name
@@ -81,6 +83,10 @@
 #define raw_cpu_read(variable)		(*raw_cpu_ptr(&(variable)))
 #define raw_cpu_write(variable, value)	(raw_cpu_read(variable) = (value))
 #define this_cpu_inc(variable)		(raw_cpu_read(variable)++)
+#define alloc_percpu(type)								\
+	kcalloc(MACHINE_CPUS + BUILD_BUG_ON_ZERO(sizeof(type) > MACHINE_PER_CPU_BYTES),	\
+		MACHINE_PER_CPU_BYTES, GFP_KERNEL)
+#define free_percpu(ptr)		kfree(ptr)
 
 /* The CPUs. */
 #undef nr_cpu_ids

@@ -8,8 +8,12 @@
 
 #include "machine/standins.h"
 
-#include "engine/events.h"
+#include "engine/engine.h"
+#include "engine/gate.h"
+#include "engine/ips.h"
 #include "profile/fast.h"
+#include "profile/manage.h"
+#include "profile/refill.h"
 #include "sites.h"
 
 #define PATHS		(OUTERS * INNERS)
@@ -49,8 +53,11 @@ static __always_inline struct kp_frame *enter_slowly(unsigned long ip, unsigned 
 						     unsigned long ret)
 {
 	struct kp_call call = { .ip = ip, .slot = slot, .ret = ret, .floor = slot };
+	u64 now = read_clock();
+	struct kp_wanted wanted;
 
-	return kp_stack_enter(cpu, &call, read_clock());
+	kp_stack_ask(cpu, ip, cpu->core->running, &wanted);
+	return kp_stack_enter(cpu, &call, &wanted, now);
 }
 
 static __always_inline unsigned long exit_slowly(unsigned long slot)
@@ -59,7 +66,7 @@ static __always_inline unsigned long exit_slowly(unsigned long slot)
 	struct kp_frame *frame = kp_stack_find(cpu->task, slot, false);
 	unsigned long ret = frame->ret;
 
-	kp_stack_leave(cpu, frame, now);
+	kp_stack_leave(cpu, frame, 0, now);
 	return ret;
 }
 
@@ -100,11 +107,11 @@ static __always_inline void call_fast(unsigned long ip, const struct inners *inn
 		if (!kp_fast_enter(cpu, inners->first + i * inners->step, inner, 0, 0, clock()))
 			enter_off_path(inners->first + i * inners->step, inner);
 		barrier();
-		if (!kp_fast_exit(cpu, inner, KP_EXIT_CALL, clock()))
+		if (!kp_fast_exit(cpu, inner, clock()))
 			exit_off_path(inner);
 		barrier();
 	}
-	if (!kp_fast_exit(cpu, outer, KP_EXIT_CALL, clock()))
+	if (!kp_fast_exit(cpu, outer, clock()))
 		exit_off_path(outer);
 }
 
@@ -149,7 +156,7 @@ static int grow_tree(void)
 		machine_enter(0, 0);
 		call_function(function_at(bench_hooked, INNERS + path / INNERS), &one);
 		machine_leave();
-		err = kp_profile_refill(cpu->profile);
+		err = kp_core_refill(cpu->core);
 	}
 	return min(err, 0);
 }
@@ -158,35 +165,55 @@ static void unhook(void)
 {
 }
 
+static void frozen_start(void *profile)
+{
+	unsigned int i;
+
+	for (i = 0; i < INNERS + OUTERS; i++)
+		kp_ips_set(function_at(bench_hooked, i), 0, true, false);
+	kp_profile_start(profile, false);
+}
+
 static int set_up(struct kp_profile *profile, enum kp_exit exit)
 {
 	static const struct kp_backend backend = { .name = "bench", .stop = unhook };
 	struct kp_error error;
-	struct kp_demand demand = { .functions = INNERS + OUTERS };
 	unsigned int i;
 	int err;
 
-	for (i = 0; i < demand.functions; i++) {
+	for (i = 0; i < INNERS + OUTERS; i++) {
 		struct kp_func *func = kp_funcs_get(&profile->funcs, "function", "", i);
 
 		if (!func)
 			return -ENOMEM;
 		func->exit = exit;
-		func->hooked = true;
+		func->selected = true;
 		err = kp_profile_add_func(profile, func, function_at(bench_hooked, i));
 		if (err)
 			return err;
 	}
-	cpu = profile->cpus[0];
-	return kp_profile_expect(profile, &demand) ?: kp_engine_init(profile) ?:
-	       kp_engine_start(&backend, &error) ?: grow_tree();
+	err = kp_profile_expect(profile, INNERS + OUTERS, 0) ?: kp_engine_start(&backend, &error) ?:
+	      kp_ips_reserve(INNERS + OUTERS);
+	if (err)
+		return err;
+	cpu = profile->core->cpus[0];
+	kp_freeze(frozen_start, NULL, profile);
+	return grow_tree();
+}
+
+static u64 calls_ended(void)
+{
+	struct kp_task_sums sums;
+
+	kp_task_sum(cpu->task, 0, &cpu->core->costs, &sums);
+	return sums.calls;
 }
 
 /* A hot pass makes as many calls, but all on two paths. */
 static void time_passes(const char *name, outer_fn *call, const char *text, bool spread)
 {
 	struct inners inners = { function_at(text, 0), spread * FUNCTION_BYTES, INNERS };
-	u64 calls = cpu->task->calls, best = U64_MAX;
+	u64 calls = calls_ended(), best = U64_MAX;
 	unsigned int pass, i, spoilt = 0;
 
 	for (pass = 0; pass < PASSES; pass++) {
@@ -203,7 +230,7 @@ static void time_passes(const char *name, outer_fn *call, const char *text, bool
 		spoilt += !!surprises;
 		machine_leave();
 	}
-	calls = cpu->task->calls - calls;
+	calls = calls_ended() - calls;
 	if (spoilt == PASSES || calls != (text == bench_hooked ? PASSES * CALLS : 0))
 		pr_err("%s failed: %llu calls, and %u passes left the path\n", name, calls, spoilt);
 	else
@@ -219,13 +246,15 @@ static void time_both(const char *name, outer_fn *call, const char *text)
 static void time_recording(enum kp_exit exit)
 {
 	struct kp_limits limits = { .depth = 128, .tasks = 8, .nodes = 2 * CALLS };
-	struct kp_profile *profile = kp_profile_create(&limits, 1, cpumask_bits(cpu_online_mask),
-						       CLOCK_KHZ);
-	int err = profile ? set_up(profile, exit) : -ENOMEM;
+	struct kp_core *core = kp_core_create(&limits, 1, &machine.online, CLOCK_KHZ);
+	struct kp_profile *profile = core ? kp_profile_create(core, 0) : NULL;
+	int err = profile ? kp_engine_init(core) ?: set_up(profile, exit) : -ENOMEM;
 
 	if (err) {
 		pr_err("setting up failed with %d\n", err);
-	} else if (exit == KP_EXIT_SWAP) {
+		return;
+	}
+	if (exit == KP_EXIT_SWAP) {
 		time_both("swap", call_function, bench_hooked);
 	} else {
 		pr_info("nodes %u\n", kp_pool_used(&profile->tree.nodes));
@@ -238,6 +267,7 @@ static void time_recording(enum kp_exit exit)
 	kp_engine_stop();
 	kp_engine_exit();
 	kp_profile_destroy(profile);
+	kp_core_destroy(core);
 }
 
 static int __init bench_init(void)

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part of standins.h that lets trampoline.S run in user mode, as UML does. */
-#ifndef KP_KUNIT_MACHINE_STANDINS_ASM_H
-#define KP_KUNIT_MACHINE_STANDINS_ASM_H
-
+/* The part of standins.h that lets trampoline.S run in user mode, as UML does. Only included. */
 #include <linux/linkage.h>
 
 /* These headers do not assemble for UML. Their include guards keep them out. */
@@ -40,8 +37,10 @@
 
 #else
 
-/* %r15 does the job of %gs. C preserves it, and the trampoline does not use it. */
-#define PER_CPU_VAR(variable)	(variable)(%r15)
+/* UML has no use for %gs, so rig_call.c can point it at the CPU's data, as x86 does. */
+#define PER_CPU_VAR(variable)	%gs:(variable)(%rip)
+#undef KP_ASM_THIS_CPU
+#define KP_ASM_THIS_CPU		%gs:
 
 .macro cli
 	movq	$0, machine_flags(%rip)
@@ -62,5 +61,4 @@
 #undef RET
 #define RET	jmp puppet_ret
 
-#endif
 #endif
