@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/sizes.h>
 
+#include "engine/ips.h"
 #include "lib/memory.h"
 #include "rig.h"
 
@@ -140,7 +141,8 @@ static void profile_shrink__gives_memory_back(struct kunit *test)
 
 	rig_call(rig, FUNC_A, 10);
 	stop_and_shrink(rig);
-	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, RIG_CPUS * VIEW_BYTES + SZ_8K);
+	KUNIT_EXPECT_LT(test, kp_memory_bytes() - before, SZ_8K + RIG_CPUS * VIEW_BYTES +
+			num_possible_cpus() * sizeof(struct kp_turned_away));
 	KUNIT_EXPECT_EQ(test, rig_snapshot(rig)->funcs.count, 0);
 }
 

@@ -509,11 +509,14 @@ static void fast_path__removes_hook_costs_without_the_tsc(struct kunit *test)
 	     (struct rig_options){ .fast = true, .costly = true, .monotonic = true });
 }
 
+/* KUnit prints why a case was skipped only if it has no parameters. */
+#define TRAMPOLINE_SCENARIOS (MACHINE_HAS_TRAMPOLINE ? scenario_gen_params : NULL)
+
 static struct kunit_case sequence_cases[] = {
 	KUNIT_CASE_PARAM(slow_path__agrees_with_model, scenario_gen_params),
 	KUNIT_CASE_PARAM(slow_path__removes_hook_costs, scenario_gen_params),
-	KUNIT_CASE_PARAM(trampoline__agrees_with_model, scenario_gen_params),
-	KUNIT_CASE_PARAM(trampoline__removes_hook_costs, scenario_gen_params),
+	KUNIT_CASE_PARAM(trampoline__agrees_with_model, TRAMPOLINE_SCENARIOS),
+	KUNIT_CASE_PARAM(trampoline__removes_hook_costs, TRAMPOLINE_SCENARIOS),
 	KUNIT_CASE_PARAM(fast_path__removes_hook_costs_for_probes, scenario_gen_params),
 	KUNIT_CASE_PARAM(fast_path__removes_hook_costs_without_the_tsc, scenario_gen_params),
 	{}
