@@ -42,9 +42,12 @@ static bool make_state(struct kp_event *event)
 	/* Nobody looks for the state of NMIs, or of a task that has had its last switch. */
 	cpu->task = cpu->in_nmi || cpu->dying ? kp_tasks_take(&cpu->core->tasks, &id) :
 						kp_tasks_add(&cpu->core->tasks, &id);
-	if (cpu->task)
-		kp_keys_check(cpu, event->covered);
-	return cpu->task;
+	if (!cpu->task)
+		return false;
+	kp_keys_check(cpu, event->covered);
+	/* If the CPU is halted, the task's sleep counts from here. */
+	kp_switch_halt(cpu, cpu->halted, event->now);
+	return true;
 }
 
 /*
@@ -69,6 +72,20 @@ static bool called_directly(const struct kp_call *call)
 #endif
 }
 
+/* Counts a call that gets no frame. Returns the profiles that have lost it, and not left it out. */
+static u8 lose_wanted(struct kp_cpu *cpu, const struct kp_wanted *wanted, enum kp_loss why)
+{
+	u8 lost = wanted->profiles;
+	unsigned int index;
+
+	kp_for_each_index(index, kp_stack_outside(cpu, wanted->profiles))
+		if (!wanted->funcs[index]->under)
+			lost &= ~BIT(index);
+	kp_skip_calls(cpu, wanted->profiles & ~lost, 1);
+	kp_lose_calls(cpu, lost, why);
+	return lost;
+}
+
 /* Returns the call's first frame, or NULL. */
 static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 {
@@ -81,7 +98,7 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 	if (!wanted.profiles)
 		return NULL;
 	if (!cpu->task && !make_state(event)) {
-		kp_lose_calls(cpu, wanted.profiles, KP_LOST_NO_STACK);
+		lose_wanted(cpu, &wanted, KP_LOST_NO_STACK);
 		return NULL;
 	}
 	if (cpu->in_nmi && !kp_task_in_call(cpu->task))
@@ -95,15 +112,14 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 	return kp_stack_enter(cpu, call, &wanted, event->now);
 }
 
-/* Moves the start of a call, whose frames are from @first to @last, by @ticks. Returns its profiles. */
-static u8 move_start(struct kp_frame *first, const struct kp_frame *last, s64 ticks)
+/* The profiles of the call whose last frame is @last. */
+static u8 profiles_of(struct kp_frame *last)
 {
+	const struct kp_frame *frame;
 	u8 profiles = 0;
 
-	for (; first <= last; first++) {
-		first->start += ticks;
-		profiles |= BIT(kp_frame_index(first));
-	}
+	for (frame = kp_frame_first(last); frame <= last; frame++)
+		profiles |= BIT(kp_frame_index(frame));
 	return profiles;
 }
 
@@ -117,14 +133,14 @@ static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call
 
 	event->cpu->offline = false;
 	kp_event_begin(event, now);
+	if (!call->exit)
+		call->lead = costs->slow_entry.outer + (was_open ? costs->missed : 0);
 	frame = push(event, call);
 	exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
 	untimed = frame ? 0 : costs->refused;
 	if (frame && !call->exit) {
-		untimed = costs->slow_entry.outer + (was_open ? costs->missed : 0);
-		/* All of it is about to leave the task's clock, but this part came first. */
-		move_start(frame, event->cpu->task->top, -untimed);
-		untimed += costs->slow_entry.inner;
+		kp_task_blame(event->cpu->task, event->blamed, call->lead);
+		untimed = costs->slow_entry.inner;
 	}
 	kp_event_steer(event);
 	kp_event_end(event, untimed);
@@ -180,7 +196,6 @@ void kp_call_lose(unsigned long ip, const char *why)
 	struct kp_wanted wanted;
 	struct kp_event event;
 	unsigned int index;
-	u8 outside;
 
 	if ((!call.context && kp_is_working()) || !kp_gate_take(&event))
 		return;
@@ -191,18 +206,9 @@ void kp_call_lose(unsigned long ip, const char *why)
 	}
 	kp_event_begin(&event, kp_clock_now());
 	kp_stack_ask(event.cpu, ip, event.covered, &wanted);
-	outside = kp_stack_outside(event.cpu, wanted.profiles);
-	kp_for_each_index(index, wanted.profiles) {
-		struct kp_func *func = wanted.funcs[index];
-
-		if ((outside & BIT(index)) && !func->under) {
-			kp_skip_calls(event.cpu, BIT(index), 1);
-			continue;
-		}
-		kp_lose_call(&event.cpu->shares[index], KP_LOST_UNSEEN);
-		if (!READ_ONCE(func->unseen))
-			WRITE_ONCE(func->unseen, why);
-	}
+	kp_for_each_index(index, lose_wanted(event.cpu, &wanted, KP_LOST_UNSEEN))
+		if (!READ_ONCE(wanted.funcs[index]->unseen))
+			WRITE_ONCE(wanted.funcs[index]->unseen, why);
 	event.blamed = wanted.profiles;
 	kp_event_steer(&event);
 	kp_event_end(&event, event.cpu->core->costs.refused);
@@ -269,7 +275,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 {
 	struct kp_cpu *cpu = event->cpu;
 	const struct kp_costs *costs = &cpu->core->costs;
-	s64 untimed = costs->event, inside = 0, ran = 0;
+	s64 untimed = costs->event, lead = 0, ran = 0;
 	struct kp_frame *frame = NULL;
 	bool steer = true;
 
@@ -286,17 +292,17 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 			(frame->flags & ~KP_FRAME_TWIN) != KP_FRAME_NOT_RUNNING;
 		untimed = 0;
 		if (!region && kp_frame_exit(frame) != KP_EXIT_SHARED) {
-			/* This part was inside the call, which ends before it is taken out. */
-			inside = costs->slow_exit.inner;
-			untimed = inside + costs->slow_exit.outer;
+			lead = costs->slow_exit.inner;
+			untimed = costs->slow_exit.outer;
 		}
-		event->blamed = move_start(kp_frame_first(frame), frame, inside);
+		event->blamed = profiles_of(frame);
+		kp_task_blame(cpu->task, event->blamed, lead);
 		if (cpu->in_nmi)
 			ran = -kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI);
 		else
 			/* In case this is a slow call: exec changes a task's name, and can change its pid. */
 			kp_identify(current, &cpu->task->id);
-		kp_stack_leave(cpu, frame, now);
+		kp_stack_leave(cpu, frame, lead, now);
 		if (cpu->in_nmi && !kp_task_in_call(cpu->task))
 			charge_victim(event, ran + kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI));
 	}
