@@ -142,7 +142,7 @@ static void survey_core(struct survey *survey, struct kp_core *core, u32 threads
 	if (!survey->functions)
 		return;
 	keep(survey, &tasks->states,
-	     512 + 2 * cpus + threads - min(kp_pool_used(&tasks->states), threads));
+	     1024 + 2 * cpus + threads - min(kp_pool_used(&tasks->states), threads));
 	keep(survey, &tasks->stacks[KP_STACK_DEEP], deep);
 	/* Ghosts can outlast the profile that they were of. */
 	if (survey->profiles > 1 || core->shared_stacks)

@@ -26,7 +26,7 @@ SYNTAX = (
     ("pmf_top !no_such_function", "top"),
     ("pmf_top # pmf_leaf, [ ! \npmf_six#pmf_nine", "top six"),
     ("pmf_top:mod:kp_fixture", "top"),
-    ("pmf_top:mod:pm-fixture", "top"),
+    ("pmf_top:mod:kp-fixture", "top"),
     ("pmf_top:mod:kp_fix*", "top"),
     ("pmf_leaf !:mod:kp_fixture pmf_top", "top"),
     ("pmf_p?ng !pmf_ping:mod:kp_fixture !pmf_pong:mod:other", "pong"),
