@@ -39,8 +39,6 @@
 
 /* UML has no use for %gs, so rig_call.c can point it at the CPU's data, as x86 does. */
 #define PER_CPU_VAR(variable)	%gs:(variable)(%rip)
-#undef KP_ASM_THIS_CPU
-#define KP_ASM_THIS_CPU		%gs:
 
 .macro cli
 	movq	$0, machine_flags(%rip)

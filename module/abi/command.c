@@ -209,7 +209,7 @@ static int show(struct channel *channel, const struct verb *verb, struct kp_erro
 /* Ends the word at *@text, and moves on to what follows the one space or newline after it. */
 static const char *take_word(char **text, const char *end)
 {
-	char *word = *text, *after = word + strcspn(word, " \n");
+	char *word = *text, *after = word + strcspn(word, "\n ");
 
 	*text = after < end ? after + 1 : after;
 	*after = '\0';

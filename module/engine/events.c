@@ -12,9 +12,9 @@
 struct cgroup;
 
 /* The flags became a u64 in Linux 6.18, and CFI tells that from an unsigned long. */
-typedef typeof(__builtin_choose_expr(__same_type(&check_trace_callback_type_task_newtask,
-						 void (*)(void (*)(void *, struct task_struct *, u64))),
-				     (u64)0, 0UL)) kp_clone_flags;
+#define kp_clone_flags									\
+	typeof(__builtin_choose_expr(__same_type(&check_trace_callback_type_task_newtask,	\
+		void (*)(void (*)(void *, struct task_struct *, u64))), (u64)0, 0UL))
 
 static noinline void switch_slowly(bool runnable, bool dead, struct task_struct *next)
 {

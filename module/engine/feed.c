@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/log2.h>
+
 #include "call.h"
 #include "feed.h"
 #include "state.h"
@@ -178,9 +180,10 @@ static __always_inline u64 begin_quickly(void)
 static __always_inline void end_quickly(struct kp_cpu *cpu, unsigned int index, u64 began)
 {
 	s64 cost = kp_clock_tsc() - began + cpu->core->costs.event;
+	struct kp_task *task = cpu->task;
 
-	cpu->task->overhead += cost;
-	cpu->task->parts[index].overhead += cost;
+	task->overhead += cost;
+	task->parts[index].overhead += cost;
 	barrier();
 	raw_cpu_write(kp_gate.open, (unsigned long)current);
 }
@@ -192,12 +195,13 @@ static __always_inline bool acquire_quickly(struct kp_counter *counter, unsigned
 	struct kp_cpu *cpu = raw_cpu_read(kp_gate.cpu);
 	const struct kp_frame *top = cpu->task->top;
 	unsigned int index = kp_frame_index(top);
+	u8 feeds = fed_by(counter);
 	struct kp_profile *profile;
 	struct kp_chain chain;
 	struct kp_site *site;
 	u64 now;
 
-	if ((fed_by(counter) != BIT(index)) || !(cpu->task->want & BIT(index)) ||
+	if (feeds != BIT(index) || !(cpu->task->want & feeds) ||
 	    (kp_context() & ~top->context) || atomic_read(&kp_nr_owners))
 		return false;
 
@@ -232,8 +236,8 @@ static __always_inline bool surely_outside(const struct kp_counter *counter)
 	return true;
 }
 
-static __always_inline void release_live(struct kp_profile *profile, struct kp_counter *counter,
-					 unsigned long key)
+static __always_inline void release_live(struct kp_profile *profile, unsigned int index,
+					 struct kp_counter *counter, unsigned long key)
 {
 	struct kp_chain chain;
 	struct kp_cpu *cpu;
@@ -250,26 +254,41 @@ static __always_inline void release_live(struct kp_profile *profile, struct kp_c
 	cpu = raw_cpu_read(kp_gate.cpu);
 	chain = kp_chain_of(&profile->resources, key);
 	kp_lock(&chain.stripe->lock);
-	kp_chain_remove(&cpu->shares[profile->index], chain, counter, key);
+	kp_chain_remove(&cpu->shares[index], chain, counter, key);
 	kp_unlock(&chain.stripe->lock);
-	end_quickly(cpu, profile->index, now);
+	end_quickly(cpu, index, now);
 	raw_local_irq_restore(irq);
+}
+
+static __always_inline void release_for(unsigned int index, struct kp_counter *counter,
+					unsigned long key)
+{
+	struct kp_profile *profile = kp_engine.core->profiles[index];
+	const struct kp_resource *first = kp_resource_first(&profile->resources, key);
+
+	if (first && (READ_ONCE(first->key) == key ||
+		      kp_resource_may_be_live(&profile->resources, key)))
+		release_live(profile, index, counter, key);
+}
+
+static noinline void release_for_each(u8 profiles, struct kp_counter *counter, unsigned long key)
+{
+	unsigned int index;
+
+	kp_for_each_index(index, profiles)
+		release_for(index, counter, key);
 }
 
 void kp_feed_release(struct kp_counter *counter, unsigned long key)
 {
-	const struct kp_resource *first;
-	struct kp_profile *profile;
-	unsigned int index;
+	unsigned long feeds;
 
 	preempt_disable_notrace();
-	kp_for_each_index(index, fed_by(counter)) {
-		profile = kp_engine.core->profiles[index];
-		first = kp_resource_first(&profile->resources, key);
-		if (first && (READ_ONCE(first->key) == key ||
-			      kp_resource_may_be_live(&profile->resources, key)))
-			release_live(profile, counter, key);
-	}
+	feeds = fed_by(counter);
+	if (likely(is_power_of_2(feeds)))
+		release_for(__ffs(feeds), counter, key);
+	else
+		release_for_each(feeds, counter, key);
 	preempt_enable_notrace();
 }
 

@@ -18,7 +18,7 @@ void kp_hooks_note_departure(void)
 	departed = true;
 }
 
-static int hook(size_t count, struct kp_error *err)
+static int hook_wanted(size_t count, struct kp_error *err)
 {
 	size_t i, bytes = (count + KP_CALIBRATION_FUNCS) * sizeof(struct kp_target);
 	struct kp_target *targets = kp_alloc(bytes), *target = targets;
@@ -57,7 +57,7 @@ int kp_hooks_update(struct kp_error *err)
 		count += !!entry->wanted_by;
 		changed |= entry->hooked != !!entry->wanted_by;
 	}
-	return changed ? hook(count, err) : 0;
+	return changed ? hook_wanted(count, err) : 0;
 }
 
 /* Stops the engine, and with it every profile. */

@@ -66,13 +66,6 @@
 #define KP_ASM_PREEMPT_COUNT		PER_CPU_VAR(__preempt_count)
 #endif
 
-/* Before an operand with an index, which PER_CPU_VAR() cannot take since Linux 6.9. */
-#ifdef CONFIG_SMP
-#define KP_ASM_THIS_CPU			%gs:
-#else
-#define KP_ASM_THIS_CPU
-#endif
-
 /* UNWIND_HINT_EMPTY would mark a proper end of the stack, which a live patch trusts. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 #define KP_UNWIND_HINT_UNDEFINED	UNWIND_HINT UNWIND_HINT_TYPE_CALL

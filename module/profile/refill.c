@@ -55,8 +55,8 @@ static int give_slow_list(struct kp_cpu *cpu, unsigned int index)
 {
 	struct kp_share *share = &cpu->shares[index];
 
-	/* Pairs with kp_slow_add(). */
 	if (!share->slow)
+		/* Pairs with kp_slow_add(). */
 		smp_store_release(&share->slow, kp_alloc_spare(sizeof(*share->slow), kp_cpu_nid(cpu->id)));
 	return share->slow ? 0 : -ENOMEM;
 }

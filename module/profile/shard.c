@@ -54,8 +54,8 @@ void kp_shard_grow(struct kp_shard *shard)
 	}
 	for (i = 0; i < CHAINS_PER_ENTRY; i++)
 		move_chain(shard, &shard->old.chains[--shard->old_left]);
-	/* Pairs with grow_table(). */
 	if (!shard->old_left)
+		/* Pairs with grow_table(). */
 		smp_store_release(&shard->growing, false);
 }
 

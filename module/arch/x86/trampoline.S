@@ -21,6 +21,12 @@
 
 #ifdef KP_HAVE_FAST_BACKEND
 
+/* Before an operand with an index, which PER_CPU_VAR() cannot take since Linux 6.9. */
+#if defined(CONFIG_SMP) || defined(CONFIG_UML)
+#define KP_ASM_THIS_CPU	%gs:
+#else
+#define KP_ASM_THIS_CPU
+#endif
 #define GATE(member)	PER_CPU_VAR(kp_gate + GATE_##member)
 /* Added to a &union kp_pass: one more call, and one more frame's room. */
 #define ONE_PASS	0x10001
@@ -129,9 +135,8 @@
 	READ_CLOCK
 	movq	%rax, NEW(ENTERED)
 	movq	PER_CPU_VAR(kp_gate + \kind), %rdx
-	addq	TASK_OVERHEAD(%r11), %rdx
-	movq	%rdx, TASK_OVERHEAD(%r11)
-	subq	%rdx, %rax
+	addq	%rdx, TASK_OVERHEAD(%r11)
+	subq	TASK_OVERHEAD(%r11), %rax
 	movq	%rax, NEW(START)
 	addq	$FRAME_BYTES, TASK_TOP(%r11)
 .endm
@@ -238,10 +243,9 @@
 /* With the time in %rax: takes out the exit's cost, and leaves what ACCOUNT needs. */
 .macro TIME_CALL kind:req
 	movq	PER_CPU_VAR(kp_gate + \kind), %rcx
-	addq	TASK_OVERHEAD(%rsi), %rcx
-	movq	%rcx, TASK_OVERHEAD(%rsi)
+	addq	%rcx, TASK_OVERHEAD(%rsi)
 	movq	%rax, %rdx
-	subq	%rcx, %rdx
+	subq	TASK_OVERHEAD(%rsi), %rdx
 	subq	FRAME_START(%rdi), %rdx
 	subq	FRAME_ENTERED(%rdi), %rax
 .endm

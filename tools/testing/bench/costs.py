@@ -78,7 +78,10 @@ def recordings(bench: Bench) -> None:
                  added(GETPPID, "tcp_*", "vfs_*", "pmf_*"), single),
                 ("it and its caller, each wanted by one",
                  added(GETPPID, caller) / 2, single),
-                ("two recordings want it", added(GETPPID, GETPPID), 2 * single),
+                ("it and its caller, both wanted by one",
+                 added(f"{GETPPID},{caller}") / 2, None),
+                ("two recordings want it",
+                 added(GETPPID, GETPPID), 2 * single),
                 ("four want it", added(GETPPID, *[GETPPID] * 3), None)):
             bench.figure(name, cost, Unit.INSTRUCTIONS, at_most=most)
 

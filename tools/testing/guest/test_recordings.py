@@ -52,7 +52,8 @@ def test_times__are_those_of_each_alone(guest, others):
 @pytest.mark.machine("smp")
 def test_monitor__is_exact_while_others_come_and_go(guest):
     profiler = load(guest, filter=TREE_FILTER)
-    loops = Loops(guest, [f"{fixture_command('tree 200')}; echo >>batches"] * 3)
+    batch = f"{fixture_command('tree 200')}; echo >>batches"
+    loops = Loops(guest, [batch] * 3)
     dumps = []
     for rules in (*SELF_US, "pmf_leaf,vfs_*"):
         visitor = create(guest, filter=rules)
@@ -161,12 +162,12 @@ def test_modules__are_followed_by_every_recording(guest):
 def test_refusals__have_a_code_and_change_nothing(guest):
     profiler = load(guest, filter="pmf_top")
     recording = create(guest, filter="pmf_leaf")
-    other_backend = "kretprobe" if profiler.backend != "kretprobe" else "fprobe"
+    other = "kretprobe" if profiler.backend != "kretprobe" else "fprobe"
     for command, code, cause in (
-            ("set filter pmf_top nothing_at_all", "no_match", "nothing_at_all"),
+            ("set filter pmf_top no_such", "no_match", "no_such"),
             ("set slow_ns soon", "invalid", "soon"),
             ("set pids 4000000", "not_found", "4000000"),
-            (f"set backend {other_backend}", "busy", "another recording"),
+            (f"set backend {other}", "busy", "another recording"),
             ("set colour red", "invalid", "colour"),
             ("append pids 1", "invalid", "pids"),
             ("get reset", "invalid", "reset"),
