@@ -63,11 +63,12 @@ int kp_instance_reset(struct kp_instance *instance)
 	return ret;
 }
 
-static void frozen_cover_all(void *data)
+static void frozen_clear_settings(void *data)
 {
-	const struct kp_profile *profile = data;
+	struct kp_profile *profile = data;
 
 	kp_task_filter_set(profile->index, &(struct kp_task_filter){});
+	kp_profile_set_slow(profile, 0);
 }
 
 /* Cuts it off from hooks, clients and module notifiers. With kp_control.lock held. */
@@ -80,7 +81,7 @@ static void withdraw(struct kp_instance *instance)
 	kp_instance_stop(instance);
 	list_for_each_entry(counter, &profile->core->counters.all, list)
 		kp_profile_unfeed(profile, counter);
-	kp_freeze(frozen_cover_all, NULL, profile);
+	kp_freeze(frozen_clear_settings, NULL, profile);
 	kp_control.instances[profile->index] = NULL;
 }
 

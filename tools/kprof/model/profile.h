@@ -73,11 +73,12 @@ struct times {
  * @label: the shortest name that is unique in the profile: "name", then
  *	"name [module]", with "#2" after the name for instance 1, and so on
  * @full_label: as unique, but always with the module, if it has one
+ * @reason: why it is partial although it stayed hooked, or empty
  * @scope: 1 for a region; the name is the dump's
  * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
  */
 struct function {
-	const char *name, *module, *exit;
+	const char *name, *module, *exit, *reason;
 	const char *label, *full_label;
 	u64 instance, scope, hooked, partial;
 	struct times times;

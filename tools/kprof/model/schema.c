@@ -63,6 +63,7 @@ static const struct field function_fields[] = {
 	FIELD(function, hooked, MAX),
 	FIELD(function, exit, TEXT),
 	FIELD(function, partial, MAX),
+	FIELD(function, reason, TEXT),
 	TIME(function, calls),
 	FIELD(function, calls_made, SUM),
 	SPLIT(function),

@@ -42,6 +42,28 @@ static int compare_calls(const void *a, const void *b)
 	return compare_u64(y->times.calls, x->times.calls) ?: strcmp(x->label, y->label);
 }
 
+static bool has_reason(const struct function *function)
+{
+	return function->reason && *function->reason;
+}
+
+static void print_unseen(const struct profile *profile, FILE *out, const char *prefix)
+{
+	struct function *function;
+	size_t count = 0;
+
+	vec_for_each(function, &profile->functions) {
+		if (!has_reason(function) || count++ >= PARTIAL_NAMES_SHOWN)
+			continue;
+		printable_printf(out, "%sCalls of %s are missing: %s.", prefix, function->full_label,
+				 function->reason);
+		putc('\n', out);
+	}
+	if (count > PARTIAL_NAMES_SHOWN)
+		fprintf(out, "%sLikewise for %zu more: kprof report --partial lists them all.\n",
+			prefix, count - PARTIAL_NAMES_SHOWN);
+}
+
 static void print_partial(const struct profile *profile, FILE *out, const char *prefix)
 {
 	VEC(struct function *) partial = {};
@@ -49,7 +71,7 @@ static void print_partial(const struct profile *profile, FILE *out, const char *
 	int column = 80;
 
 	vec_for_each(function, &profile->functions) {
-		if (function->partial)
+		if (function->partial && !has_reason(function))
 			vec_push(&partial, function);
 	}
 	if (!partial.count)
@@ -85,6 +107,7 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 		overhead ? format_time(overhead).text : "none");
 	print_losses(profile, out, prefix);
 	print_partial(profile, out, prefix);
+	print_unseen(profile, out, prefix);
 	if (skipped)
 		fprintf(out, "%sNot hooked: %llu selected function%s; kprof report --skipped says why.\n",
 			prefix, skipped, skipped == 1 ? "" : "s");

@@ -207,6 +207,14 @@ def test_skipped_and_partial_functions_are_named(kprof):
                      kprof.text("report", "--skipped", path))
 
 
+def test_a_partial_function_with_a_reason_is_not_called_unhooked(kprof):
+    dump = rich_dump()
+    dump.function("copy").update(partial=1, reason="another tracer has it")
+    text = kprof.text("report", dump.save(kprof.directory / "dump"))
+    assert "Calls of copy are missing: another tracer has it.\n" in text
+    assert "Unhooked on the way" not in text
+
+
 def test_metrics(kprof, rich):
     rows = kprof.json("metrics", "--per-cpu", "-m", "net", rich)["changes"]
     assert pick(rows, "name", "cpu", "value", "per_second", "cpu_percent") == [
