@@ -343,6 +343,11 @@ u64 budget_poll(struct budget *budget)
 
 	if (now_ns < budget->due_ns)
 		return budget->due_ns - now_ns;
+	/* Backing off while the machine is idle would leave the work that follows unchecked. */
+	if (others_busy_ns() - budget->last.busy_ns < LEAST_BUSY_NS) {
+		budget->due_ns = now_ns + FIRST_INTERVAL_NS;
+		return FIRST_INTERVAL_NS;
+	}
 	if (check(budget)) {
 		budget->interval_ns = FIRST_INTERVAL_NS;
 	} else {

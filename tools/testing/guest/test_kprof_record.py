@@ -249,12 +249,14 @@ def test_errors__lockdown(guest):
     assert "in lockdown" in result.stderr and "mokutil" in result.stderr
 
 
-def test_budget__unhooks_the_tiny_and_hot(guest):
+@pytest.mark.parametrize("idle_first", [0, 7])
+def test_budget__unhooks_the_tiny_and_hot(guest, idle_first):
     load(guest)
     work = ["empty 2000", "work 1 500000"]
     loop = "; ".join(map(fixture_command, work))
     result = kprof(guest, "record --budget 10% -f 'pmf_*' -- sh -c "
-                   f'"for i in \\$(seq 900); do {loop}; done"', timeout=300)
+                   f'"sleep {idle_first}; for i in \\$(seq 900); '
+                   f'do {loop}; done"', timeout=300)
     dump = saved(guest)
     assert [f.name for f in dump.find("function", partial=1)] == ["pmf_empty"]
     assert 0 < dump.calls()["pmf_empty"] < 900 * 2000 / 2
