@@ -18,30 +18,20 @@ bool kp_is_glob(const char *text)
 	return strpbrk(text, "*?[");
 }
 
-/*
- * Fills in @rule from its text. Returns its name as it was written. Each module that loads
- * pays this for every rule, so it passes over the name only once.
- */
+/* Fills in @rule from its text. Returns its name as it was written. */
 static char *split(struct kp_rule *rule)
 {
-	char *name = rule->parts, *end;
-	bool glob = false;
+	char *name = rule->parts, *mod;
 
 	strscpy(rule->parts, rule->text, sizeof(rule->parts));
 	rule->exclude = *name == '!';
 	name += rule->exclude;
-	for (end = name; *end; end++) {
-		/* Lower-case letters and '_' come after all that is special. */
-		if (*end > '[')
-			continue;
-		if (str_has_prefix(end, MOD))
-			break;
-		glob |= *end == '*' || *end == '?' || *end == '[';
-	}
-	rule->module = *end ? end + strlen(MOD) : NULL;
-	*end = '\0';
+	mod = strstr(name, MOD);
+	rule->module = mod ? mod + strlen(MOD) : NULL;
+	if (mod)
+		*mod = '\0';
 	rule->name = *name ? name : "*";
-	rule->glob = glob || !*name;
+	rule->glob = kp_is_glob(rule->name);
 	return name;
 }
 
