@@ -35,8 +35,9 @@ void *machine_probe(const char *name)
 	return NULL;
 }
 
-int kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *backend,
-		 struct kp_error *err)
+/* The benchmark in tools/testing/bench/live/ links the real one. */
+int __weak kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *backend,
+			struct kp_error *err)
 {
 	calibration->costs[0] = *machine.costs;
 	calibration->costs[1] = *machine.costs;

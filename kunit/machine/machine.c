@@ -8,7 +8,8 @@
 
 struct machine machine;
 struct task_struct *machine_task;
-u32 machine_preempt_count;
+/* The benchmark in tools/testing/bench/live/ puts this where UML has the real count. */
+u32 machine_preempt_count __weak;
 unsigned long machine_flags = MACHINE_IRQS_ON;
 
 void machine_enter(u32 cpu, u32 preempt_count)
@@ -51,7 +52,9 @@ u64 machine_trampoline_rdtsc(void)
 
 u64 machine_monotonic_ns(void)
 {
-	return mul_u64_u32_div(machine_read_clock(false), USEC_PER_SEC, machine.khz);
+	u64 ticks = machine_rdtsc() + machine.tsc_behind;
+
+	return mul_u64_u32_div(ticks, USEC_PER_SEC, machine.khz);
 }
 
 /* The first if @task is NULL. As in the kernel, idle tasks are not listed. */

@@ -33,12 +33,19 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("-k", "--kernel", dest="kernels", metavar="NAME,...",
                         type=lambda text: text.split(","),
                         help="in place of each part's own kernels")
+    parser.add_argument("-o", "--option", dest="options", action="append",
+                        default=[], metavar="NAME[=VALUE]",
+                        type=lambda text: text.partition("=")[::2],
+                        help="set an option of a part")
     parser.add_argument("-l", "--list", action="store_true",
-                        help="list the parts and their kernels")
+                        help="list the parts, their kernels and options")
     parser.add_argument("--json", type=argparse.FileType("w"), metavar="FILE",
                         help="also write the figures there")
     arguments = parser.parse_args()
+    arguments.options = dict(arguments.options)
+    options = [name for part in PARTS.values() for name in part.options]
     for kind, chosen, known in (("part", arguments.parts, list(PARTS)),
+                                ("option", arguments.options, options),
                                 ("kernel", arguments.kernels, kernels.NAMES)):
         for name in chosen or ():
             if name not in known:
@@ -47,10 +54,11 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def _run(part: Part, kernel: str, figures: list[Figure]) -> bool:
+def _run(part: Part, kernel: str, options: dict[str, str],
+         figures: list[Figure]) -> bool:
     """Add a part's figures to the list, and say whether it ran to its end."""
     print(f"\n{part.name} on {kernel}: {part.summary}", flush=True)
-    bench = Bench(part.name, kernel)
+    bench = Bench(part.name, kernel, options)
     try:
         part.run(bench)
     except (HarnessError, OSError) as error:
@@ -83,6 +91,8 @@ def main() -> int:
         for part in parts:
             print(f"{part.name:<12} {','.join(part.kernels):<23} "
                   f"{part.summary}")
+            for name, meaning in part.options.items():
+                print(f"{'':<15}-o {name:<19}{meaning}")
         return 0
 
     start = time.monotonic()
@@ -91,7 +101,7 @@ def main() -> int:
     for part in parts:
         chosen = None if HOST in part.kernels else arguments.kernels
         for kernel in chosen or part.kernels:
-            if not _run(part, kernel, figures):
+            if not _run(part, kernel, arguments.options, figures):
                 failed.append(f"{part.name} on {kernel}")
     if arguments.json:
         with arguments.json as file:

@@ -15,7 +15,7 @@ import contextlib
 import dataclasses
 import enum
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from harness.guest import Guest, Machine
 from harness.host import HarnessError
@@ -37,6 +37,7 @@ class Unit(enum.Enum):
     MILLISECONDS = "ms (real time)"
     SECONDS = "s (real time)"
     REAL_TIMES = "times (real time)"
+    REAL_PERCENT = "% (real time)"
     MIB = "MiB"
     RATIO = "times"
     COUNT = "(count)"
@@ -98,7 +99,16 @@ class Bench:
 
     part: str
     kernel: str
+    options: Mapping[str, str]
     figures: list[Figure] = dataclasses.field(default_factory=list)
+
+    def choices(self, option: str, known: Sequence[str]) -> list[str]:
+        """Return those of known that an option lists; by default, all."""
+        chosen = self.options.get(option, ",".join(known)).split(",")
+        for word in chosen:
+            require(word in known,
+                    f"{option} has no {word!r}; there are: {', '.join(known)}")
+        return [word for word in known if word in chosen]
 
     @contextlib.contextmanager
     def guest(self, machine: Machine = Machine()) -> Iterator[Guest]:
@@ -128,6 +138,7 @@ class Part:
     name: str
     run: Run
     kernels: tuple[str, ...]    # those that it runs on by default
+    options: Mapping[str, str]  # what --option can set, with a line of help
 
     @property
     def summary(self) -> str:
@@ -137,13 +148,13 @@ class Part:
 PARTS: dict[str, Part] = {}
 
 
-def part(name: str,
-         kernels: tuple[str, ...] = ("6.12",)) -> Callable[[Run], Run]:
+def part(name: str, kernels: tuple[str, ...] = ("6.12",),
+         options: Mapping[str, str] | None = None) -> Callable[[Run], Run]:
     """Register a function, to be called once for each kernel."""
     def register(run: Run) -> Run:
         if name in PARTS:
             raise ValueError(f"two parts are called {name}")
-        PARTS[name] = Part(name, run, kernels)
+        PARTS[name] = Part(name, run, kernels, options or {})
         return run
 
     return register

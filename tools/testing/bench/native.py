@@ -20,6 +20,7 @@ from .framework import HOST, Bench, Unit, numbers, part, require
 
 _SOURCES = "tools/testing/bench/real"
 _TIMEOUT = 300
+_SHM = "/dev/shm"
 
 _PATHS = {
     "call": 'trampoline.S, "call" exit',
@@ -38,7 +39,7 @@ _SHAPES = {
 _EXTRAS = {"bare": "", "flags": " + flags", "clock": " + flags + clock"}
 
 
-def _note_cpu(bench: Bench) -> None:
+def note_cpu(bench: Bench) -> None:
     fields = dict(re.findall(r"^(.*?)\s*: (.*)$",
                              Path("/proc/cpuinfo").read_text(), re.M))
     bench.note(f"{fields['model name']}, family {fields['cpu family']}, "
@@ -54,15 +55,18 @@ def _link_uml(work: Path) -> Path:
         return Path(shutil.copy(out / "linux", work))
 
 
-def _boot_uml(linux: Path) -> str:
-    """KUnit, which has no suites to run here, halts it after the boot."""
-    with tempfile.TemporaryDirectory() as scratch:
+def boot_uml(linux: Path, *arguments: str) -> str:
+    """Return the log of a kernel that halts by itself."""
+    # Its memory is a file there, which on a disk would be written back.
+    in_memory = os.path.isdir(_SHM) and \
+        not os.statvfs(_SHM).f_flag & os.ST_NOEXEC
+    with tempfile.TemporaryDirectory(dir=_SHM if in_memory else None) \
+            as scratch:
         log = Path(scratch, "log")
         with log.open("w") as output:
             uml = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", linux, "mem=256M",
-                 "console=tty", f"uml_dir={scratch}", "kunit.enable=1",
-                 "kunit_shutdown=halt"],
+                 "console=tty", f"uml_dir={scratch}", *arguments],
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output,
                 env={**os.environ, "TMPDIR": scratch}, start_new_session=True)
         try:
@@ -80,12 +84,14 @@ def core(bench: Bench) -> None:
     """Entry and exit in UML, on two hot nodes and over 20,000."""
     work = build.workspace("bench-uml")
     with host.locked(work):
-        log = _boot_uml(_link_uml(work))
+        # KUnit, which has no suites to run here, halts it after the boot.
+        log = boot_uml(_link_uml(work), "kunit.enable=1",
+                       "kunit_shutdown=halt")
     lines = "\n".join(re.findall(r"bench: ([^\r\n]*)", log))
     ps = numbers(lines)
     require("swap_spread" in ps and "failed" not in lines and
             not klog.problems(log, []), f"UML's log ends:\n{log[-3000:]}")
-    _note_cpu(bench)
+    note_cpu(bench)
     for path, name in _PATHS.items():
         for spread, nodes in (("hot", "hot"),
                               ("spread", f"{ps['nodes']:,} nodes")):
@@ -105,7 +111,7 @@ def shapes(bench: Bench) -> None:
         host.run(["gcc", "-O2", "-fno-inline", "-Wall", "-Wextra", "-Werror",
                   "-o", program, sources / "shapes.c", sources / "shapes.S"])
         ps = numbers(host.run([program]))
-    _note_cpu(bench)
+    note_cpu(bench)
     for shape, name in _SHAPES.items():
         for extra, words in _EXTRAS.items():
             bench.figure(name + words,

@@ -15,9 +15,19 @@ NAMES = ("debug", "profiler", "frame-pointer")
 _PACKAGE = "linux-source-6.12"
 _FRAGMENTS = {
     "uml": ("base", "uml"),
+    "silicon": ("silicon",),
     "debug": ("base", "qemu", "debug"),
     "profiler": ("base", "qemu"),
     "frame-pointer": ("base", "qemu", "frame-pointer"),
+}
+# The kernels that are User Mode Linux, and what make needs for each.
+_UML = {
+    "uml": ("ARCH=um",),
+    # As on x86 with ftrace: direct calls, and a site in each function that is
+    # not "notrace", at which the scratch registers may be clobbered.
+    "silicon": ("ARCH=um", "KCFLAGS=-mcmodel=small -fcf-protection=none "
+                "-fno-ipa-ra -fpatchable-function-entry=5 "
+                "-DCC_USING_PATCHABLE_FUNCTION_ENTRY"),
 }
 
 
@@ -50,7 +60,7 @@ def output(name: str) -> Path:
 def make(name: str, *args: str) -> str:
     return host.run(["make", "-s", host.JOBS, "-C", tree(),
                      f"O={output(name)}",
-                     "ARCH=um" if name == "uml" else "ARCH=x86_64", *args])
+                     *_UML.get(name, ("ARCH=x86_64",)), *args])
 
 
 def _wanted(name: str) -> str:
@@ -87,7 +97,7 @@ def build(name: str) -> Path:
         built.unlink(missing_ok=True)
         with host.progress(f"Building the {name} kernel (minutes, once)"):
             _configure(name, wanted)
-            if name == "uml":
+            if name in _UML:
                 make(name, "linux")
             else:
                 make(name, "bzImage", "modules")
