@@ -50,6 +50,7 @@ _kprof() {
 	*:--track)
 		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks slab pages' -- "${word##*,}"
 		;;
+	*:--timing) _kprof_offer -W 'all rotate off' -- "$word" ;;
 	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
 	export:--format | export:-F)
 		_kprof_offer -W 'folded pprof callgrind prometheus' -- "$word"

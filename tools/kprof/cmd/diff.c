@@ -6,6 +6,7 @@
 #include "cmd/input.h"
 #include "lib/escape.h"
 #include "lib/stats.h"
+#include "model/change.h"
 #include "model/match.h"
 #include "model/summary.h"
 #include "view/views.h"
@@ -43,17 +44,23 @@ static const char *const measure_names[] = { "total_ns", "self_ns", "wall_ns" };
 
 /*
  * struct row - one function in all runs
- * @per_call: of the runs in which it was called
+ * @per_call: of the runs in which it has times, as is @doubt
  * @calls: in all runs of a side together
  * @noise: whether its time after is under the noise floor in every run
  */
 struct row {
 	const struct function *function;
 	struct stats per_call[SIDES];
+	struct doubt doubt[SIDES];
 	double calls[SIDES];
-	bool noise, partial;
+	bool noise, partial, estimated;
 };
 
+/*
+ * struct diff - one comparison
+ * @unlike: a run whose timing differs from that of the first, or NULL
+ * @excused: the functions that would fail the gate, but for their margins
+ */
 struct diff {
 	struct page page;
 	VEC(const char *) paths, globs;
@@ -66,7 +73,8 @@ struct diff {
 	VEC(struct row *) rows;
 	struct map row_of;
 	struct table table;
-	size_t judged, regressed;
+	const struct profile *unlike;
+	size_t judged, regressed, excused;
 };
 
 static const struct column columns[] = {
@@ -85,6 +93,10 @@ static const struct column columns[] = {
 	{ "noise", NULL, CELL_FLAG },
 	{ "partial", NULL, CELL_FLAG },
 	{ "regressed", NULL, CELL_FLAG },
+	{ "least_percent", NULL, CELL_CHANGE },
+	{ "most_percent", NULL, CELL_CHANGE },
+	{ "unsure", NULL, CELL_FLAG },
+	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "gate", CELL_TEXT },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, "function", CELL_TEXT },
@@ -162,7 +174,8 @@ static u64 measure(const struct diff *diff, const struct times *times)
 
 static void add_run(struct diff *diff, const struct profile *profile, enum side side)
 {
-	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
+	struct doubt_run run = doubt_run_of(profile);
+	bool self = diff->measure == MEASURE_SELF;
 	struct function *function;
 
 	vec_for_each(function, &profile->functions) {
@@ -179,31 +192,56 @@ static void add_run(struct diff *diff, const struct profile *profile, enum side 
 			vec_push(&diff->rows, *slot);
 		}
 		row = *slot;
-		measured.times.self_ns = measure(diff, &function->times);
-		stats_add(&row->per_call[side], ratio(measured.times.self_ns, function->times.calls));
 		row->calls[side] += function->times.calls;
 		row->partial |= !!function->partial;
-		if (side == AFTER && !function_is_noise(&measured, noise_floor_ns))
+		if (function_lacks_times(function))
+			continue;
+		measured.times.self_ns = measure(diff, &function->times);
+		stats_add(&row->per_call[side], ratio(measured.times.self_ns, function->times.calls));
+		doubt_add(&row->doubt[side], &run, function, self);
+		row->estimated |= function->untimed || (self && run.estimated);
+		if (side == AFTER && !function_is_noise(&measured, run.noise_floor_ns))
 			row->noise = false;
 	}
 }
 
+/* Widens @change's interval, or makes one, by what the profiler itself could have caused. */
+static struct change widen(const struct diff *diff, const struct row *row, struct change change)
+{
+	struct margins margins = doubt_margins(&row->doubt[BEFORE], &row->doubt[AFTER], !diff->unlike);
+	double base = fmax(row->per_call[BEFORE].mean, 1);
+
+	/*
+	 * The spread between runs includes that of their samples, so take the
+	 * wider of the two. fmin() and fmax() ignore an interval of NAN.
+	 */
+	change.low = fmin(change.low, change.estimate - margins.sample_down_ns / base) -
+		     margins.hooks_down_ns / base;
+	change.high = fmax(change.high, change.estimate + margins.sample_up_ns / base) +
+		      margins.hooks_up_ns / base;
+	return change;
+}
+
 static void add_row(struct diff *diff, const struct row *row)
 {
-	static const char *const marks[] = { "", "~", "*", "~*" };
 	const struct stats *before = &row->per_call[BEFORE], *after = &row->per_call[AFTER];
 	double calls_before = row->calls[BEFORE] / diff->runs[BEFORE];
 	double calls_after = row->calls[AFTER] / diff->runs[AFTER];
-	struct change change = stats_compare(before, after);
-	double sure = isnan(change.low) ? change.estimate : change.low;
+	struct change change = stats_compare(before, after), wide = widen(diff, row, change);
+	double low = fmin(change.low, change.estimate), high = fmax(change.high, change.estimate);
 	bool noise = row->noise && after->count;
 	/* 1e-12 keeps a rounding error from failing a change of exactly --fail-over. */
-	bool regressed = !noise && sure > diff->fail_over + 1e-12;
+	double limit = diff->fail_over + 1e-12;
+	bool regressed = !noise && wide.low > limit, excused = !noise && !regressed && low > limit;
+	bool unsure = excused || (low > 0 && wide.low <= 0) || (high < 0 && wide.high >= 0);
+	unsigned int marks = (noise ? MARK_NOISE : 0) | (row->partial ? MARK_PARTIAL : 0) |
+			     (row->estimated ? MARK_ESTIMATE : 0) | (unsure ? MARK_DOUBT : 0);
 	const struct function *f = row->function;
 
 	if (fmax(calls_before, calls_after) < diff->least_calls)
 		return;
-	diff->judged += !isnan(sure);
+	diff->judged += !isnan(low);
+	diff->excused += excused;
 	diff->regressed += regressed;
 	table_add(&diff->table, TEXT(f->name), TEXT(f->module), NUMBER(f->instance),
 		  REAL(before->count ? before->mean : NAN), REAL(after->count ? after->mean : NAN),
@@ -212,13 +250,26 @@ static void add_row(struct diff *diff, const struct row *row)
 		  REAL(100 * ratio(calls_after - calls_before, calls_before)),
 		  REAL(fabs(after->mean - before->mean) * fmax(calls_before, calls_after)),
 		  NUMBER(noise), NUMBER(row->partial), NUMBER(regressed),
-		  TEXT(regressed ? "FAIL" : ""), TEXT(marks[noise + 2 * row->partial]),
+		  REAL(100 * wide.low), REAL(100 * wide.high), NUMBER(unsure),
+		  NUMBER(row->estimated), TEXT(regressed ? "FAIL" : ""), TEXT(marks_text(marks)),
 		  TEXT(f->full_label));
+	if ((calls_before && !before->count) || (calls_after && !after->count))
+		table_blank(&diff->table, "impact_ns");
 }
 
 static enum side side_of(const struct diff *diff, size_t run)
 {
 	return run < diff->runs[BEFORE] ? BEFORE : AFTER;
+}
+
+static void remark_on_timing(const struct diff *diff)
+{
+	const struct profile *first = diff->profiles.at[0];
+
+	if (diff->unlike)
+		page_remark(&diff->page, "%s has timing %s and %s has timing %s, so a change is sure only if it exceeds both ranges. Record both sides alike.",
+			    first->source, profile_timing(first), diff->unlike->source,
+			    profile_timing(diff->unlike));
 }
 
 static void print_json(struct diff *diff)
@@ -238,6 +289,7 @@ static void print_json(struct diff *diff)
 	json_end(json);
 	page_table(&diff->page, &diff->table);
 	json_end(json);
+	remark_on_timing(diff);
 }
 
 static void print(struct diff *diff)
@@ -261,6 +313,7 @@ static void print(struct diff *diff)
 	explain_marks(&diff->page, &diff->table);
 	if (is_text)
 		putchar('\n');
+	remark_on_timing(diff);
 	vec_for_each(profile, &diff->profiles) {
 		char source[PATH_MAX], *prefix;
 
@@ -276,15 +329,22 @@ static int give_verdict(const struct diff *diff)
 	int flag = table_column(&diff->table, "regressed"), status = 0;
 	int label = table_column(&diff->table, "function");
 	struct profile *profile;
+	bool lacks_times = false;
 	char *names = NULL;
 	union cell *row;
 
 	vec_for_each(profile, &diff->profiles) {
 		if (diff->page.strict && summary_check_strict(profile))
 			status = EXIT_FAILURE;
+		lacks_times |= profile_lacks_times(profile);
 	}
 	if (!isinf(diff->fail_over) && !diff->judged)
-		return fail("--fail-over has nothing to judge: no function was called on both sides");
+		return fail("--fail-over has nothing to judge: %s",
+			    lacks_times ? "a dump has only counts (timing off)" :
+					  "no function was called on both sides");
+	if (diff->excused)
+		note("%zu function%s rose by more than %g%%, but not surely, and so passed: see the mark ?",
+		     diff->excused, diff->excused == 1 ? "" : "s", 100 * diff->fail_over);
 	if (!diff->regressed)
 		return status;
 	vec_for_each(row, &diff->table.rows) {
@@ -309,10 +369,15 @@ static int compare(struct diff *diff)
 		if (!profile)
 			return EXIT_FAILURE;
 		vec_push(&diff->profiles, profile);
+		if (!streq(profile_timing(profile), profile_timing(diff->profiles.at[0])))
+			diff->unlike = profile;
 		add_run(diff, profile, side_of(diff, path_i));
 	}
 	vec_for_each(row, &diff->rows)
 		add_row(diff, row);
+	/* Counts alone have no impact_ns, so such rows keep this order. */
+	if (profile_ranks_by_calls(diff->profiles.at[0]))
+		table_sort_by(&diff->table, "after_calls");
 	table_sort_by(&diff->table, "impact_ns");
 	page_sort(&diff->page, &diff->table, "regressed");
 	if (diff->page.style == STYLE_JSON)

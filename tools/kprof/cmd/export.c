@@ -7,7 +7,9 @@
 #include "export/formats.h"
 #include "lib/options.h"
 #include "lib/output.h"
+#include "model/ranges.h"
 #include "model/summary.h"
+#include "model/timing.h"
 
 #define FORMAT_NAMES "folded, pprof, callgrind or prometheus"
 
@@ -102,18 +104,31 @@ static void parse(struct request *request, int argc, char **argv)
 		usage_error("%s is binary: give -o FILE", request->format->name);
 }
 
+/* Every format but Prometheus's consists of call paths, which only timed calls have. */
+static int check_paths(const struct request *request, const struct profile *profile,
+		       const struct value *value)
+{
+	if (request->format->write == write_prometheus || value->counter ||
+	    !profile_lacks_times(profile))
+		return 0;
+	return fail("%s has only counts (timing off), and %s needs call paths. Record with --timing rotate, or get the counts from kprof report --csv",
+		    profile->source, request->format->name);
+}
+
 static int export(struct request *request, struct profile *profile)
 {
 	const struct value *value = value_find(profile, request->value);
 	struct output output;
 
-	if (!value || (request->strict && summary_check_strict(profile)) ||
+	if (!value || check_paths(request, profile, value) ||
+	    (request->strict && summary_check_strict(profile)) ||
 	    output_open(&output, request->output, !request->format->binary))
 		return EXIT_FAILURE;
 
 	request->options.value = value;
 	request->format->write(output.file, profile, &request->options);
-	if (!request->format->states_losses || summary_has_losses(profile))
+	if (!request->format->states_losses || summary_has_losses(profile) ||
+	    profile_has_untimed(profile) || profile_wide_ranges(profile))
 		summary_print(profile, stderr, "kprof: ");
 	if (!value->additive)
 		note("%s holds for each path alone: a sum over paths is only an upper bound",

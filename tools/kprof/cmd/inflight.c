@@ -64,6 +64,7 @@ int cmd_inflight(int argc, char **argv)
 	struct profile *profile;
 	struct table table;
 	int option, status;
+	bool sees_all;
 
 	while ((option = next_option(argc, argv, "p:" PAGE_LETTERS, words, help)) != -1) {
 		if (option == 'p')
@@ -77,6 +78,7 @@ int cmd_inflight(int argc, char **argv)
 	if (!profile)
 		return EXIT_FAILURE;
 
+	sees_all = streq(profile_timing(profile), "all");
 	table = view_inflight(profile, pid, least_age_ns);
 	page_sort(&page, &table, "outermost_ns");
 	page_begin(&page, profile);
@@ -84,8 +86,11 @@ int cmd_inflight(int argc, char **argv)
 	if (!table.rows.count && !profile->functions.count)
 		explain_no_calls(&page, profile);
 	else if (!table.rows.count)
-		page_remark(&page, "No %stask is inside a hooked call.",
-			    profile->inflight.count ? "such " : "");
+		page_remark(&page, "No %stask is inside a %s call.",
+			    profile->inflight.count ? "such " : "", sees_all ? "hooked" : "timed");
+	if (!sees_all)
+		page_remark(&page, "With timing %s, calls that are only counted are not seen here. Timing all sees every call.",
+			    profile_timing(profile));
 	table_free(&table);
 	status = page_end(&page, profile);
 	profile_free(profile);

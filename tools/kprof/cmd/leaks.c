@@ -39,8 +39,9 @@ static int check_tracked(const struct profile *profile, const char *name)
 	if (names)
 		fail("%s tracks no resource named %s. It has:%s", profile->source, name, names);
 	else
-		fail("%s tracks no resources. Record with --track slab or --track pages",
-		     profile->source);
+		fail("%s tracks no resources. Record with --track slab or --track pages%s",
+		     profile->source,
+		     streq(profile_timing(profile), "all") ? "" : ", which need --timing all");
 	free(names);
 	return EXIT_FAILURE;
 }
@@ -74,6 +75,8 @@ int cmd_leaks(int argc, char **argv)
 		if (!table.rows.count)
 			page_remark(&page, "No path holds anything%s.",
 				    least_age_ns ? " that old" : "");
+		if (profile->system.estimated)
+			page_remark(&page, "Not every call was timed, and a path holds only timed calls. --timing all gives whole paths.");
 		table_free(&table);
 		status = page_end(&page, profile);
 	}

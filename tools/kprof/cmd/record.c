@@ -75,6 +75,8 @@ static void parse(struct recorder *recorder, int argc, char **argv)
 			page_option(&recorder->page, option);
 		}
 	}
+	if (*slow_ns && session_wants_timing(&recorder->session, "off"))
+		usage_error("--slow needs times, and --timing off only counts calls");
 	if (optind < argc)
 		recorder->session.command = argv + optind;
 	if (recorder->path && streq(recorder->path, "-"))
@@ -161,7 +163,7 @@ static void print(const struct recorder *recorder, const struct profile *profile
 	struct table leaks = view_leaks(profile, NULL, 0);
 	struct page page = recorder->page;
 
-	page_sort(&page, &table, "self_ns");
+	page_sort(&page, &table, profile_ranks_by_calls(profile) ? "calls" : "self_ns");
 	page_begin(&page, profile);
 	page_table(&page, &table);
 	if (!table.rows.count && !profile->rules.count)

@@ -19,6 +19,7 @@ static const char help[] =
 	"\n"
 	"Options:\n"
 	"      --since EARLIER  only what happened after this snapshot of the recording\n"
+	"      --ranges         also print the range in which each time should lie\n"
 	"      --depth N        with --tree, at most N levels\n"
 	"      --min PERCENT    with --tree, no subtree with a smaller share\n"
 	PAGE_HELP;
@@ -37,7 +38,7 @@ enum view {
 	VIEW_LAST,
 };
 
-enum { OPTION_BY = VIEW_LAST, OPTION_SINCE, OPTION_DEPTH, OPTION_MIN };
+enum { OPTION_BY = VIEW_LAST, OPTION_SINCE, OPTION_DEPTH, OPTION_MIN, OPTION_RANGES };
 
 static const struct option words[] = {
 	{ "tree", no_argument, NULL, VIEW_TREE },
@@ -49,6 +50,7 @@ static const struct option words[] = {
 	{ "partial", no_argument, NULL, VIEW_PARTIAL },
 	{ "skipped", no_argument, NULL, VIEW_SKIPPED },
 	{ "since", required_argument, NULL, OPTION_SINCE },
+	{ "ranges", no_argument, NULL, OPTION_RANGES },
 	{ "depth", required_argument, NULL, OPTION_DEPTH },
 	{ "min", required_argument, NULL, OPTION_MIN },
 	PAGE_WORDS,
@@ -60,6 +62,7 @@ struct report {
 	struct tree_options tree;
 	enum view view;
 	const char *function, *since, *path;
+	bool ranges;
 };
 
 static enum view view_by(const char *what)
@@ -90,6 +93,9 @@ static void parse(struct report *report, int argc, char **argv)
 		case OPTION_SINCE:
 			report->since = optarg;
 			break;
+		case OPTION_RANGES:
+			report->ranges = true;
+			break;
 		case OPTION_DEPTH:
 			report->tree.depth = option_number("--depth", optarg, 1, DUMP_MAX_DEPTH);
 			break;
@@ -102,6 +108,8 @@ static void parse(struct report *report, int argc, char **argv)
 	}
 	if (report->view != VIEW_TREE && (report->tree.depth || report->tree.least_share))
 		usage_error("--depth and --min go with --tree");
+	if (report->ranges && report->view >= VIEW_CALLERS && report->view != VIEW_PARTIAL)
+		usage_error("--ranges goes with the table of functions or with --tree");
 	report->tree.sort = report->page.sort;
 	report->path = optional_operand(argc, argv);
 }
@@ -109,7 +117,7 @@ static void parse(struct report *report, int argc, char **argv)
 static struct table make_table(const struct report *report, struct profile *profile,
 			       const bool *chosen)
 {
-	const char *order = "self_ns";
+	const char *order = profile_ranks_by_calls(profile) ? "calls" : "self_ns";
 	struct table table;
 
 	switch (report->view) {
@@ -147,7 +155,13 @@ static void explain_empty(const struct report *report, const struct profile *pro
 {
 	const struct page *page = &report->page;
 
-	if (report->view == VIEW_CALLERS)
+	if (report->view != VIEW_SKIPPED && report->view != VIEW_PARTIAL &&
+	    profile_lacks_times(profile))
+		explain_no_calls(page, profile);
+	else if ((report->view == VIEW_CALLERS || report->view == VIEW_CALLEES) &&
+		 profile_has_untimed(profile))
+		page_remark(page, "No such call was timed, and only timed calls have a path.");
+	else if (report->view == VIEW_CALLERS)
 		page_remark(page, "No call of %s has returned.", report->function);
 	else if (report->view == VIEW_CALLEES)
 		page_remark(page, "%s called no hooked function.", report->function);
@@ -177,6 +191,8 @@ static int print(struct report *report, struct profile *profile)
 			return EXIT_FAILURE;
 	}
 	table = make_table(report, profile, chosen);
+	if (report->ranges)
+		view_show_ranges(&table);
 	page_begin(page, profile);
 	if (chosen && table.rows.count && page->style == STYLE_TEXT)
 		page_remark(page, "Calls %s %s:", report->view == VIEW_CALLERS ? "of" : "made by",

@@ -87,6 +87,8 @@ static void parse(struct slow *slow, int argc, char **argv)
 		usage_error("name a function");
 	if (slow->path && (session->command || session->duration_ns || session_has_settings(session)))
 		usage_error("a saved dump takes no command, duration or settings");
+	if (session_wants_timing(session, "off"))
+		usage_error("slow needs times, and --timing off only counts calls");
 	if (!has_limit && slow->page.style == STYLE_TEXT)
 		slow->page.limit = ROWS_SHOWN;
 	slow->is_p99 = !slow->threshold_ns;
@@ -111,7 +113,7 @@ static void pick_threshold(struct slow *slow, const struct profile *profile, con
 	u64 lowest = U64_MAX;
 
 	vec_for_each(function, &profile->functions) {
-		if (chosen[function->index] && function->times.calls)
+		if (chosen[function->index] && function_timed_calls(function))
 			lowest = min_u64(lowest, p99_threshold(function));
 	}
 	if (!slow->threshold_ns && lowest != U64_MAX)
@@ -151,7 +153,10 @@ static void describe(struct slow *slow, const struct profile *profile, const boo
 	if (page->style == STYLE_JSON)
 		json_number(&page->json, "threshold_ns", max_u64(slow->threshold_ns, kept_from));
 	vec_for_each(f, &profile->functions) {
-		if (chosen[f->index] && page->style == STYLE_TEXT)
+		if (chosen[f->index] && f->untimed)
+			page_remark(page, "Only %llu of the %llu calls of %s were timed: its percentiles are estimates, and slower calls may be missing. --timing all sees every call.",
+				    function_timed_calls(f), f->times.calls, f->full_label);
+		if (chosen[f->index] && page->style == STYLE_TEXT && !function_lacks_samples(f))
 			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s", f->full_label,
 				    f->times.calls, format_time(function_percentile(f, 50)).text,
 				    format_time(function_percentile(f, 99)).text,
@@ -219,7 +224,8 @@ static int print(struct slow *slow, struct profile *profile, bool kept_all)
 	describe(slow, profile, chosen);
 	page_table(page, &table);
 	if (!table.rows.count)
-		page_remark(page, slow->threshold_ns ? "No such call was kept." :
+		page_remark(page, slow->threshold_ns || profile_has_untimed(profile) ?
+			    "No such call was kept." :
 			    "No call returned. Watch for longer with -d.");
 	table_free(&table);
 	free(chosen);
@@ -233,7 +239,10 @@ static int print_file(struct slow *slow)
 
 	if (!profile)
 		return EXIT_FAILURE;
-	if (profile->slow_calls.count || strtoull(profile_setting(profile, "slow_ns"), NULL, 10))
+	if (!profile->slow_calls.count && profile_lacks_times(profile))
+		status = fail("%s has only counts (timing off). Record with --slow TIME and another --timing",
+			      profile->source);
+	else if (profile->slow_calls.count || strtoull(profile_setting(profile, "slow_ns"), NULL, 10))
 		status = print(slow, profile, false);
 	else
 		status = fail("%s has no slow calls. Record with --slow TIME", profile->source);
@@ -264,6 +273,8 @@ static int share_threshold(struct slow *slow, const struct profile *profile)
 	}
 	pick_threshold(slow, profile, chosen);
 	free(chosen);
+	if (streq(profile_timing(profile), "off"))
+		return fail("the running recording only counts calls (timing off). With -f FUNC, kprof takes a recording of its own");
 	if (!streq(session->found[SETTING_SLOW_NS], "0"))
 		return 0;
 	if (session->lock == LIVE_LOCK_TAKEN)

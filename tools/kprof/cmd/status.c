@@ -42,6 +42,7 @@ static const struct column columns[] = {
 	{ "cgroup", NULL, CELL_TEXT },
 	{ "track", NULL, CELL_TEXT },
 	{ "slow_ns", NULL, CELL_COUNT },
+	{ "timing", NULL, CELL_TEXT },
 	{ NULL, "settings", CELL_TEXT },
 };
 
@@ -59,6 +60,13 @@ static const char *setting_of(const struct recording *recording, const char *nam
 static u64 slow_ns_of(const struct recording *recording)
 {
 	return strtoull(setting_of(recording, "slow_ns"), NULL, 10);
+}
+
+static const char *timing_of(const struct recording *recording)
+{
+	const char *timing = setting_of(recording, "timing");
+
+	return *timing ? timing : "all";
 }
 
 /* Appends up to @limit rules of @list to *@text, between spaces, and counts them. */
@@ -103,7 +111,7 @@ static void append_part(char **text, const char *name, const char *value)
 static const char *describe(struct table *table, const struct recording *recording)
 {
 	static const char *const lists[] = { "filter", "under" };
-	static const char *const settings[] = { "pids", "cgroup", "track" };
+	static const char *const settings[] = { "pids", "cgroup", "track", "timing" };
 	u64 left_out = recording->rules;
 	char *text = NULL;
 
@@ -144,7 +152,7 @@ static struct table view_recordings(const struct profile *status)
 			  NUMBER(r->rules), TEXT(rules_of(&table, r, "filter")),
 			  TEXT(rules_of(&table, r, "under")), TEXT(setting_of(r, "pids")),
 			  TEXT(setting_of(r, "cgroup")), TEXT(setting_of(r, "track")),
-			  NUMBER(slow_ns_of(r)), TEXT(describe(&table, r)));
+			  NUMBER(slow_ns_of(r)), TEXT(timing_of(r)), TEXT(describe(&table, r)));
 	return table;
 }
 

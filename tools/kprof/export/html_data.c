@@ -4,7 +4,9 @@
 #include "export/names.h"
 #include "export/paths.h"
 #include "lib/json.h"
+#include "model/ranges.h"
 #include "model/summary.h"
+#include "model/timing.h"
 
 /* Names go through name_as_text(), as those of struct frame have, so that they match. */
 static void put_text(struct json *json, const char *key, const char *text)
@@ -53,6 +55,31 @@ static void put_times(struct json *json, const struct times *times)
 	json_number(json, "irq_ns", times_irq_ns(times));
 }
 
+static void put_range(struct json *json, const char *key, u64 ns, struct range range)
+{
+	json_array(json, key, JSON_INLINE);
+	json_number(json, NULL, range_low(ns, range));
+	json_number(json, NULL, range_high(ns, range));
+	json_end(json);
+}
+
+/* What is unknown is left out, and the page shows nothing there. */
+static void put_function_times(struct json *json, const struct function *function)
+{
+	const struct times *times = &function->times;
+
+	if (function_lacks_times(function))
+		return;
+	put_times(json, times);
+	put_range(json, "total_range", times->total_ns, times->range);
+	put_range(json, "self_range", times->self_ns, function->self_range);
+	if (function_lacks_samples(function))
+		return;
+	json_number(json, "p50_ns", function_percentile(function, 50));
+	json_number(json, "p99_ns", function_percentile(function, 99));
+	NUMBER(json, function, max_ns);
+}
+
 static void put_functions(struct json *json, const struct profile *profile)
 {
 	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
@@ -74,10 +101,9 @@ static void put_functions(struct json *json, const struct profile *profile)
 		NUMBER(json, function, partial);
 		json_number(json, "noisy", function_is_noise(function, noise_floor_ns));
 		NUMBER(json, &function->times, calls);
-		put_times(json, &function->times);
-		json_number(json, "p50_ns", function_percentile(function, 50));
-		json_number(json, "p99_ns", function_percentile(function, 99));
-		NUMBER(json, function, max_ns);
+		json_number(json, "timed_calls", function_timed_calls(function));
+		json_number(json, "estimated", function_is_estimated(function));
+		put_function_times(json, function);
 		put_buckets(json, &function->histogram);
 		json_end(json);
 	}
@@ -211,6 +237,25 @@ static void put_skipped(struct json *json, const struct skipped *skipped)
 	TEXT(json, skipped, reason);
 }
 
+/* Adds and frees @line, which may be NULL. */
+static void put_caveat(struct json *json, char *line)
+{
+	if (line)
+		json_string(json, NULL, line);
+	free(line);
+}
+
+static void put_timing(struct json *json, const struct profile *profile)
+{
+	put_text(json, "timing", profile_timing(profile));
+	json_number(json, "estimated", profile_is_estimated(profile));
+	json_number(json, "lacks_times", profile_lacks_times(profile));
+	json_array(json, "caveats", JSON_INLINE);
+	put_caveat(json, summary_of_timing(profile));
+	put_caveat(json, summary_of_ranges(profile));
+	json_end(json);
+}
+
 static void put_profile(struct json *json, struct profile *profile)
 {
 	json_object(json, NULL, JSON_INLINE);
@@ -223,6 +268,7 @@ static void put_profile(struct json *json, struct profile *profile)
 	json_number(json, "overhead_ns", profile_number(profile, "overhead_ns"));
 	json_end(json);
 
+	put_timing(json, profile);
 	put_functions(json, profile);
 	put_tree(json, profile);
 	LIST(json, "metrics", &profile->metrics, put_metric);

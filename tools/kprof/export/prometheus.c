@@ -11,18 +11,23 @@
 #include "export/names.h"
 #include "export/series.h"
 #include "lib/map.h"
+#include "model/timing.h"
 
 /* The same edges everywhere, so that machines can be added up: 127 ns to 69 s. */
 #define FIRST_EDGE_BITS 7
 #define EDGES 30
 
-/* prof_export_info and prof_export_omitted_series */
-#define EXPORT_SERIES 2
+/* prof_export_info, prof_export_estimated and prof_export_omitted_series */
+#define EXPORT_SERIES 3
 
-enum figure { CALLS, SELF, CPU, SLEEP, WAIT, IRQ, MAX, PARTIAL, FIGURES };
+#define ESTIMATE_HELP "; an estimate, since only some calls were timed"
 
-/* A module has the figures that can be added up over functions. */
-#define MODULE_FIGURES (SELF + 1)
+enum figure { CALLS, SELF, CPU, SLEEP, WAIT, IRQ, MAX, PARTIAL, UNTIMED, FIGURES };
+
+/* Sets of figures, as bits. A module has those that can be added up over functions. */
+#define MODULE_FIGURES (1U << CALLS | 1U << SELF)
+#define COUNT_FIGURES (1U << CALLS | 1U << PARTIAL | 1U << UNTIMED)
+#define ALL_FIGURES ((1U << FIGURES) - 1)
 
 static const struct {
 	const char *name, *type;
@@ -38,15 +43,18 @@ static const struct {
 	[IRQ] = { "irq_seconds_total", "counter", NS_DECIMALS, "Time taken by interrupts" },
 	[MAX] = { "max_seconds", "gauge", NS_DECIMALS, "The longest wall time of one call" },
 	[PARTIAL] = { "partial", "gauge", 0, "1 if it was unhooked, and so misses calls" },
+	[UNTIMED] = { "untimed_calls_total", "counter", 0,
+		      "Calls that were only counted; if there are any, its times are estimates" },
 };
 
-/* A function, or a module if @function is NULL. */
+/* A function, or a module if @function is NULL. @known has a bit for each figure that it has. */
 struct row {
 	const struct function *function;
 	const char *module;
 	char *name;
 	u64 rank;
 	u64 figures[FIGURES];
+	unsigned int known;
 };
 
 struct rows {
@@ -94,8 +102,18 @@ static u64 *ranks_of(const struct profile *profile, const struct value *value)
 	return ranks;
 }
 
+/* A time that was never taken gets no series, since one of 0 would read as a measurement. */
+static unsigned int known_figures(const struct function *function, bool has_untimed)
+{
+	unsigned int known = function_lacks_times(function) ? COUNT_FIGURES : ALL_FIGURES;
+
+	return has_untimed ? known : known & ~(1U << UNTIMED);
+}
+
 static struct rows function_rows(const struct profile *profile, const struct value *value)
 {
+	bool by_calls = !value->counter && profile_ranks_by_calls(profile);
+	bool has_untimed = profile_has_untimed(profile);
 	u64 *ranks = ranks_of(profile, value);
 	const struct function *function;
 	struct rows rows = {};
@@ -107,7 +125,7 @@ static struct rows function_rows(const struct profile *profile, const struct val
 			continue;
 		vec_push(&rows, ((struct row){
 			function, function->module, name_in_module(function),
-			ranks[function->index], {
+			by_calls ? times->calls : ranks[function->index], {
 				[CALLS] = times->calls,
 				[SELF] = times->self_ns,
 				[CPU] = times->total_ns,
@@ -116,7 +134,9 @@ static struct rows function_rows(const struct profile *profile, const struct val
 				[IRQ] = times_irq_ns(times),
 				[MAX] = function->max_ns,
 				[PARTIAL] = function->partial,
-			}
+				[UNTIMED] = function->untimed,
+			},
+			known_figures(function, has_untimed),
 		}));
 	}
 	free(ranks);
@@ -140,7 +160,8 @@ static struct rows module_rows(const struct rows *functions)
 			*place = (void *)rows.count;
 		}
 		row = &rows.at[(size_t)*place - 1];
-		for (int i = 0; i < MODULE_FIGURES; i++)
+		row->known |= function.known & MODULE_FIGURES;
+		for (int i = 0; i < FIGURES; i++)
 			row->figures[i] = sat_add(row->figures[i], function.figures[i]);
 	}
 	map_free(&places);
@@ -154,13 +175,52 @@ static void rows_free(struct rows *rows)
 	free(rows->at);
 }
 
-/* Returns how many of @count things fit, at @each series apiece. */
-static size_t admit(struct allowance *allowance, size_t count, u64 each)
+/* Returns whether @series more fit. */
+static bool admit(struct allowance *allowance, u64 series)
 {
-	size_t fitting = min_u64(count, allowance->left / each);
+	bool fits = series <= allowance->left;
 
-	allowance->left -= fitting * each;
-	allowance->omitted += (count - fitting) * each;
+	if (fits)
+		allowance->left -= series;
+	else
+		allowance->omitted += series;
+	return fits;
+}
+
+static bool has_histogram(const struct row *row, const struct export_options *options)
+{
+	return row->function && !options->no_histograms && row->known & 1U << SELF;
+}
+
+static u64 series_in_row(const struct row *row, const struct export_options *options)
+{
+	return __builtin_popcount(row->known) +
+	       (has_histogram(row, options) ? EDGES + HISTOGRAM_EXTRA_SERIES : 0);
+}
+
+static u64 series_in_rows(const struct rows *rows, const struct export_options *options)
+{
+	u64 series = 0;
+
+	for (size_t i = 0; i < rows->count; i++)
+		series += series_in_row(&rows->at[i], options);
+	return series;
+}
+
+/* Returns how many of the first @rows fit. */
+static size_t admit_rows(struct allowance *allowance, const struct rows *rows,
+			 const struct export_options *options)
+{
+	size_t fitting = 0;
+
+	for (size_t i = 0; i < rows->count; i++) {
+		u64 series = series_in_row(&rows->at[i], options);
+
+		if (fitting == i)
+			fitting += admit(allowance, series);
+		else
+			allowance->omitted += series;
+	}
 	return fitting;
 }
 
@@ -176,7 +236,7 @@ static void admit_families(struct allowance *allowance, struct families *familie
 	allowance->left -= reserve;
 	vec_for_each(family, families) {
 		if (family->own == own)
-			family->chosen = admit(allowance, 1, family->series);
+			family->chosen = admit(allowance, family->series);
 	}
 	allowance->left += reserve;
 }
@@ -189,42 +249,58 @@ static struct series series_of(const char *name, int decimals, const struct row 
 	} };
 }
 
-static void put_figures(FILE *out, const char *prefix, int figure_count,
-			const struct row *rows, size_t count)
+static void put_figures(FILE *out, const char *prefix, const struct row *rows, size_t count,
+			bool estimated)
 {
-	for (int figure = 0; count && figure < figure_count; figure++) {
+	for (int figure = 0; figure < FIGURES; figure++) {
 		char *name = xasprintf("%s%s", prefix, figures[figure].name);
+		char *help = xasprintf("%s%s", figures[figure].help,
+				       estimated && figure >= SELF && figure <= IRQ ? ESTIMATE_HELP : "");
+		bool first = true;
 
-		series_put_family(out, name, figures[figure].type, figures[figure].help);
 		for (size_t i = 0; i < count; i++) {
 			struct series series = series_of(name, figures[figure].decimals, &rows[i]);
 
+			if (!(rows[i].known & 1U << figure))
+				continue;
+			if (first)
+				series_put_family(out, name, figures[figure].type, help);
+			first = false;
 			series_put(out, &series, rows[i].figures[figure]);
 		}
+		free(help);
 		free(name);
 	}
 }
 
-static void put_histograms(FILE *out, const struct row *rows, size_t count)
+static void put_histograms(FILE *out, const struct row *rows, size_t count,
+			   const struct export_options *options, bool estimated)
 {
 	static const char name[] = "prof_function_duration_seconds";
+	const char *help = estimated ? "Wall time of one call" ESTIMATE_HELP : "Wall time of one call";
+	bool first = true;
 	u64 edges[EDGES];
 
 	for (int i = 0; i < EDGES; i++)
 		edges[i] = (1ULL << (FIRST_EDGE_BITS + i)) - 1;
-	if (count)
-		series_put_family(out, name, "histogram", "Wall time of one call");
 	for (size_t i = 0; i < count; i++) {
 		struct series series = series_of(name, NS_DECIMALS, &rows[i]);
 		const struct function *function = rows[i].function;
 
+		if (!has_histogram(&rows[i], options))
+			continue;
+		if (first)
+			series_put_family(out, name, "histogram", help);
+		first = false;
 		series_put_histogram(out, &series, &function->histogram,
 				     times_wall_ns(&function->times), edges, EDGES);
 	}
 }
 
-static void put_export_series(FILE *out, const struct system *system, u64 omitted_series)
+static void put_export_series(FILE *out, const struct profile *profile, u64 omitted_series)
 {
+	const struct system *system = &profile->system;
+	struct series estimated = { "prof_export_estimated" };
 	struct series omitted = { "prof_export_omitted_series" };
 	struct series info = { "prof_export_info", 0, {
 		{ "release", system->release },
@@ -235,13 +311,16 @@ static void put_export_series(FILE *out, const struct system *system, u64 omitte
 
 	series_put_family(out, info.name, "gauge", "The kernel and the module that were read");
 	series_put(out, &info, 1);
+	series_put_family(out, estimated.name, "gauge",
+			  "1 if only some calls were timed, so that self times are estimates");
+	series_put(out, &estimated, profile_is_estimated(profile));
 	series_put_family(out, omitted.name, "gauge", "Series that --max-series left out");
 	series_put(out, &omitted, omitted_series);
 }
 
 void write_prometheus(FILE *out, struct profile *profile, const struct export_options *options)
 {
-	u64 each = FIGURES + (options->no_histograms ? 0 : EDGES + HISTOGRAM_EXTRA_SERIES);
+	bool estimated = profile_is_estimated(profile);
 	struct allowance allowance = { options->max_series - EXPORT_SERIES };
 	struct rows functions = function_rows(profile, options->value);
 	struct rows modules = module_rows(&functions);
@@ -250,24 +329,23 @@ void write_prometheus(FILE *out, struct profile *profile, const struct export_op
 	const struct family *family;
 
 	admit_families(&allowance, &families, true, 0);
-	module_count = admit(&allowance, modules.count, MODULE_FIGURES);
+	module_count = admit_rows(&allowance, &modules, options);
 	/*
 	 * Reserve up to half of what is left, so that clients' metrics cannot
 	 * crowd out functions.
 	 */
 	admit_families(&allowance, &families, false,
-		       min_u64(functions.count * each, allowance.left / 2));
-	function_count = admit(&allowance, functions.count, each);
+		       min_u64(series_in_rows(&functions, options), allowance.left / 2));
+	function_count = admit_rows(&allowance, &functions, options);
 
-	put_export_series(out, &profile->system, allowance.omitted);
+	put_export_series(out, profile, allowance.omitted);
 	vec_for_each(family, &families) {
 		if (family->chosen)
 			family_write(out, family);
 	}
-	put_figures(out, "prof_module_", MODULE_FIGURES, modules.at, module_count);
-	put_figures(out, "prof_function_", FIGURES, functions.at, function_count);
-	if (!options->no_histograms)
-		put_histograms(out, functions.at, function_count);
+	put_figures(out, "prof_module_", modules.at, module_count, estimated);
+	put_figures(out, "prof_function_", functions.at, function_count, estimated);
+	put_histograms(out, functions.at, function_count, options, estimated);
 
 	families_free(&families);
 	rows_free(&modules);

@@ -8,6 +8,7 @@
 #include "live/live.h"
 #include "live/rules.h"
 #include "live/session.h"
+#include "model/timing.h"
 
 #define EXCERPT_BYTES 60
 
@@ -16,6 +17,7 @@ static const char *const names[SETTINGS] = {
 	[SETTING_CGROUP] = "cgroup",
 	[SETTING_SLOW_NS] = "slow_ns",
 	[SETTING_TRACK] = "track",
+	[SETTING_TIMING] = "timing",
 	[SETTING_UNDER] = "under",
 	[SETTING_FILTER] = "filter",
 	[SETTING_ENABLE] = "enable",
@@ -43,6 +45,29 @@ static void add_words(struct session *session, enum session_setting setting, con
 		usage_error("%s needs a value", option);
 }
 
+bool session_wants_timing(const struct session *session, const char *mode)
+{
+	return session->wanted[SETTING_TIMING] && streq(session->wanted[SETTING_TIMING], mode);
+}
+
+/* Whether the user asked for a timing that leaves some calls without a path. */
+static bool wants_untimed_calls(const struct session *session)
+{
+	return session->wanted[SETTING_TIMING] && !session_wants_timing(session, "all");
+}
+
+/* What a setting is when nobody has set it. */
+static const char *unset_value(enum session_setting setting)
+{
+	return setting == SETTING_TIMING ? "all" : "";
+}
+
+/* Without the file, the module is an older one that times every call. */
+static bool module_has_timing(void)
+{
+	return !access(LIVE_SYSFS "/timing", F_OK);
+}
+
 bool session_option(struct session *session, int option)
 {
 	char **wanted = session->wanted;
@@ -58,6 +83,12 @@ bool session_option(struct session *session, int option)
 		break;
 	case OPTION_TRACK:
 		add_words(session, SETTING_TRACK, "--track");
+		break;
+	case OPTION_TIMING:
+		if (!streq(optarg, "all") && !streq(optarg, "rotate") && !streq(optarg, "off"))
+			usage_error("--timing takes all, rotate or off, not \"%s\"", optarg);
+		free(wanted[SETTING_TIMING]);
+		wanted[SETTING_TIMING] = xstrdup(optarg);
 		break;
 	case OPTION_CGROUP:
 		if (wanted[SETTING_CGROUP] || !*optarg)
@@ -78,6 +109,9 @@ bool session_option(struct session *session, int option)
 	}
 	if (!!wanted[SETTING_PIDS] + !!wanted[SETTING_CGROUP] + session->all > 1)
 		usage_error("choose one of --pid, --cgroup and --all");
+	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
+		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
+			    wanted[SETTING_TIMING]);
 	return true;
 }
 
@@ -107,6 +141,9 @@ int session_open(struct session *session)
 	watch_init(&session->watch);
 	if (live_load(session->module))
 		return EXIT_FAILURE;
+	if (wants_untimed_calls(session) && !module_has_timing())
+		return fail("the loaded module prof_metrics is too old for --timing %s. Unload it with rmmod prof_metrics, and load the one that came with kprof",
+			    session->wanted[SETTING_TIMING]);
 
 	/*
 	 * Without write access skip the lock, so that a reader can still follow
@@ -118,7 +155,10 @@ int session_open(struct session *session)
 			return EXIT_FAILURE;
 	}
 	for (int i = 0; i < SETTINGS; i++) {
-		session->found[i] = live_get(names[i]);
+		if (i == SETTING_TIMING && !module_has_timing())
+			session->found[i] = xstrdup(unset_value(i));
+		else
+			session->found[i] = live_get(names[i]);
 		if (!session->found[i])
 			return EXIT_FAILURE;
 	}
@@ -151,7 +191,7 @@ static char *describe_default(const struct session *session)
 	for (int i = SETTING_FILTER; i >= 0; i--) {
 		const char *value = session->found[i];
 
-		if (*value && i != SETTING_SLOW_NS)
+		if (!streq(value, unset_value(i)) && i != SETTING_SLOW_NS)
 			xappendf(&settings, "%s%s %s", settings ? "; " : "", names[i],
 				 excerpt(value).text);
 	}
@@ -179,7 +219,8 @@ int session_set(struct session *session, enum session_setting setting, const cha
 {
 	unsigned int bit = 1U << setting;
 
-	if (!(session->changed & bit) && streq(value, session->own ? "" : session->found[setting]))
+	if (!(session->changed & bit) &&
+	    streq(value, session->own ? unset_value(setting) : session->found[setting]))
 		return 0;
 	if (control_set(session->control, names[setting], value)) {
 		if (control_found_no_match(session->control) &&
@@ -259,6 +300,10 @@ static void unlock_default(struct session *session)
 
 int session_claim(struct session *session)
 {
+	/* Memory that the default recording is tracking would have a gap, so leave it alone. */
+	if (wants_untimed_calls(session) && was_collecting(session) &&
+	    track_needs_every_path(session->found[SETTING_TRACK]))
+		session->running = true;
 	fill_in_settings(session);
 	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK]) {
 		if (session->running)
@@ -295,8 +340,11 @@ int session_start(struct session *session)
 	 */
 	if (!session->own && !was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
 		return EXIT_FAILURE;
+	/* The module lets track have slab or pages only while timing is all. */
+	if (!wants_untimed_calls(session) && session_set(session, SETTING_TIMING, "all"))
+		return EXIT_FAILURE;
 	for (int i = 0; i < SETTINGS; i++) {
-		if (session_set(session, i, session->wanted[i] ?: ""))
+		if (session_set(session, i, session->wanted[i] ?: unset_value(i)))
 			return EXIT_FAILURE;
 	}
 	return 0;
@@ -345,18 +393,25 @@ static int put_back(struct session *session, enum session_setting setting)
 		return 0;
 	/* The old pid or cgroup may be gone. Clear the setting, so that ours does not stay. */
 	if (setting != SETTING_ENABLE)
-		control_set(session->control, names[setting], "");
+		control_set(session->control, names[setting], unset_value(setting));
 	return fail("could not restore %s, which was \"%s\"", names[setting], excerpt(value).text);
 }
 
 static int restore_default(struct session *session)
 {
+	/* Any timing but all is refused until our track is gone. */
+	bool timing_last = session->found[SETTING_TIMING] &&
+			   !streq(session->found[SETTING_TIMING], "all");
 	int status = 0;
 
 	if (session->changed & 1U << SETTING_ENABLE)
 		status = control_set(session->control, "enable", "0");
-	for (int i = SETTING_FILTER; i >= 0; i--)
-		status |= put_back(session, i);
+	for (int i = SETTING_FILTER; i >= 0; i--) {
+		if (i != SETTING_TIMING || !timing_last)
+			status |= put_back(session, i);
+	}
+	if (timing_last)
+		status |= put_back(session, SETTING_TIMING);
 	status |= put_back(session, SETTING_ENABLE);
 
 	/* After a failure keep the loan, so that the module restores what it can at the close. */

@@ -17,6 +17,7 @@ enum session_setting {
 	SETTING_CGROUP,
 	SETTING_SLOW_NS,
 	SETTING_TRACK,
+	SETTING_TIMING,
 	SETTING_UNDER,
 	SETTING_FILTER,
 	SETTING_ENABLE,
@@ -53,7 +54,10 @@ struct session {
 	struct watch watch;
 };
 
-enum { OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK };
+enum {
+	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK,
+	OPTION_TIMING,
+};
 
 #define SESSION_LETTERS "p:d:"
 #define SESSION_WORDS							\
@@ -61,18 +65,24 @@ enum { OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION
 	{ "pid", required_argument, NULL, 'p' },			\
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },		\
 	{ "duration", required_argument, NULL, 'd' },			\
+	{ "timing", required_argument, NULL, OPTION_TIMING },		\
 	{ "module", required_argument, NULL, OPTION_MODULE }
 #define SESSION_HELP							\
 	"      --under FUNC     record only inside these functions\n"	\
 	"  -p, --pid PID,...    only these processes, with their threads and new children\n" \
 	"      --cgroup PATH    only this cgroup and those below it\n"	\
 	"  -d, --duration TIME  stop after this long; a bare number is seconds\n" \
+	"      --timing MODE    all (default) times every call; rotate counts all and times\n" \
+	"                       a few, which is cheaper and truer; off only counts\n" \
 	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n"
 
 /* Handles an option of SESSION_WORDS, 'f', 'a' or OPTION_TRACK. Returns false for any other. */
 bool session_option(struct session *session, int option);
 /* Whether the user asked for any setting. */
 bool session_has_settings(const struct session *session);
+
+/* Whether the user gave --timing @mode. */
+bool session_wants_timing(const struct session *session, const char *mode);
 
 /* Loads the module if need be, and sees whether the default recording is busy. */
 int session_open(struct session *session);

@@ -3,10 +3,13 @@
 #include "model/build.h"
 #include "model/match.h"
 #include "model/schema.h"
+#include "model/timing.h"
 
 struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
+	/* A part that was recorded with timing=off, or NULL. */
+	const struct profile *counted;
 
 	/* The profile being added, and by index what its objects are in @sum. */
 	const struct profile *part;
@@ -149,15 +152,19 @@ static int merge_function(struct merger *merger, const struct function *function
 	if (!sum) {
 		sum = profile_add_function(merger->sum, function);
 		*slot = sum;
+	} else if (merger->counted && sum->times.calls && part.times.calls &&
+		   function_lacks_times(sum) != function_lacks_times(&part)) {
+		return fail("cannot merge %s, which has only counts (timing off), with a dump that has times: the times of %s would miss calls",
+			    merger->counted->source, function->full_label);
 	} else {
 		/*
-		 * A function with no calls has minima of 0, which must not win in
-		 * record_add().
+		 * A function with no timed calls has minima of 0, which must not win
+		 * in record_add().
 		 */
-		struct function *idle = part.times.calls ? sum : &part;
-		const struct function *busy = part.times.calls ? &part : sum;
+		struct function *idle = function_timed_calls(&part) ? sum : &part;
+		const struct function *busy = function_timed_calls(&part) ? &part : sum;
 
-		if (!idle->times.calls) {
+		if (!function_timed_calls(idle)) {
 			idle->min_ns = busy->min_ns;
 			idle->min_total_ns = busy->min_total_ns;
 			idle->min_self_ns = busy->min_self_ns;
@@ -278,6 +285,15 @@ static int merge_figures(struct merger *merger)
 	return 0;
 }
 
+/* A dump with no timing setting means "all", which merge_settings() does not see. */
+static void merge_timing(struct merger *merger, struct profile *const *profiles, size_t count)
+{
+	struct setting *timing = map_get_text(&merger->settings, 0, "timing", "");
+
+	for (size_t i = 0; timing && i < count; i++)
+		merge_text(&timing->value, profile_timing(profiles[i]));
+}
+
 struct profile *profile_merge(struct profile *const *profiles, size_t count)
 {
 	struct merger merger = { profile_new("the merged dumps") };
@@ -289,6 +305,8 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 
 	for (size_t i = 0; i < count && !status; i++) {
 		merger.part = profiles[i];
+		if (streq(profile_timing(merger.part), "off"))
+			merger.counted = merger.part;
 		merger.function_of = xcalloc(merger.part->functions.count, sizeof(void *));
 		merger.node_of = xcalloc(merger.part->nodes.count, sizeof(void *));
 		merger.counter_of = xcalloc(merger.part->counters.count, sizeof(void *));
@@ -299,6 +317,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 		free(merger.node_of);
 		free(merger.counter_of);
 	}
+	merge_timing(&merger, profiles, count);
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		map_free(maps[i]);
 	if (status) {

@@ -47,15 +47,6 @@ bool function_has_figures(const struct function *function)
 	return function->times.calls || function->times.self_ns || times_wall_ns(&function->times);
 }
 
-bool function_is_noise(const struct function *function, u64 noise_floor_ns)
-{
-	u64 floor;
-
-	return __builtin_mul_overflow(sat_add(function->times.calls, function->calls_made),
-				      noise_floor_ns, &floor) ||
-	       function->times.self_ns < floor;
-}
-
 u64 histogram_samples(const struct histogram *histogram)
 {
 	struct bucket bucket;
@@ -116,6 +107,8 @@ void times_add(struct times *sum, const struct times *times)
 	sum->softirq_ns = sat_add(sum->softirq_ns, times->softirq_ns);
 	sum->nmi_ns = sat_add(sum->nmi_ns, times->nmi_ns);
 	sum->overhead_ns = sat_add(sum->overhead_ns, times->overhead_ns);
+	sum->range.below_ns = sat_add(sum->range.below_ns, times->range.below_ns);
+	sum->range.above_ns = sat_add(sum->range.above_ns, times->range.above_ns);
 }
 
 u32 node_path(const struct node *node, const struct node *path[DUMP_MAX_DEPTH])

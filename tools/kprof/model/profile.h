@@ -17,9 +17,11 @@
 #define DUMP_MAX_LINE (64 << 10)
 #define DUMP_MAX_DEPTH 4096		/* so recursing over the tree is safe */
 
+/* @ranges is always set once a dump is read: see profile_derive_ranges(). */
 struct system {
 	const char *release, *machine, *host, *version, *backend, *clock;
 	u64 cpus, time_ns, start_ns, realtime_ns, load, generation;
+	u64 ranges, estimated;
 };
 
 struct setting {
@@ -62,10 +64,16 @@ struct metric {
 	VEC(struct cpu_share) cpus;
 };
 
-/* What functions and call paths both have. */
+/* How far the truth may lie below and above a time. */
+struct range {
+	u64 below_ns, above_ns;
+};
+
+/* What functions and call paths both have. @range is that of @total_ns. */
 struct times {
 	u64 calls, self_ns, total_ns, sleep_ns, wait_ns;
 	u64 hardirq_ns, softirq_ns, nmi_ns, overhead_ns;
+	struct range range;
 };
 
 /*
@@ -75,6 +83,7 @@ struct times {
  * @full_label: as unique, but always with the module, if it has one
  * @reason: why it is partial although it stayed hooked, or empty
  * @scope: 1 for a region; the name is the dump's
+ * @untimed: the calls that were only counted; see model/timing.h
  * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
  */
 struct function {
@@ -82,7 +91,8 @@ struct function {
 	const char *label, *full_label;
 	u64 instance, scope, hooked, partial;
 	struct times times;
-	u64 calls_made, min_ns, max_ns;
+	struct range self_range;
+	u64 untimed, calls_made, min_ns, max_ns;
 	u64 min_total_ns, max_total_ns, min_self_ns, max_self_ns;
 	struct histogram histogram;
 	u32 index;
@@ -222,8 +232,6 @@ u64 profile_elapsed_ns(const struct profile *profile);
 bool function_is_named(const struct function *function, const char *name);
 /* Whether @function has any calls or time. Reports leave out those that have none. */
 bool function_has_figures(const struct function *function);
-/* Whether self_ns is below @noise_floor_ns times the calls that it received and made. */
-bool function_is_noise(const struct function *function, u64 noise_floor_ns);
 /* A wall time that no call was shorter than, even in a dump without min_ns. */
 u64 function_min_ns(const struct function *function);
 /* The wall time that @percent (such as 99.9) of its calls did not exceed, within its extremes. */

@@ -8,12 +8,13 @@
 #include "lib/lines.h"
 #include "model/build.h"
 #include "model/match.h"
+#include "model/ranges.h"
 #include "model/schema.h"
 
 /* Ids are mostly consecutive, so each map entry holds this many, which saves cache misses. */
 #define IDS_PER_RUN 32
 
-#define ID_SEEN (1U << 31)
+#define ID_SEEN (1ULL << 63)
 
 /* @recording is the last one read, which owns the settings and rules that follow it. */
 struct reader {
@@ -172,7 +173,7 @@ static int parse_fields(struct reader *reader, enum record_type type, char *rest
 {
 	const struct schema *schema = &schemas[type];
 	size_t guess = 0;
-	u32 seen = 0;
+	u64 seen = 0;
 	char *key;
 
 	memset(record, 0, schema->size);
@@ -184,7 +185,7 @@ static int parse_fields(struct reader *reader, enum record_type type, char *rest
 	while ((key = next_word(&rest))) {
 		char *value = strchr(key, '=');
 		size_t index;
-		u32 bit;
+		u64 bit;
 
 		if (!value)
 			return refuse(reader, "\"%.40s\" is not of the form key=value", key);
@@ -200,7 +201,7 @@ static int parse_fields(struct reader *reader, enum record_type type, char *rest
 			if (parse_value(reader, &schema->fields[index], value, record))
 				return EXIT_FAILURE;
 			guess = index + 1;
-			bit = 1U << index;
+			bit = 1ULL << index;
 		}
 		if (seen & bit)
 			return refuse(reader, "%s= is given twice", key);
@@ -457,6 +458,8 @@ static int read_dump(struct reader *reader)
 	if (!reader->ended)
 		return lines_fail(&reader->lines, "the dump is cut short: it has no end record");
 	profile_finish(reader->profile);
+	if (!reader->profile->system.ranges)
+		profile_derive_ranges(reader->profile);
 	return check_paths(reader);
 }
 

@@ -9,6 +9,10 @@
 	TIME(record, self_ns), TIME(record, total_ns),			\
 	TIME(record, sleep_ns), TIME(record, wait_ns),			\
 	TIME(record, hardirq_ns), TIME(record, softirq_ns), TIME(record, nmi_ns)
+/* A LEVEL, since range_subtract() knows better than a plain difference. */
+#define RANGE(record, time, member)					\
+	NAMED(record, time##_below_ns, member.below_ns, LEVEL),		\
+	NAMED(record, time##_above_ns, member.above_ns, LEVEL)
 #define SIGNED_VALUE(record, member, sign) \
 	{ "value", 5, FIELD_SIGNED, offsetof(struct record, member), offsetof(struct record, sign) }
 
@@ -25,6 +29,8 @@ static const struct field system_fields[] = {
 	FIELD(system, generation, KEY),
 	FIELD(system, backend, TEXT),
 	FIELD(system, clock, TEXT),
+	FIELD(system, ranges, MAX),
+	FIELD(system, estimated, MAX),
 };
 
 static const struct field setting_fields[] = {
@@ -74,6 +80,9 @@ static const struct field function_fields[] = {
 	FIELD(function, max_self_ns, MAX),
 	FIELD(function, min_ns, MIN),
 	FIELD(function, max_ns, MAX),
+	FIELD(function, untimed, SUM),
+	RANGE(function, total, times.range),
+	RANGE(function, self, self_range),
 };
 
 static const struct field bucket_fields[] = {
@@ -117,6 +126,7 @@ static const struct field node_fields[] = {
 	TIME(node, calls),
 	SPLIT(node),
 	TIME(node, overhead_ns),
+	RANGE(node, total, times.range),
 };
 
 static const struct field counter_fields[] = {

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happened between two snapshots of one recording. */
+#include <math.h>
+
 #include "model/match.h"
+#include "model/ranges.h"
 #include "model/schema.h"
+#include "model/timing.h"
 
 static void subtract_histogram(struct histogram *histogram, const struct histogram *before)
 {
@@ -83,7 +87,7 @@ static void bound_extremes(struct function *function)
 	u64 longest = function->times.calls ? U64_MAX : 0;
 	struct bucket bucket;
 
-	if (histogram_samples(&function->histogram) >= function->times.calls) {
+	if (histogram_samples(&function->histogram) >= function_timed_calls(function)) {
 		vec_for_each(bucket, &function->histogram) {
 			if (bucket.count)
 				longest = bucket.hi;
@@ -96,6 +100,26 @@ static void bound_extremes(struct function *function)
 	}
 }
 
+/* The part of @calls that came after a snapshot that had @before of them. */
+static double share_since(u64 calls, u64 before)
+{
+	return calls ? (double)sat_sub(calls, before) / calls : 0;
+}
+
+static void subtract_function(struct function *function, const struct function *old, bool estimated)
+{
+	double share = share_since(function->times.calls, old->times.calls);
+	bool sampled = function->untimed;
+
+	record_subtract(RECORD_FUNCTION, function, old);
+	range_subtract(&function->times.range, old->times.range, function->times.total_ns,
+		       sampled ? share : 0);
+	range_subtract(&function->self_range, old->self_range, function->times.self_ns,
+		       estimated ? share : 0);
+	subtract_histogram(&function->histogram, &old->histogram);
+	bound_extremes(function);
+}
+
 static void subtract_functions(struct profile *profile, const struct profile *before)
 {
 	struct function **matches = profile_match_functions(profile, before);
@@ -104,11 +128,8 @@ static void subtract_functions(struct profile *profile, const struct profile *be
 	vec_for_each(function, &profile->functions) {
 		const struct function *old = matches[function->index];
 
-		if (old && function_has_figures(old)) {
-			record_subtract(RECORD_FUNCTION, function, old);
-			subtract_histogram(&function->histogram, &old->histogram);
-			bound_extremes(function);
-		}
+		if (old && function_has_figures(old))
+			subtract_function(function, old, profile->system.estimated);
 	}
 	free(matches);
 }
@@ -143,6 +164,66 @@ static void subtract_sites(struct profile *profile, const struct profile *before
 	map_free(&sites);
 }
 
+static void subtract_node(struct node *node, const struct node *old, bool estimated)
+{
+	struct times *times = &node->times;
+	double share = share_since(times->calls, old->times.calls);
+
+	/* An estimate of a path's calls can fall while that of its time grows. */
+	share = fmax(share, share_since(times->total_ns, old->times.total_ns));
+	record_subtract(RECORD_NODE, node, old);
+	range_subtract(&times->range, old->times.range, times->total_ns, estimated ? share : 0);
+}
+
+/*
+ * Takes one path's part of *@left, which the function has yet to hand out, where
+ * *@parts is the sum of this path's @own and that of those to come.
+ */
+static u64 take_part(u64 own, u64 *parts, u64 *left)
+{
+	u64 part = own;
+
+	if (*parts > *left)
+		part = min_u64(round_u64((double)own / *parts * *left), *left);
+	*parts = sat_sub(*parts, own);
+	*left = sat_sub(*left, part);
+	return part;
+}
+
+/*
+ * The module shares a function's calls and self time among its paths anew for
+ * each snapshot. A path whose share fell reads 0 after the subtraction, so the
+ * others together have too much. Scale them down to the function's figures.
+ */
+static void fit_paths(struct profile *profile)
+{
+	struct fit {
+		u64 calls, calls_left, self_ns, self_left_ns;
+	} *fits = xcalloc(profile->functions.count, sizeof(*fits)), *fit;
+	struct node *node;
+
+	vec_for_each(node, &profile->nodes) {
+		if (!node->function)
+			continue;
+		fit = &fits[node->function->index];
+		*fit = (struct fit){
+			sat_add(fit->calls, node->times.calls), node->function->times.calls,
+			sat_add(fit->self_ns, node->times.self_ns), node->function->times.self_ns,
+		};
+	}
+	vec_for_each(node, &profile->nodes) {
+		struct times *times = &node->times;
+
+		if (!node->function)
+			continue;
+		fit = &fits[node->function->index];
+		times->calls = take_part(times->calls, &fit->calls, &fit->calls_left);
+		times->self_ns = take_part(times->self_ns, &fit->self_ns, &fit->self_left_ns);
+		times->total_ns = max_u64(times->total_ns, times->self_ns);
+	}
+	free(fits);
+}
+
 static void subtract_tree(struct profile *profile, const struct profile *before)
 {
 	struct node **matches = profile_match_nodes(profile, before);
@@ -150,8 +231,10 @@ static void subtract_tree(struct profile *profile, const struct profile *before)
 
 	vec_for_each(node, &profile->nodes) {
 		if (matches[node->index])
-			record_subtract(RECORD_NODE, node, matches[node->index]);
+			subtract_node(node, matches[node->index], profile->system.estimated);
 	}
+	if (profile->system.estimated)
+		fit_paths(profile);
 	subtract_sites(profile, before, matches);
 	free(matches);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/escape.h"
 #include "lib/numeral.h"
+#include "model/ranges.h"
 #include "model/summary.h"
+#include "model/timing.h"
 
 #define PARTIAL_NAMES_SHOWN 12
 
@@ -96,6 +98,53 @@ static void print_partial(const struct profile *profile, FILE *out, const char *
 	free(partial.at);
 }
 
+char *summary_of_timing(const struct profile *profile)
+{
+	double calls = 0, timed = 0;
+	struct function *function;
+	size_t lacking = 0;
+	char *line;
+
+	if (profile_lacks_times(profile))
+		return xstrdup("Only counts were taken: there are no times. Record with --timing rotate to get them.");
+	vec_for_each(function, &profile->functions) {
+		calls += function->times.calls;
+		timed += function_timed_calls(function);
+		lacking += function_lacks_times(function);
+	}
+	if (!calls || (timed == calls && !profile->system.estimated))
+		return NULL;
+	line = xasprintf("Estimated: self times and call paths, from the %s of %s calls that were timed. Functions' calls are exact.",
+			 format_count(timed).text, format_count(calls).text);
+	if (lacking)
+		xappendf(&line, " %zu function%s only counts.", lacking,
+			 lacking == 1 ? " has" : "s have");
+	return line;
+}
+
+char *summary_of_ranges(const struct profile *profile)
+{
+	const char *advice = "Record with --timing rotate, or hook fewer functions";
+	size_t count = profile_wide_ranges(profile);
+
+	if (!count)
+		return NULL;
+	if (streq(profile_timing(profile), "rotate"))
+		advice = "Record for longer, or hook fewer functions";
+	else if (track_needs_every_path(profile_setting(profile, "track")))
+		advice = "Record with --timing rotate and no memory tracking, or hook fewer functions";
+	return xasprintf("Wide ranges: %zu total%s uncertain by over half (kprof report --ranges). %s.",
+			 count, count == 1 ? " is" : "s are", advice);
+}
+
+/* Prints and frees @line, which may be NULL. */
+static void print_line(FILE *out, const char *prefix, char *line)
+{
+	if (line)
+		fprintf(out, "%s%s\n", prefix, line);
+	free(line);
+}
+
 void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 {
 	u64 overhead = profile_number(profile, "overhead_ns");
@@ -103,6 +152,8 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 
 	if (out != stdout)
 		fflush(stdout);
+	print_line(out, prefix, summary_of_timing(profile));
+	print_line(out, prefix, summary_of_ranges(profile));
 	fprintf(out, "%sOverhead removed: %s.\n", prefix,
 		overhead ? format_time(overhead).text : "none");
 	print_losses(profile, out, prefix);

@@ -4,6 +4,7 @@
 
 #include "lib/map.h"
 #include "lib/near.h"
+#include "model/ranges.h"
 #include "view/views.h"
 
 double ratio(double part, double whole)
@@ -11,36 +12,62 @@ double ratio(double part, double whole)
 	return whole ? part / whole : NAN;
 }
 
+const char *marks_text(unsigned int marks)
+{
+	static const char *const texts[] = {
+		"", "~", "*", "~*", "e", "e~", "e*", "e~*",
+		"?", "?~", "?*", "?~*", "?e", "?e~", "?e*", "?e~*",
+	};
+
+	return texts[marks];
+}
+
 const char *function_marks(const struct function *function, u64 noise_floor_ns)
 {
-	if (function_is_noise(function, noise_floor_ns))
-		return function->partial ? "~*" : "~";
-	return function->partial ? "*" : "";
+	return marks_text((function_is_noise(function, noise_floor_ns) ? MARK_NOISE : 0) |
+			  (function->partial ? MARK_PARTIAL : 0) |
+			  (function_is_estimated(function) ? MARK_ESTIMATE : 0));
+}
+
+static bool has_mark(const struct table *table, size_t rows, char mark)
+{
+	int column = table_column(table, "");
+
+	for (size_t i = 0; column >= 0 && i < rows; i++) {
+		if (strchr(table->rows.at[i][column].text, mark))
+			return true;
+	}
+	return false;
 }
 
 void explain_marks(const struct page *page, const struct table *table)
 {
+	static const char *const lines[] = {
+		"? not sure: more or fewer hooked calls, or the ranges of the times, could explain the change",
+		"e estimated: these times come from the share of the calls that was timed",
+		"~ under the noise floor: the self time means little",
+		"* partial: unhooked on the way, so later calls are missing",
+	};
 	size_t rows = table_rows_shown(table, page->limit);
-	int column = table_column(table, "");
-	bool noise = false, partial = false;
+	bool first = true;
 
-	if (column < 0 || page->style != STYLE_TEXT)
-		return;
-	for (size_t i = 0; i < rows; i++) {
-		noise |= !!strchr(table->rows.at[i][column].text, '~');
-		partial |= !!strchr(table->rows.at[i][column].text, '*');
+	for (size_t i = 0; page->style == STYLE_TEXT && i < ARRAY_SIZE(lines); i++) {
+		char mark = lines[i][0];
+
+		if (!has_mark(table, rows, mark) && !(mark == 'e' && rows && table->estimated))
+			continue;
+		if (first)
+			putc('\n', page->out);
+		first = false;
+		page_remark(page, "%s", lines[i]);
 	}
-	if (noise || partial)
-		putc('\n', page->out);
-	if (noise)
-		page_remark(page, "~ under the noise floor: the calls are exact, but the self time means little");
-	if (partial)
-		page_remark(page, "* partial: unhooked on the way, so later calls are missing");
 }
 
 void explain_no_calls(const struct page *page, const struct profile *profile)
 {
-	if (profile->inflight.count)
+	if (profile_ranks_by_calls(profile) && profile_has_untimed(profile))
+		page_remark(page, "Calls were only counted (timing off), so their paths and tasks are unknown.");
+	else if (profile->inflight.count)
 		page_remark(page, "No hooked call has returned; kprof inflight shows those that are open.");
 	else if (profile->rules.count || profile->functions.count)
 		page_remark(page, "No hooked function was called in scope.");
@@ -70,6 +97,12 @@ bool *choose_functions(const struct profile *profile, const char *name)
 	     near.count ? ". Near names: " : ": it was not hooked", names);
 	free(names);
 	return NULL;
+}
+
+void view_estimate_all(struct table *table)
+{
+	table_estimate(table, "calls");
+	table_estimate_times(table);
 }
 
 static double all_self_ns(const struct profile *profile)
@@ -116,9 +149,44 @@ static const struct column function_columns[] = {
 	{ "partial", NULL, CELL_FLAG },
 	{ "noise", NULL, CELL_FLAG },
 	{ "min_ns", NULL, CELL_TIME },
+	{ "timed_calls", "timed", CELL_COUNT },
+	{ "total_low_ns", "total from", CELL_TIME },
+	{ "total_high_ns", "to", CELL_TIME },
+	{ "self_low_ns", "self from", CELL_TIME },
+	{ "self_high_ns", "to", CELL_TIME },
+	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, "function", CELL_TEXT },
 };
+
+/* The columns that people see only on request. The tree has some of them. */
+static const char *const range_columns[] = {
+	"timed_calls", "total_low_ns", "total_high_ns", "self_low_ns", "self_high_ns",
+};
+
+void view_show_ranges(struct table *table)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(range_columns); i++) {
+		if (table_column(table, range_columns[i]) >= 0)
+			table_show(table, range_columns[i]);
+	}
+}
+
+static void blank_unknown(struct table *table, const struct function *function)
+{
+	static const char *const of_samples[] = {
+		"p50_ns", "p90_ns", "p99_ns", "p999_ns", "min_ns", "max_ns",
+		"min_total_ns", "max_total_ns", "min_self_ns", "max_self_ns",
+	};
+
+	if (function_lacks_times(function)) {
+		table_blank_times(table);
+		table_blank(table, "calls_made");
+	} else if (function_lacks_samples(function)) {
+		for (size_t i = 0; i < ARRAY_SIZE(of_samples); i++)
+			table_blank(table, of_samples[i]);
+	}
+}
 
 static void add_function(struct table *table, const struct function *f, double all_ns,
 			 u64 noise_floor_ns)
@@ -137,7 +205,12 @@ static void add_function(struct table *table, const struct function *f, double a
 		  NUMBER(f->min_self_ns), NUMBER(f->max_self_ns), NUMBER(f->calls_made),
 		  TEXT(f->exit), NUMBER(!!f->scope), NUMBER(!!f->hooked), NUMBER(!!f->partial),
 		  NUMBER(function_is_noise(f, noise_floor_ns)), NUMBER(function_min_ns(f)),
+		  NUMBER(function_timed_calls(f)), NUMBER(range_low(t->total_ns, t->range)),
+		  NUMBER(range_high(t->total_ns, t->range)),
+		  NUMBER(range_low(t->self_ns, f->self_range)),
+		  NUMBER(range_high(t->self_ns, f->self_range)), NUMBER(function_is_estimated(f)),
 		  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
+	blank_unknown(table, f);
 }
 
 struct table view_functions(const struct profile *profile, enum function_rows rows)
@@ -152,6 +225,12 @@ struct table view_functions(const struct profile *profile, enum function_rows ro
 		    (rows == ROWS_PARTIAL ? function->partial : function_has_figures(function)))
 			add_function(&table, function, all_ns, noise_floor_ns);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(range_columns); i++)
+		table_hide(&table, range_columns[i]);
+	if (profile_is_estimated(profile)) {
+		table_estimate(&table, "self_ns");
+		table_estimate(&table, "self_percent");
+	}
 	table_sort_by(&table, "function");
 	return table;
 }
@@ -164,6 +243,7 @@ static const struct column module_columns[] = {
 	{ "self_ns", "self", CELL_TIME },
 	{ "self_percent", "self%", CELL_PERCENT },
 	{ "name", "module", CELL_TEXT },
+	{ "estimated", NULL, CELL_FLAG },
 };
 
 struct table view_modules(const struct profile *profile)
@@ -172,9 +252,11 @@ struct table view_modules(const struct profile *profile)
 	struct module_sum {
 		const char *name;
 		u64 functions;
+		bool has_times;
 		struct times times;
 	} *sum;
 	VEC(struct module_sum *) sums = {};
+	bool estimated = profile_is_estimated(profile);
 	double all_ns = all_self_ns(profile);
 	struct function *function;
 	struct map map = {};
@@ -192,12 +274,19 @@ struct table view_modules(const struct profile *profile)
 		sum = *slot;
 		sum->name = function->module;
 		sum->functions++;
+		sum->has_times |= !function_lacks_times(function);
 		times_add(&sum->times, &function->times);
 	}
-	vec_for_each(sum, &sums)
+	vec_for_each(sum, &sums) {
 		table_add(&table, TEXT(sum->name), NUMBER(sum->functions), NUMBER(sum->times.calls),
 			  NUMBER(sum->times.self_ns), REAL(100 * ratio(sum->times.self_ns, all_ns)),
-			  TEXT(*sum->name ? sum->name : "vmlinux"));
+			  TEXT(*sum->name ? sum->name : "vmlinux"),
+			  NUMBER(estimated && sum->has_times));
+		if (!sum->has_times)
+			table_blank_times(&table);
+	}
+	if (estimated)
+		table_estimate_times(&table);
 	map_free(&map);
 	free(sums.at);
 	return table;
@@ -217,6 +306,7 @@ static const struct column task_columns[] = {
 	{ "max_stack_bytes", "stack", CELL_BYTES },
 	{ "overflows", "overflows", CELL_COUNT },
 	{ "unwinds", "unwinds", CELL_COUNT },
+	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "pid", CELL_NUMERAL },
 	{ NULL, "task", CELL_TEXT },
 };
@@ -224,6 +314,7 @@ static const struct column task_columns[] = {
 struct table view_tasks(const struct profile *profile)
 {
 	struct table table = TABLE("tasks", task_columns);
+	bool estimated = profile_is_estimated(profile), lacks_times = profile_lacks_times(profile);
 	struct task *t;
 
 	vec_for_each(t, &profile->tasks) {
@@ -234,8 +325,12 @@ struct table view_tasks(const struct profile *profile)
 			  NUMBER(t->calls), NUMBER(t->cpu_ns), NUMBER(t->sleep_ns),
 			  NUMBER(t->wait_ns), NUMBER(t->irq_ns), NUMBER(t->overhead_ns),
 			  NUMBER(t->max_depth), NUMBER(t->max_stack_bytes), NUMBER(t->overflows),
-			  NUMBER(t->unwinds), TEXT(who), TEXT(t->name));
+			  NUMBER(t->unwinds), NUMBER(estimated), TEXT(who), TEXT(t->name));
+		if (lacks_times)
+			table_blank_times(&table);
 	}
+	if (estimated)
+		view_estimate_all(&table);
 	return table;
 }
 

@@ -11,11 +11,12 @@ static const struct column columns[] = {
 	{ NULL, "to", CELL_NUMERAL },
 	{ "count", "count", CELL_COUNT },
 	{ "cumulative_percent", "cumulative", CELL_PERCENT },
+	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "", CELL_TEXT },
 };
 
 static void add_buckets(struct table *table, const char *name, const struct histogram *histogram,
-			const char *unit)
+			const char *unit, bool estimated)
 {
 	static const char bar[] = "########################################";
 	double samples = histogram_samples(histogram), fullest = 0, seen = 0;
@@ -36,7 +37,7 @@ static void add_buckets(struct table *table, const char *name, const struct hist
 								format_unit(bucket.hi, unit).text);
 		table_add(table, TEXT(name), NUMBER(bucket.lo), NUMBER(bucket.hi), TEXT(from),
 			  TEXT(to), NUMBER(bucket.count), REAL(100 * seen / samples),
-			  TEXT(bar + strlen(bar) - length));
+			  NUMBER(estimated), TEXT(bar + strlen(bar) - length));
 	}
 }
 
@@ -53,12 +54,23 @@ static void add_function(struct page *page, struct table *table, const struct fu
 {
 	u64 missing = sat_sub(f->times.calls, histogram_samples(&f->histogram));
 
-	add_buckets(table, f->label, &f->histogram, "ns");
+	if (function_lacks_samples(f)) {
+		page_remark(page, "%s has no histogram: its %llu calls were only counted.",
+			    f->full_label, f->times.calls);
+		return;
+	}
+	add_buckets(table, f->label, &f->histogram, "ns", f->untimed);
 	if (page->style != STYLE_TEXT)
 		return;
-	page_remark(page, "Wall time of %llu calls of %s%s%s", f->times.calls, f->full_label,
-		    missing ? ", of which the histogram lacks " : "",
-		    missing ? format_number(missing).text : "");
+	if (f->untimed) {
+		table_estimate(table, "count");
+		page_remark(page, "Wall time of %llu calls of %s, estimated from the %llu that were timed",
+			    f->times.calls, f->full_label, function_timed_calls(f));
+	} else {
+		page_remark(page, "Wall time of %llu calls of %s%s%s", f->times.calls, f->full_label,
+			    missing ? ", of which the histogram lacks " : "",
+			    missing ? format_number(missing).text : "");
+	}
 	page_remark(page, "p50 %s, p90 %s, p99 %s, p99.9 %s, max %s",
 		    format_time(function_percentile(f, 50)).text,
 		    format_time(function_percentile(f, 90)).text,
@@ -70,7 +82,7 @@ static void add_function(struct page *page, struct table *table, const struct fu
 
 static void add_metric(const struct page *page, struct table *table, const struct metric *metric)
 {
-	add_buckets(table, metric->flat_name, &metric->histogram, metric->unit);
+	add_buckets(table, metric->flat_name, &metric->histogram, metric->unit, false);
 	if (page->style != STYLE_TEXT)
 		return;
 	page_remark(page, "%s: %llu samples, with a sum of %s. %s", metric->flat_name,

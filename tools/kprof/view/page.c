@@ -3,8 +3,10 @@
 
 #include "lib/escape.h"
 #include "lib/numeral.h"
+#include "model/ranges.h"
 #include "model/schema.h"
 #include "model/summary.h"
+#include "model/timing.h"
 #include "view/page.h"
 
 #define RULES_SHOWN 6
@@ -73,6 +75,8 @@ static void print_title(FILE *out, const struct profile *profile)
 		if (*value)
 			printable_printf(out, "; %s %s", title_settings[i], value);
 	}
+	if (!streq(profile_timing(profile), "all"))
+		printable_printf(out, "; timing %s", profile_timing(profile));
 	fputs("\n\n", out);
 }
 
@@ -101,6 +105,9 @@ void page_json_summary(struct json *json, const struct profile *profile)
 			json_string(json, NULL, function->label);
 	}
 	json_end(json);
+	json_string(json, "timing", profile_timing(profile));
+	json_bool(json, "estimated", profile_is_estimated(profile));
+	json_bool(json, "wide_ranges", profile_wide_ranges(profile));
 }
 
 static void print_json_head(struct json *json, const struct profile *profile)

@@ -51,14 +51,24 @@ struct table view_rates(const struct profile *profile, bool totals, const char *
 	vec_for_each(f, &profile->functions) {
 		const struct times *t = &f->times;
 
-		if (t->calls)
-			table_add(&table, REAL(t->calls * per_second), REAL(t->self_ns * percent),
-				  REAL(t->total_ns * percent), REAL(t->sleep_ns * percent),
-				  REAL(t->wait_ns * percent), REAL(ratio(t->total_ns, t->calls)),
-				  NUMBER(function_percentile(f, 99)),
-				  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
+		if (!t->calls)
+			continue;
+		table_add(&table, REAL(t->calls * per_second), REAL(t->self_ns * percent),
+			  REAL(t->total_ns * percent), REAL(t->sleep_ns * percent),
+			  REAL(t->wait_ns * percent), REAL(ratio(t->total_ns, t->calls)),
+			  NUMBER(function_percentile(f, 99)),
+			  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
+		if (function_lacks_times(f))
+			table_blank_times(&table);
+		else if (function_lacks_samples(f))
+			table_blank(&table, "p99");
 	}
+	if (profile_is_estimated(profile))
+		table_estimate(&table, "self");
 	table_sort_by(&table, "name");
+	/* Rows without times tie in any sort by a time, and then keep this order. */
+	if (profile_has_untimed(profile))
+		table_sort_by(&table, "calls");
 	table_sort_by(&table, sort);
 	return table;
 }
@@ -200,7 +210,8 @@ static void draw_head(const struct screen *screen)
 	const struct profile *profile = screen->profile;
 	u64 elapsed_ns = profile_elapsed_ns(profile);
 	struct metric *metric;
-	char *losses = NULL;
+	char *losses = NULL, *caveat = summary_of_timing(profile) ?: summary_of_ranges(profile);
+	bool by_calls = profile_lacks_times(profile) && !streq(screen->sort, "name");
 
 	vec_for_each(metric, &profile->metrics) {
 		if (metric_is_loss(metric) && metric->value && has_room(losses, COLS))
@@ -209,10 +220,13 @@ static void draw_head(const struct screen *screen)
 	draw_line(0, A_BOLD, "kprof top: %llu hooked; %s %s; by %s%s",
 		  profile_number(profile, "functions_hooked"),
 		  screen->totals ? "sums over" : "% of a CPU over", format_time(elapsed_ns).text,
-		  screen->sort, screen->paused ? "; PAUSED" : "");
+		  by_calls ? "calls" : screen->sort, screen->paused ? "; PAUSED" : "");
 	draw_line(1, A_NORMAL, "Overhead removed: %.1f%% of a CPU. Lost:%s",
 		  100.0 * profile_number(profile, "overhead_ns") / max_u64(elapsed_ns, 1),
 		  losses ?: " nothing.");
+	if (caveat)
+		draw_line(2, A_NORMAL, "%s", caveat);
+	free(caveat);
 	free(losses);
 }
 

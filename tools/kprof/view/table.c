@@ -8,12 +8,12 @@
 void table_add_row(struct table *table, const union cell *cells, size_t count)
 {
 	size_t size = count * sizeof(*cells);
-	union cell *row = arena_alloc(&table->arena, size + sizeof(*cells));
+	union cell *row = arena_alloc(&table->arena, size + EXTRA_CELLS * sizeof(*cells));
 
 	assert(count == table->width && count <= MAX_COLUMNS);
 	memcpy(row, cells, size);
 	/* qsort_r() is not stable, so an extra cell holds the row's position to break ties. */
-	row[count].number = table->rows.count;
+	row[count + EXTRA_POSITION].number = table->rows.count;
 	vec_push(&table->rows, row);
 }
 
@@ -54,16 +54,65 @@ int table_column(const struct table *table, const char *name)
 	return -1;
 }
 
-void table_hide(struct table *table, const char *name)
+static u64 column_bit(const struct table *table, const char *name)
 {
 	int column = table_column(table, name);
 
 	assert(column >= 0);
-	table->hidden |= 1ULL << column;
+	return 1ULL << column;
+}
+
+static u64 time_bits(const struct table *table)
+{
+	const struct column *column;
+	u64 bits = 0;
+
+	for_each_column(column, i, table) {
+		if (column->kind == CELL_TIME || column->kind == CELL_MEAN_TIME ||
+		    column->kind == CELL_PERCENT)
+			bits |= 1ULL << i;
+	}
+	return bits;
+}
+
+void table_hide(struct table *table, const char *name)
+{
+	table->hidden |= column_bit(table, name);
+}
+
+void table_show(struct table *table, const char *name)
+{
+	table->hidden &= ~column_bit(table, name);
+}
+
+void table_estimate(struct table *table, const char *name)
+{
+	table->estimated |= column_bit(table, name);
+}
+
+void table_estimate_times(struct table *table)
+{
+	table->estimated |= time_bits(table);
+}
+
+static void blank(struct table *table, u64 bits)
+{
+	table->rows.at[table->rows.count - 1][table->width + EXTRA_BLANKS].number |= bits;
+}
+
+void table_blank(struct table *table, const char *name)
+{
+	blank(table, column_bit(table, name));
+}
+
+void table_blank_times(struct table *table)
+{
+	blank(table, time_bits(table));
 }
 
 struct order {
-	size_t column, width;
+	const struct table *table;
+	size_t column, position;
 	enum cell_kind kind;
 };
 
@@ -79,9 +128,12 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const union cell *first = *(union cell **)a, *second = *(union cell **)b;
 	const struct order *order = context;
 	union cell x = first[order->column], y = second[order->column];
-	int result;
+	int x_blank = table_is_blank(order->table, first, order->column);
+	int y_blank = table_is_blank(order->table, second, order->column), result;
 
-	if (order->kind < CELL_MEAN_TIME)
+	if (x_blank || y_blank)
+		result = x_blank - y_blank;
+	else if (order->kind < CELL_MEAN_TIME)
 		result = compare_u64(y.number, x.number);
 	else if (order->kind < CELL_TEXT)
 		result = compare_reals(y.real, x.real);
@@ -91,18 +143,19 @@ static int compare_rows(const void *a, const void *b, void *context)
 		result = strcmp(x.text, y.text);
 	else
 		result = compare_u64(x.node ? x.node->index + 1 : 0, y.node ? y.node->index + 1 : 0);
-	return result ?: compare_u64(first[order->width].number, second[order->width].number);
+	return result ?: compare_u64(first[order->position].number, second[order->position].number);
 }
 
 void table_sort(struct table *table, int column)
 {
-	struct order order = { column, table->width, table->columns[column].kind };
+	struct order order = { table, column, table->width + EXTRA_POSITION,
+			       table->columns[column].kind };
 
 	if (table->rows.count)
 		qsort_r(table->rows.at, table->rows.count, sizeof(*table->rows.at), compare_rows,
 			&order);
 	for (size_t i = 0; i < table->rows.count; i++)
-		table->rows.at[i][table->width].number = i;
+		table->rows.at[i][order.position].number = i;
 }
 
 void table_sort_by(struct table *table, const char *name)

@@ -49,13 +49,14 @@ struct column {
  * struct table - rows of cells
  * @name: its key in JSON
  * @hidden: a bit for each column that table_print_text() leaves out
+ * @estimated: a bit for each column whose title says that it holds estimates
  * @arena: for text that lives as long as the table
  */
 struct table {
 	const char *name;
 	const struct column *columns;
 	size_t width;
-	u64 hidden;
+	u64 hidden, estimated;
 	VEC(union cell *) rows;
 	struct arena arena;
 };
@@ -76,6 +77,22 @@ struct table {
 		      sizeof((union cell[]){ __VA_ARGS__ }) / sizeof(union cell))
 void table_add_row(struct table *table, const union cell *cells, size_t count);
 
+/*
+ * Says that the last row has no figure in a column, which then prints as "-",
+ * null or nothing, and sorts last. table_blank_times() does so for every time
+ * and percentage.
+ */
+void table_blank(struct table *table, const char *name);
+void table_blank_times(struct table *table);
+
+/* After a row's cells come its position, and a bit for each cell that is blank. */
+enum { EXTRA_POSITION, EXTRA_BLANKS, EXTRA_CELLS };
+
+static inline bool table_is_blank(const struct table *table, const union cell *row, size_t column)
+{
+	return row[table->width + EXTRA_BLANKS].number >> column & 1;
+}
+
 /* A copy of @text that lives as long as the table. */
 const char *table_keep(struct table *table, const char *text);
 
@@ -85,6 +102,10 @@ bool key_matches(const char *key, const char *name);
 /* The index of the column with this key ("_ns" is optional) or title, or -1. */
 int table_column(const struct table *table, const char *name);
 void table_hide(struct table *table, const char *name);
+void table_show(struct table *table, const char *name);
+/* Marks a column as holding estimates, or every column of times and percentages. */
+void table_estimate(struct table *table, const char *name);
+void table_estimate_times(struct table *table);
 /* Sorts numbers in descending and text in ascending order. Equal rows keep their order. */
 void table_sort(struct table *table, int column);
 /* table_sort() by a name that the user gave. An unknown name ends in usage_error(). */

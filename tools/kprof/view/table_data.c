@@ -48,10 +48,10 @@ static void put_csv_row(FILE *out, const struct table *table, const union cell *
 			continue;
 		fputs_unlocked(separator, out);
 		separator = ",";
-		if (row)
-			put_csv_cell(out, column->kind, row[i]);
-		else
+		if (!row)
 			fputs(column->key, out);
+		else if (!table_is_blank(table, row, i))
+			put_csv_cell(out, column->kind, row[i]);
 	}
 	putc('\n', out);
 }
@@ -98,7 +98,9 @@ void table_print_json(const struct table *table, struct json *json, u64 limit)
 	for (size_t row = 0; row < table_rows_shown(table, limit); row++) {
 		json_object(json, NULL, JSON_INLINE);
 		for_each_column(column, i, table) {
-			if (column->key)
+			if (column->key && table_is_blank(table, table->rows.at[row], i))
+				json_real(json, column->key, NAN);
+			else if (column->key)
 				put_json_cell(json, column, table->rows.at[row][i]);
 		}
 		json_end(json);

@@ -39,11 +39,17 @@ static int cell_width(enum cell_kind kind, union cell cell)
 	return printable_width(kind < CELL_TEXT ? format_figure(kind, cell).text : cell.text);
 }
 
+static struct numeral title_of(const struct table *table, size_t index)
+{
+	return numeral_printf("%s%s", table->columns[index].title,
+			      table->estimated >> index & 1 ? "(e)" : "");
+}
+
 /* The width of the widest cell. Counts and times need only their greatest value formatted. */
 static int column_width(const struct table *table, size_t index, size_t rows)
 {
 	const struct column *column = &table->columns[index];
-	int width = strlen(column->title);
+	int width = strlen(title_of(table, index).text);
 	u64 greatest = 0;
 
 	if (column->kind == CELL_COUNT || column->kind == CELL_TIME) {
@@ -99,11 +105,15 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 		} else if (column->kind == CELL_PATH) {
 			if (row)
 				put_text_path(out, row[i].node);
-		} else if (row && column->kind < CELL_TEXT) {
+		} else if (!row) {
+			put_cell(out, &spaces, title_of(table, i).text, widths[i], left);
+		} else if (table_is_blank(table, row, i)) {
+			put_cell(out, &spaces, "-", widths[i], left);
+		} else if (column->kind < CELL_TEXT) {
 			put_cell(out, &spaces, format_figure(column->kind, row[i]).text, widths[i],
 				 left);
 		} else {
-			put_cell(out, &spaces, row ? row[i].text : column->title, widths[i], left);
+			put_cell(out, &spaces, row[i].text, widths[i], left);
 		}
 	}
 	putc('\n', out);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables drawn from the call tree. */
 #include "lib/map.h"
+#include "model/ranges.h"
 #include "model/value.h"
 #include "view/views.h"
 
@@ -18,6 +19,9 @@ static const struct column tree_columns[] = {
 	{ "wait_ns", "wait", CELL_TIME },
 	{ "irq_ns", "irq", CELL_TIME },
 	{ "overhead_ns", NULL, CELL_TIME },
+	{ "total_low_ns", "total from", CELL_TIME },
+	{ "total_high_ns", "to", CELL_TIME },
+	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, " ", CELL_INDENT },
 	{ NULL, "function", CELL_TEXT },
@@ -28,6 +32,7 @@ struct layout {
 	struct table table;
 	const struct tree_options *options;
 	u64 *weights, least_weight, noise_floor_ns;
+	bool estimated;
 };
 
 static int compare_nodes(const void *a, const void *b, void *context)
@@ -43,7 +48,7 @@ static const char *node_marks(const struct node *node, u64 noise_floor_ns)
 {
 	struct function alone = { .times = node->times };
 
-	if (!node->function)
+	if (!node->function || function_lacks_times(node->function))
 		return "";
 	alone.partial = node->function->partial;
 	for (struct node *child = node->child; child; child = child->sibling)
@@ -62,8 +67,11 @@ static void add_node(struct layout *layout, const struct node *node)
 		  TEXT(function ? function->module : ""), TEXT(node_label(node)),
 		  NUMBER(t->calls), NUMBER(t->total_ns), NUMBER(t->self_ns), NUMBER(t->sleep_ns),
 		  NUMBER(t->wait_ns), NUMBER(times_irq_ns(t)), NUMBER(t->overhead_ns),
-		  TEXT(node_marks(node, layout->noise_floor_ns)), NUMBER(node->depth - 1),
-		  TEXT(node_full_label(node)));
+		  NUMBER(range_low(t->total_ns, t->range)), NUMBER(range_high(t->total_ns, t->range)),
+		  NUMBER(layout->estimated), TEXT(node_marks(node, layout->noise_floor_ns)),
+		  NUMBER(node->depth - 1), TEXT(node_full_label(node)));
+	if (function && function_lacks_times(function))
+		table_blank_times(&layout->table);
 }
 
 /* @busy says which nodes have figures, or a descendant that has. */
@@ -121,6 +129,11 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 	layout.weights = weigh(profile, options->sort ?: "total", &whole);
 	layout.least_weight = round_u64(options->least_share * whole);
 	layout.noise_floor_ns = profile_number(profile, "noise_floor_ns");
+	layout.estimated = profile_is_estimated(profile);
+	if (layout.estimated)
+		view_estimate_all(&layout.table);
+	table_hide(&layout.table, "total_low_ns");
+	table_hide(&layout.table, "total_high_ns");
 	for (size_t i = profile->nodes.count; i--;) {
 		const struct node *node = profile->nodes.at[i];
 
@@ -146,6 +159,7 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 	{ "sleep_ns", "sleep", CELL_TIME },				\
 	{ "wait_ns", "wait", CELL_TIME },				\
 	{ "irq_ns", "irq", CELL_TIME },					\
+	{ "estimated", NULL, CELL_FLAG },				\
 	{ NULL, relative, CELL_TEXT },					\
 }
 
@@ -174,7 +188,7 @@ static bool is_nested(const struct node *node, bool callees)
 	return false;
 }
 
-static void add_edge(struct table *table, const struct edge *edge)
+static void add_edge(struct table *table, const struct edge *edge, bool estimated)
 {
 	const struct node *node = edge->relative;
 	const struct function *function = node ? node->function : NULL;
@@ -185,7 +199,7 @@ static void add_edge(struct table *table, const struct edge *edge)
 		  TEXT(function ? function->module : ""), TEXT(node ? node_label(node) : ""),
 		  NUMBER(t->calls), NUMBER(t->total_ns), REAL(ratio(t->total_ns, t->calls)),
 		  NUMBER(t->self_ns), NUMBER(t->sleep_ns), NUMBER(t->wait_ns),
-		  NUMBER(times_irq_ns(t)),
+		  NUMBER(times_irq_ns(t)), NUMBER(estimated),
 		  TEXT(node ? node_full_label(node) : "(no hooked caller)"));
 }
 
@@ -194,7 +208,7 @@ struct table view_relatives(const struct profile *profile, const bool *chosen, b
 	struct table table = callees ? TABLE("callees", callee_columns) :
 				       TABLE("callers", caller_columns);
 	VEC(struct edge *) edges = {};
-	bool several = false;
+	bool several = false, estimated = profile_is_estimated(profile);
 	struct map map = {};
 	struct edge *edge;
 	struct node *node;
@@ -205,7 +219,8 @@ struct table view_relatives(const struct profile *profile, const bool *chosen, b
 		struct times inner = { node->times.calls, node->times.self_ns };
 		void **slot;
 
-		if (!own || !own->function || !chosen[own->function->index] || !node->times.calls)
+		if (!own || !own->function || !chosen[own->function->index] ||
+		    (!node->times.calls && !node->times.self_ns))
 			continue;
 		slot = map_slot_text(&map, own->function->index,
 				     relative ? node_label(relative) : "", "");
@@ -220,7 +235,9 @@ struct table view_relatives(const struct profile *profile, const bool *chosen, b
 		several |= own->function != edges.at[0]->function;
 	}
 	vec_for_each(edge, &edges)
-		add_edge(&table, edge);
+		add_edge(&table, edge, estimated);
+	if (estimated)
+		view_estimate_all(&table);
 	if (!several)
 		table_hide(&table, "function");
 	table_sort_by(&table, "calls");

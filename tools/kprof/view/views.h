@@ -3,11 +3,14 @@
 #ifndef KPROF_VIEWS_H
 #define KPROF_VIEWS_H
 
+#include "model/timing.h"
 #include "view/page.h"
 
 enum function_rows { ROWS_WITH_FIGURES, ROWS_ALL, ROWS_PARTIAL };
 
 struct table view_functions(const struct profile *profile, enum function_rows rows);
+/* Shows people the ranges in a table of functions or in the tree. */
+void view_show_ranges(struct table *table);
 struct table view_modules(const struct profile *profile);
 struct table view_tasks(const struct profile *profile);
 struct table view_skipped(const struct profile *profile);
@@ -43,11 +46,17 @@ void print_leaks(struct page *page, struct table *leaks);
  */
 bool *choose_functions(const struct profile *profile, const char *name);
 
-/* "~" for a row under the noise floor, "*" for partial counts, or both. */
+/* What a row's marks can say; explain_marks() has the words. */
+enum { MARK_NOISE = 1, MARK_PARTIAL = 2, MARK_ESTIMATE = 4, MARK_DOUBT = 8 };
+
+/* The text of a set of marks, such as "~*". */
+const char *marks_text(unsigned int marks);
 const char *function_marks(const struct function *function, u64 noise_floor_ns);
+/* Marks the calls and the times as estimates, in a table of paths or tasks. */
+void view_estimate_all(struct table *table);
 /* Explains the marks that the rows shown of @table have. */
 void explain_marks(const struct page *page, const struct table *table);
-/* Says why a profile has no calls. */
+/* Says why a profile has no calls, or if they were only counted, no paths. */
 void explain_no_calls(const struct page *page, const struct profile *profile);
 
 /* @part over @whole, or NAN. */

@@ -182,6 +182,30 @@ def rich_dump(**system):
     return dump
 
 
+def rotated_dump():
+    """Return a dump of timing=rotate, with one function estimated."""
+    dump = Dump(ranges=1, estimated=1)
+    dump.add("setting", name="timing", value="rotate")
+    dump.call("rare", 500_000, *[("hot", 100)] * 1000, times=10)
+    dump.function("hot").update(
+        untimed=9900, total_below_ns=100_000, total_above_ns=200_000,
+        self_below_ns=300_000, self_above_ns=400_000)
+    dump.node("rare", "hot").update(total_below_ns=150_000,
+                                    total_above_ns=250_000)
+    dump.add("task", pid=41, name="dd", calls=10_010, cpu_ns=6_000_000)
+    return dump
+
+
+def counted_dump():
+    """Return a dump of timing=off."""
+    dump = Dump(ranges=1, estimated=1)
+    dump.add("setting", name="timing", value="off")
+    dump.metric("noise_floor_ns", 10, "gauge", unit="ns")
+    for name, calls in (("at_times", 5), ("often", 900)):
+        dump.function(name).update(calls=calls, untimed=calls)
+    return dump
+
+
 def status_dump():
     """Return a copy of /proc/net/prof_status, with two recordings."""
     dump = Dump()
@@ -193,6 +217,7 @@ def status_dump():
     dump.add("recording", id=3, pid=41, name=NASTY, rules=25, later="field")
     dump.add("setting", name="cgroup", value=NASTY)
     dump.add("setting", name="slow_ns", value=5_000_000)
+    dump.add("setting", name="timing", value="rotate")
     for number in range(20):
         dump.add("rule", list="filter", text=f"f{number}")
     return dump

@@ -8,6 +8,7 @@ import pytest
 import consumers
 from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
                            reported, run, typical)
+from kprof_dumps import counted_dump, rotated_dump
 
 KERNEL = "[kernel]"
 
@@ -62,6 +63,20 @@ def test_functions__of_one_name_stay_apart(export):
                          function=function) for module, function in
             ((KERNEL, "show"), (KERNEL, "show#2"), ("ext4", "show"))] == \
         ["1", "2", "3"]
+
+
+def test_functions__estimates_are_marked_and_missing_times_absent(export):
+    assert export(typical()).value("prof_export_estimated") == "0"
+    scrape = export(rotated_dump())
+    assert scrape.value("prof_export_estimated") == "1"
+    assert scrape.select("prof_function_untimed_calls_total", "function") == \
+        {"rare": "0", "hot": "9900"}
+
+    scrape = export(counted_dump())
+    assert list(scrape.select("prof_function_calls_total", "function")
+                .items()) == [("often", "900"), ("at_times", "5")]
+    assert not [name for name, _ in scrape.samples
+                if "seconds" in name and name != "prof_noise_floor_seconds"]
 
 
 def test_metrics__get_base_units_and_labels(export):

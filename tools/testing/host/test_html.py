@@ -11,6 +11,7 @@ from selenium.webdriver.common.by import By
 import consumers
 from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
                            reported, run, typical)
+from kprof_dumps import counted_dump, rotated_dump
 
 TABS = ["flame", "functions", "tasks", "calls", "counters", "setup"]
 
@@ -211,6 +212,32 @@ def test_diff__shows_growth_and_what_is_gone(show):
     assert ["Calls", "1", ""] in page.table("aside")
     for tab in TABS:
         page.press(tab)
+
+
+def test_estimates__are_marked_and_have_ranges(show):
+    page = show(rotated_dump())
+    assert page.row(0) == {"all: ≈6.00 ms": 100}
+    assert "Estimated: " in page.find("#caveats").text
+    page.press("functions")
+    assert [row[:5] for row in page.table("#functions")] == [
+        ["rare", "10", "≈5.00 ms", "6.00 ms", "6.00 ms to 6.00 ms"],
+        ["hot", "10,000", "≈1.00 ms", "≈1.00 ms", "900 µs to 1.20 ms"]]
+    page.named(".link", "hot").click()
+    assert ["Self range", "700 µs to 1.40 ms"] in page.table("aside")
+
+
+def test_counts__come_first_and_without_times(show):
+    page = show(counted_dump())
+    assert [[cell for cell in row if cell] for row in page.table("#functions")
+            ] == [["often", "900"], ["at_times", "5"]]
+    page.named(".link", "often").click()
+    assert ["Total", ""] in page.table("aside")
+    page.press("flame")
+    assert "only counted" in page.find("#graph").text
+
+    page = show(rotated_dump(), counted_dump())
+    assert "The timing differs" in page.find("#caveats").text
+    assert "NaN" not in page.find("#functions").text
 
 
 def test_names__stay_text(show):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harness import build, host
-from kprof_dumps import SAMPLES, status_dump
+from kprof_dumps import SAMPLES, counted_dump, rotated_dump, status_dump
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,8 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
     result = subprocess.run(
         [fuzzer, str(seed), str(rounds), culprit, rich,
          status_dump().save(tmp_path / "status"),
+         rotated_dump().save(tmp_path / "rotated"),
+         counted_dump().save(tmp_path / "counted"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
     assert result.returncode == 0, f"see {culprit}\n{result.stderr[-6000:]}"

@@ -24,11 +24,12 @@ def test_status__gives_each_recording_its_own_settings(kprof, status):
         "functions": 2, "calls": 900, "lost": 3, "overhead_ns": 25_000_000,
         "elapsed_ns": 2 * 10**9, "cost_percent": 1.25, "rules": 2,
         "filter": "vfs_read", "under": "ksys_read", "pids": "", "cgroup": "",
-        "track": "net", "slow_ns": 0}
+        "track": "net", "slow_ns": 0, "timing": "all"}
     assert other.items() >= {
         "id": 3, "default": False, "pid": 41, "running": False, "rules": 25,
         "filter": " ".join(f"f{number}" for number in range(20)), "under": "",
-        "track": "", "slow_ns": 5_000_000, "cost_percent": None}.items()
+        "track": "", "slow_ns": 5_000_000, "cost_percent": None,
+        "timing": "rotate"}.items()
     assert other["task"] == other["cgroup"] == \
         NASTY.decode(errors="backslashreplace")
 
@@ -48,7 +49,8 @@ def test_status__for_people_is_a_line_each(kprof, status):
     assert re.fullmatch(r"default +yes +2 +900 +3 +2.00 s +1.2% +filter "
                         r"vfs_read; under ksys_read; track net", default)
     assert re.fullmatch(r"3 +41 +=a b.* no .* - +filter f0 f1 f2 f3; 21 more "
-                        r"rules; cgroup =a b.*; slow 5.00 ms", other)
+                        r"rules; cgroup =a b.*; timing rotate; slow 5.00 ms",
+                        other)
     assert "\x1b" not in other
 
 

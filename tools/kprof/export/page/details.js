@@ -3,17 +3,22 @@
 
 const NEIGHBOURS = 12;
 
+const knownTime = (ns, isEstimate) => ns == null ? "" : about(time, isEstimate)(ns);
+
 const FIGURES = [
 	["Calls", row => count(row.calls)],
-	["Self", row => time(row.self_ns) + marks(row)],
-	["Total", row => time(row.total_ns)],
-	["Total/call", row => time(perCall(row, "total_ns") ?? 0)],
-	["Sleep", row => time(row.sleep_ns)],
-	["Wait", row => time(row.wait_ns)],
-	["Interrupts", row => time(row.irq_ns)],
-	["Wall p50", row => time(row.p50_ns)],
-	["Wall p99", row => time(row.p99_ns)],
-	["Wall max", row => time(row.max_ns)],
+	["Timed calls", row => count(row.timed_calls)],
+	["Self", (row, side) => knownTime(row.self_ns, profiles[side].estimated) + marks(row)],
+	["Self range", row => timeRange(row.self_range)],
+	["Total", row => knownTime(row.total_ns, row.estimated)],
+	["Total range", row => timeRange(row.total_range)],
+	["Total/call", row => knownTime(perCall(row, "total_ns"), row.estimated)],
+	["Sleep", row => knownTime(row.sleep_ns, row.estimated)],
+	["Wait", row => knownTime(row.wait_ns, row.estimated)],
+	["Interrupts", row => knownTime(row.irq_ns, row.estimated)],
+	["Wall p50", row => knownTime(row.p50_ns, row.estimated)],
+	["Wall p99", row => knownTime(row.p99_ns, row.estimated)],
+	["Wall max", row => knownTime(row.max_ns)],
 ];
 
 function plainTable(rows) {
@@ -24,7 +29,8 @@ function plainTable(rows) {
 function figures(rows) {
 	return plainTable([
 		...isDiff ? [["", "Before", "After"]] : [],
-		...FIGURES.map(([title, show]) => [title, ...rows.map(row => row ? show(row) : "")]),
+		...FIGURES.map(([title, show]) =>
+			[title, ...rows.map((row, side) => row ? show(row, side) : "")]),
 	]);
 }
 
@@ -34,7 +40,8 @@ function histograms(rows) {
 	const range = [Math.floor(lowest / 2), 2 * highest + 1];
 
 	return rows.flatMap((row, side) => !row?.buckets.length ? [] : [
-		element("h3", {}, `Calls by wall time${isDiff ? [", before", ", after"][side] : ""}`),
+		element("h3", {}, `Calls by wall time${isDiff ? [", before", ", after"][side] : ""}`,
+			row.estimated ? " (estimated)" : null),
 		timeHistogram(row.buckets, range),
 		axis(...range.map(time)),
 	]);
@@ -52,7 +59,7 @@ function neighbours(title, upward) {
 	return [
 		element("h3", {}, `${title} (${measure().title ?? name})`),
 		plainTable(boxes.slice(0, NEIGHBOURS).map(box => [
-			functionLink(box.label), inUnit(unit)(value(box)),
+			functionLink(box.label), onPaths(unit)(value(box)),
 			percent(value(box), value(root)),
 		])),
 		...boxes.length > NEIGHBOURS ? [note(`and ${count(boxes.length - NEIGHBOURS)} more`)] : [],

@@ -49,7 +49,7 @@ function boxElement(box, depth, left, width, pixels, matches) {
 	if (width * pixels >= NARROWEST_LABEL)
 		Object.assign(result, { textContent: box.label, tabIndex: 0, role: "button" });
 	if (!box.parent)
-		result.textContent += `: ${inUnit(measure().unit)(box.values[shownSide()])}`;
+		result.textContent += `: ${onPaths(measure().unit)(box.values[shownSide()])}`;
 	result.classList.toggle("match", matches[box.frame]);
 	result.classList.toggle("selected", box.label == state.selected);
 	boxOfElement.set(result, box);
@@ -68,7 +68,9 @@ function drawGraph(matches) {
 
 	if (!whole) {
 		graph.style.height = "";
-		graph.replaceChildren(note("No call path has any of this."));
+		graph.replaceChildren(note(profiles[side].lacks_times ?
+			"Calls were only counted, so their paths are unknown." :
+			"No call path has any of this."));
 		return;
 	}
 
@@ -117,7 +119,7 @@ function describeMatches(matches) {
 	const { all } = tree.weights(measure().name)[shownSide()];
 	const matched = sum(tree.outermost(frame => matches[frame]), node => all[node]);
 
-	return `Matched ${inUnit(measure().unit)(matched)}, ${percent(matched, all[0])} of all`;
+	return `Matched ${onPaths(measure().unit)(matched)}, ${percent(matched, all[0])} of all`;
 }
 
 function drawFlame() {
@@ -137,7 +139,7 @@ function drawFlame() {
 
 function tooltipLines(box) {
 	const { name, unit } = measure();
-	const show = inUnit(unit);
+	const show = onPaths(unit);
 	const side = shownSide();
 	const value = box.values[side];
 	const lines = [`${show(value)}, ${percent(value, tree.weights(name)[side].all[0])} of all`];
@@ -147,7 +149,7 @@ function tooltipLines(box) {
 
 		lines.push(`${show(box.own(name, side))} in itself`);
 		if (calls)
-			lines.push(`${count(calls)} calls` +
+			lines.push(`${onPaths("count")(calls)} calls` +
 				   (unit == "ns" ? `, ${show(value / calls)} each` : ""));
 	}
 	if (isDiff)

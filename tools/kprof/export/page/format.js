@@ -39,6 +39,9 @@ function count(value) {
 
 const time = ns => scaled(Number(ns), 1000, ["ns", "\u00b5s", "ms", "s"]);
 const size = bytes => scaled(Number(bytes), 1024, ["B", "KiB", "MiB", "GiB", "TiB"]);
+// Makes `show` put the sign for "about" before a figure, if that is an estimate.
+const about = (show, isEstimate) => value => (isEstimate ? "\u2248" : "") + show(value);
+const timeRange = range => range ? range.map(time).join(" to ") : "";
 const inUnit = unit => unit == "ns" ? time : unit == "bytes" ? size : count;
 const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 

@@ -32,7 +32,12 @@ function drawHeader() {
 	document.title = `${data.title} \u2013 kprof`;
 	byId("title").textContent = data.title;
 	byId("summary").append(...profiles.map(summary));
+	if (profiles[0].timing != profile.timing)
+		byId("caveats").append(element("div", {}, `The timing differs (${profiles[0].timing}, ` +
+			`then ${profile.timing}), which alone changes the times.`));
 	profiles.forEach((each, side) => {
+		for (const caveat of each.caveats)
+			byId("caveats").append(element("div", {}, sideName(side), caveat));
 		for (const { name, value, help } of lossesOf(each))
 			byId("losses").append(element("div", {}, sideName(side),
 				element("b", {}, `${name} ${count(value)}`), ` ${help}`));

@@ -6,6 +6,7 @@ const data = JSON.parse(byId("data").textContent);
 const profiles = data.profiles;		// one, or before and after
 const profile = profiles.at(-1);
 const isDiff = profiles.length > 1;
+const isEstimated = profiles.some(each => each.estimated);
 const tree = new Tree(profiles);
 
 const functionsByLabel = profiles.map(({ functions }) =>
@@ -29,12 +30,15 @@ const measures = (() => {
 })();
 
 const DEFAULTS = {
-	tab: "flame", value: "self_ns", direction: "down", side: "after",
+	tab: profile.lacks_times ? "functions" : "flame",
+	value: "self_ns", direction: "down", side: "after",
 	focus: "", selected: "", search: "", zoom: [],
 };
 const state = { ...DEFAULTS };
 
 const measure = () => measures.find(({ name }) => name == state.value) ?? measures[0];
+// Shows a figure of a call path.
+const onPaths = unit => about(inUnit(unit), isEstimated);
 const shownSide = () => state.side == "before" ? 0 : profiles.length - 1;
 
 function readFragment() {

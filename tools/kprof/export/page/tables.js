@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 // The tabs that consist of tables.
 
-const perCall = (row, key) => row?.calls ? row[key] / row.calls : null;
+const perCall = (row, key) => row?.calls && row[key] != null ? row[key] / row.calls : null;
 const heading = text => element("h2", {}, text);
 
 function marks(row) {
 	return (row.noisy ? " ~" : "") + (row.partial ? " (partial)" : "");
 }
 
-const MARKS = "~ marks a self time under the noise floor, which means little. " +
+const MARKS = "\u2248 marks an estimate, and an empty cell a time that was not taken. " +
+	"~ marks a self time under the noise floor, which means little. " +
 	"A partial function was unhooked on the way and misses later calls.";
+
+// For columns: whether a function's own sums are estimates, and whether self times are.
+const ofSums = { estimated: row => row.estimated };
+const ofSelf = { estimated: () => isEstimated };
 
 const functionColumn = textColumn("Function", "label", {
 	show: (label, row) => [functionLink(label), marks(row)],
@@ -28,19 +33,22 @@ function functionsTab() {
 		functionColumn,
 		numberColumn("Calls", "calls", count),
 		numberColumn("Self", "self_ns", time,
-			     { bar: true, help: "CPU time, less that of the hooked calls it made" }),
-		numberColumn("Total", "total_ns", time, { help: "CPU time, with all it calls" }),
-		numberColumn("Total/call", row => perCall(row, "total_ns"), time),
-		numberColumn("Sleep", "sleep_ns", time, { help: "Blocked" }),
-		numberColumn("Wait", "wait_ns", time, { help: "Runnable, but off the CPU" }),
-		numberColumn("IRQ", "irq_ns", time, { help: "Taken by interrupts" }),
-		numberColumn("p50", "p50_ns", time, { help: "Median wall time of a call" }),
-		numberColumn("p99", "p99_ns", time, { help: "Of wall time" }),
-		numberColumn("Max", "max_ns", time, { help: "Longest wall time of a call" }),
+			     { ...ofSelf, bar: true, help: "CPU time, less that of the hooked calls it made" }),
+		numberColumn("Total", "total_ns", time, { ...ofSums, help: "CPU time, with all it calls" }),
+		numberColumn("Range", row => row.total_range?.[1], (_, row) => timeRange(row.total_range),
+			     { help: "Where the true total should lie" }),
+		numberColumn("Total/call", row => perCall(row, "total_ns"), time, ofSums),
+		numberColumn("Sleep", "sleep_ns", time, { ...ofSums, help: "Blocked" }),
+		numberColumn("Wait", "wait_ns", time, { ...ofSums, help: "Runnable, but off the CPU" }),
+		numberColumn("IRQ", "irq_ns", time, { ...ofSums, help: "Taken by interrupts" }),
+		numberColumn("p50", "p50_ns", time, { ...ofSums, help: "Median wall time of a call" }),
+		numberColumn("p99", "p99_ns", time, { ...ofSums, help: "Of wall time" }),
+		numberColumn("Max", "max_ns", time, { help: "Longest wall time of a timed call" }),
 		numberColumn("Wall time", row => row.buckets.length ? row.p50_ns : null,
 			     (_, row) => timeHistogram(row.buckets, range, 4),
 			     { help: "Calls by wall time, on one logarithmic axis for all rows" }),
-	], profile.functions.filter(row => row.calls), "Self"), note(MARKS)];
+	], profile.functions.filter(row => row.calls), profile.lacks_times ? "Calls" : "Self"),
+	note(MARKS)];
 }
 
 function functionsDiffTab() {
@@ -50,12 +58,21 @@ function functionsDiffTab() {
 		return { label, before, after, noisy: before?.noisy || after?.noisy,
 			 partial: before?.partial || after?.partial };
 	}).filter(row => row.before?.calls || row.after?.calls);
+	const side = (title, key, name, number) =>
+		numberColumn(`${title} ${name}`, row => perCall(row[name], key), time, {
+			estimated: row => (key == "self_ns" ? profiles[number] : row[name]).estimated,
+		});
 	const each = (title, key) => [
-		numberColumn(`${title} before`, row => perCall(row.before, key), time),
-		numberColumn(`${title} after`, row => perCall(row.after, key), time),
-		changeColumn(`${title} change`, ({ before, after }) => before?.calls && after?.calls ?
-			change(perCall(before, key), perCall(after, key)) : null),
+		side(title, key, "before", 0), side(title, key, "after", 1),
+		changeColumn(`${title} change`, row => {
+			const times = [perCall(row.before, key), perCall(row.after, key)];
+
+			return times.includes(null) ? null : change(...times);
+		}),
 	];
+	// A function that did not run took no time, but one that was only counted has none.
+	const selfChange = ({ before = { self_ns: 0 }, after = { self_ns: 0 } }) =>
+		before.self_ns == null || after.self_ns == null ? null : after.self_ns - before.self_ns;
 
 	return [table("functions", [
 		functionColumn,
@@ -63,21 +80,25 @@ function functionsDiffTab() {
 		numberColumn("Calls after", row => row.after?.calls ?? 0, count),
 		...each("Self/call", "self_ns"),
 		...each("Total/call", "total_ns"),
-		changeColumn("Self change", row => (row.after?.self_ns ?? 0) - (row.before?.self_ns ?? 0),
-			     ns => (ns > 0 ? "+" : "") + time(ns)),
-	], rows, "Self change"), note(MARKS)];
+		{ ...changeColumn("Self change", selfChange, ns => (ns > 0 ? "+" : "") + time(ns)),
+		  ...ofSelf },
+	], rows, profile.lacks_times ? "Calls after" : "Self change"), note(MARKS)];
 }
 
 function tasksTab() {
+	const figure = { estimated: () => profile.estimated };
+
+	if (profile.lacks_times)
+		return [note("Calls were only counted, so their tasks are unknown.")];
 	return [table("tasks", [
 		textColumn("Task", "name"),
 		numberColumn("PID", "pid", (pid, row) => row.exited ? `${count(row.exited)} exited` :
 			     String(pid)),
-		numberColumn("Calls", "calls", count),
-		numberColumn("CPU", "cpu_ns", time, { bar: true }),
-		numberColumn("Sleep", "sleep_ns", time),
-		numberColumn("Wait", "wait_ns", time),
-		numberColumn("IRQ", "irq_ns", time),
+		numberColumn("Calls", "calls", count, figure),
+		numberColumn("CPU", "cpu_ns", time, { ...figure, bar: true }),
+		numberColumn("Sleep", "sleep_ns", time, figure),
+		numberColumn("Wait", "wait_ns", time, figure),
+		numberColumn("IRQ", "irq_ns", time, figure),
 		numberColumn("Overhead", "overhead_ns", time),
 		numberColumn("Depth", "max_depth", count, { help: "Greatest depth of hooked calls" }),
 		numberColumn("Stack", "max_stack_bytes", size, { help: "Greatest kernel stack use" }),

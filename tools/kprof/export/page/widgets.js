@@ -5,8 +5,9 @@ const FIRST_ROWS = 200;
 const tableStates = new Map();
 
 // A column has a title, `value` to sort by, and `show` to render that.
+// `estimated`, if given, says for a row whether the value is an estimate.
 function numberColumn(title, key, show, more = {}) {
-	const value = typeof key == "string" ? row => Number(row[key]) : key;
+	const value = typeof key == "string" ? row => row[key] == null ? null : Number(row[key]) : key;
 
 	return { title, value, show, ...more };
 }
@@ -37,6 +38,8 @@ function cell(column, row, most) {
 	const result = element("td", { className: column.className ?? "" },
 			       value == null ? "" : column.show(value, row));
 
+	if (value != null && column.estimated?.(row))
+		result.prepend("\u2248");
 	result.classList.toggle("zero", value === 0 && column.show == time);
 	if (column.show == time || column.show == size)
 		result.title = value == null ? "" : count(value);
