@@ -24,7 +24,7 @@ static void dump_profile__puts_each_figure_under_its_key(struct kunit *test)
 	static const char *const parts[] = {
 		"prof_dump 1\nsystem release=",
 		" time_ns=9000 start_ns=500 realtime_ns=",
-		" load=77 generation=1 backend=ftrace clock=tsc\n",
+		" load=77 generation=1 backend=ftrace clock=tsc ranges=1\n",
 		"\nfunction id=1 name=a hooked=1 exit=call calls=1 self_ns=100 total_ns=151 " AWAY
 		" calls_made=2 min_total_ns=151 max_total_ns=151 min_self_ns=100 max_self_ns=100 min_ns=5527 max_ns=5527\n",
 		"\nbucket function=1 lo=5120 hi=6143 count=1\nfunction id=2 name=b hooked=1 exit=call\n",

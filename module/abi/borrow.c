@@ -83,6 +83,9 @@ static void restore_all(struct kp_instance *instance, const struct kp_loan *loan
 	int i;
 
 	restore_setting(instance, KP_SET_ENABLE, "0");
+	/* The borrower's collectors could stand in the way of the owner's timing. */
+	if (strcmp(loan->values[KP_SET_TIMING], "all"))
+		restore_setting(instance, KP_SET_TRACK, loan->values[KP_SET_TRACK]);
 	for (i = 0; i < ARRAY_SIZE(loan->rules); i++)
 		if (kp_edit_whole(instance, i, false, loan->rules[i].text, loan->rules[i].length, &err))
 			kp_edit_whole(instance, i, false, "", 0, &err);

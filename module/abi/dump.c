@@ -34,6 +34,8 @@ void kp_dump_begin(struct kp_buffer *buf, const struct kp_profile *profile,
 	kp_line_u64(buf, "generation", profile->generation);
 	kp_line_text(buf, "backend", status->backend);
 	kp_line_text(buf, "clock", status->clock);
+	kp_line_u64(buf, "ranges", 1);
+	kp_line_u64(buf, "estimated", READ_ONCE(profile->rotation.sampling));
 	kp_line_end(buf);
 }
 
@@ -95,6 +97,8 @@ static void put_figures(struct kp_buffer *buf, const struct kp_figures *figures)
 	kp_line_u64(buf, "total_ns", figures->total);
 	put_not_running(buf, figures->not_running);
 	kp_line_u64(buf, "overhead_ns", figures->overhead);
+	kp_line_u64(buf, "total_below_ns", figures->total_below);
+	kp_line_u64(buf, "total_above_ns", figures->total_above);
 }
 
 static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
@@ -110,6 +114,9 @@ static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
 	if (unseen)
 		kp_line_text(buf, "reason", unseen);
 	put_figures(buf, &view->sums);
+	kp_line_u64(buf, "self_below_ns", view->sums.self_below);
+	kp_line_u64(buf, "self_above_ns", view->sums.self_above);
+	kp_line_u64(buf, "untimed", view->untimed);
 	kp_line_u64(buf, "calls_made", view->calls_made);
 	kp_line_u64(buf, "min_total_ns", view->min_total);
 	kp_line_u64(buf, "max_total_ns", view->max_total);

@@ -22,6 +22,10 @@
  * @total: That with their callees'.
  * @not_running: Time not running, by &enum kp_cause.
  * @overhead: The hooks' cost inside them.
+ * @total_below: How much less than @total the truth may be. See ranges.h.
+ * @total_above: How much more.
+ * @self_below: Likewise for @self. Only a function has these two in the end.
+ * @self_above: See @self_below.
  */
 struct kp_figures {
 	u64 calls;
@@ -29,13 +33,31 @@ struct kp_figures {
 	s64 total;
 	s64 not_running[KP_CAUSES];
 	s64 overhead;
+	s64 total_below;
+	s64 total_above;
+	s64 self_below;
+	s64 self_above;
 };
+
+/* Adds the sums that include callees, before they have their ranges. */
+static inline void kp_figures_add_inclusive(struct kp_figures *to, const struct kp_figures *from)
+{
+	int why;
+
+	to->total += from->total;
+	to->total_above += from->total_above;
+	to->overhead += from->overhead;
+	for (why = 0; why < KP_CAUSES; why++)
+		to->not_running[why] += from->not_running[why];
+}
 
 /**
  * struct kp_func_view - A function's figures.
  * @func: The function.
  * @sums: Of all its paths.
  * @spilled: Of its calls that got no node, or NULL.
+ * @untimed: Those of its calls that were only counted.
+ * @samples: Those that were timed in their place.
  * @calls_made: Hooked calls that it made.
  * @min_wall: The shortest call.
  * @min_total: The least CPU time of a call.
@@ -54,6 +76,8 @@ struct kp_func_view {
 	struct kp_func *func;
 	struct kp_figures sums;
 	struct kp_figures *spilled;
+	s64 untimed;
+	u64 samples;
 	u64 calls_made;
 	s64 min_wall;
 	s64 min_total;
@@ -75,9 +99,18 @@ struct kp_block_link {
 	u32 next;
 };
 
+/**
+ * struct kp_node_view - A path's figures.
+ * @node: The path.
+ * @sums: Its figures.
+ * @parent: One more than the index of its caller's view, or 0. Set only for an estimate.
+ * @open: It has a call in flight. Likewise.
+ */
 struct kp_node_view {
 	const struct kp_node *node;
 	struct kp_figures sums;
+	u32 parent;
+	bool open;
 };
 
 /**
@@ -139,6 +172,8 @@ struct kp_site_view {
  * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
  * @counts: Their sums.
  * @returned: Calls that returned.
+ * @untimed: Those of them that were only counted.
+ * @estimated: Some calls do not stand for themselves, so the tree is an estimate.
  * @overhead: The hooks' cost.
  * @clamped: What was added to functions' self times to keep them from going
  *	below 0 or falling.
@@ -159,6 +194,8 @@ struct kp_snapshot {
 	KP_DECLARE_ARRAY(struct kp_counts, cpus);
 	struct kp_counts counts;
 	u64 returned;
+	u64 untimed;
+	bool estimated;
 	u64 overhead;
 	u64 clamped;
 };

@@ -88,6 +88,8 @@ static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	     "Calls in scope that began");
 	emit_shares(sink, snap, offsetof(struct kp_counts, entered));
 	emit(sink, "counter", "calls_returned", NULL, snap->returned, "Calls in the function table");
+	emit(sink, "counter", "calls_untimed", NULL, snap->untimed,
+	     "Those of them that were only counted: see the setting timing");
 	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
 	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped,
 	     "Calls left out by under, pids or cgroup");
@@ -138,6 +140,9 @@ static void emit_costs(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	}
 	emit_cost(sink, profile, "out_of_scope", "", costs->skipped,
 		  "Calibrated cost of a call that is out of scope");
+	emit(sink, "gauge", "cost_counted_ps", "ps",
+	     kp_ticks_to_shown_ns(&profile->core->timebase, costs->counted * 1000 / KP_COUNTED_SCALE),
+	     "Calibrated cost of a call that is only counted");
 }
 
 static void emit_tree_total(struct kp_metric_sink *sink, const struct kp_counter *counter,

@@ -37,6 +37,7 @@ TEXT_PARAM(reset, settings[KP_SET_RESET], "1 to clear the profile");
 TEXT_PARAM(pids, settings[KP_SET_PIDS], "Record only these processes and their later children");
 TEXT_PARAM(cgroup, settings[KP_SET_CGROUP], "Record only this cgroup and those below it");
 TEXT_PARAM(slow_ns, settings[KP_SET_SLOW_NS], "Keep the details of calls slower than this");
+TEXT_PARAM(timing, settings[KP_SET_TIMING], "Time all calls, rotate among them, or only count (off)");
 TEXT_PARAM(track, settings[KP_SET_TRACK], "Collectors: any of net,locks,slab,pages");
 TEXT_PARAM(backend, settings[KP_SET_BACKEND], "auto, ftrace, fprobe or kretprobe");
 

@@ -8,6 +8,7 @@
 #include "instance/apply.h"
 #include "instance/edit.h"
 #include "instance/lifetime.h"
+#include "instance/timing.h"
 #include "lib/memory.h"
 #include "profile/manage.h"
 #include "profile/refill.h"
@@ -110,6 +111,21 @@ static void show_slow_ns(const struct kp_instance *instance, char *buf, size_t s
 	snprintf(buf, size, "%llu", instance->slow_ns);
 }
 
+static int set_timing(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	int timing = *text ? match_string(kp_timing_names, KP_TIMINGS, text) : KP_TIMING_ALL;
+
+	if (timing < 0)
+		return kp_fail(err, -EINVAL, "timing takes all, rotate or off, not \"%.40s\"", text);
+	return kp_track_check_timing(instance->collectors, timing, err) ?:
+	       kp_instance_set_timing(instance, timing, err);
+}
+
+static void show_timing(const struct kp_instance *instance, char *buf, size_t size)
+{
+	strscpy(buf, kp_timing_names[kp_instance_timing(instance)], size);
+}
+
 struct filter_swap {
 	struct kp_instance *instance;
 	struct kp_task_filter *filter;
@@ -127,7 +143,13 @@ static void frozen_swap_filter(void *data)
 /* Leaves the old one in @filter, for the caller to free what has been replaced. */
 static void swap_filter(struct kp_instance *instance, struct kp_task_filter *filter)
 {
-	kp_freeze(frozen_swap_filter, NULL, &(struct filter_swap){ instance, filter });
+	struct filter_swap request = { instance, filter };
+
+	/* Which functions may have dials depends on which profiles have a filter. */
+	if (kp_control.core->counting)
+		kp_control_rearrange(frozen_swap_filter, &request);
+	else
+		kp_freeze(frozen_swap_filter, NULL, &request);
 }
 
 static int set_pids(struct kp_instance *instance, char *text, struct kp_error *err)
@@ -190,6 +212,7 @@ const struct kp_setting kp_settings[KP_SETTINGS] = {
 	[KP_SET_PIDS] = { "pids", set_pids, show_pids },
 	[KP_SET_CGROUP] = { "cgroup", set_cgroup, show_cgroup },
 	[KP_SET_SLOW_NS] = { "slow_ns", set_slow_ns, show_slow_ns },
+	[KP_SET_TIMING] = { "timing", set_timing, show_timing },
 	[KP_SET_TRACK] = { "track", set_track, kp_track_show, .unlocked = true },
 	[KP_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };

@@ -295,7 +295,7 @@ static void count_tallies(struct kp_snapshot *snap, const struct kp_shard *shard
 }
 
 /* After the tree, so that every call which has returned has also been entered. */
-static int sum_counts(struct kp_snapshot *snap, u64 turned_away)
+static void sum_counts(struct kp_snapshot *snap, u64 turned_away)
 {
 	const struct kp_core *core = snap->profile->core;
 	const struct kp_shard *shard;
@@ -303,9 +303,6 @@ static int sum_counts(struct kp_snapshot *snap, u64 turned_away)
 	const struct kp_cpu *cpu;
 	struct kp_counts *counts;
 
-	if (kp_array_reserve(&snap->cpus, core->nr_cpus))
-		return -ENOMEM;
-	snap->cpus.count = core->nr_cpus;
 	kp_for_each_cpu(cpu, core) {
 		share = &cpu->shares[snap->profile->index];
 		counts = &snap->cpus.at[cpu->id];
@@ -325,7 +322,6 @@ static int sum_counts(struct kp_snapshot *snap, u64 turned_away)
 	snap->counts.skipped += turned_away;
 	snap->floors->overhead = max(snap->floors->overhead, snap->overhead);
 	snap->overhead = snap->floors->overhead;
-	return 0;
 }
 
 struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp_floors *floors,
@@ -338,11 +334,14 @@ struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp
 	snap->profile = profile;
 	snap->floors = floors;
 	snap->now = now;
-	if (copy_tasks(snap) || copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
-	    kp_snapshot_sum_tree(snap) || sum_counts(snap, turned_away)) {
+	if (kp_array_reserve(&snap->cpus, profile->core->nr_cpus) || copy_tasks(snap) ||
+	    copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
+	    kp_snapshot_sum_tree(snap)) {
 		kp_snapshot_free(snap);
 		return NULL;
 	}
+	snap->cpus.count = profile->core->nr_cpus;
+	sum_counts(snap, turned_away);
 	return snap;
 }
 

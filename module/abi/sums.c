@@ -2,6 +2,8 @@
 #include <linux/sched.h>
 
 #include "lib/memory.h"
+#include "estimate.h"
+#include "ranges.h"
 #include "sums.h"
 
 /**
@@ -93,6 +95,7 @@ static int list_funcs(struct kp_snapshot *snap)
 				.min_total = S64_MAX,
 				.min_self = S64_MAX,
 			};
+		kp_snapshot_count_untimed(snap);
 	}
 	mutex_unlock(&snap->profile->core->grow_lock);
 	return ret;
@@ -157,6 +160,20 @@ static int add_shard(const struct walk *walk, const struct kp_shard *shard)
 	return 0;
 }
 
+/* What kp_snapshot_estimate() needs to know of the tree's shape. */
+static void link_views(const struct walk *walk)
+{
+	const struct kp_open_call *open;
+	struct kp_node_view *view;
+
+	kp_array_for_each(view, &walk->snap->nodes)
+		if (view->node->parent->func)
+			view->parent = walk->places[view->node->parent->pooled.index];
+	kp_array_for_each(open, &walk->snap->open)
+		if (open->node->func)
+			view_of(walk, open->node)->open = true;
+}
+
 static int list_all(struct kp_snapshot *snap)
 {
 	struct walk walk = { snap };
@@ -167,18 +184,10 @@ static int list_all(struct kp_snapshot *snap)
 	for (shard = smp_load_acquire(&snap->profile->core->shards); shard; shard = shard->next)
 		if (!ret && kp_profile_is_in(snap->profile, shard))
 			ret = add_shard(&walk, shard);
+	if (!ret && snap->estimated)
+		link_views(&walk);
 	kp_free(walk.places, walk.room * sizeof(*walk.places));
 	return ret;
-}
-
-static void add_inclusive(struct kp_figures *to, const struct kp_figures *from)
-{
-	int why;
-
-	to->total += from->total;
-	to->overhead += from->overhead;
-	for (why = 0; why < KP_CAUSES; why++)
-		to->not_running[why] += from->not_running[why];
 }
 
 /* Turns @path from ticks into signed nanoseconds, and adds it to its function. */
@@ -204,7 +213,7 @@ static void convert_path(const struct kp_snapshot *snap, struct kp_figures *path
 	func->sums.self += path->self;
 	func->gained += max_t(s64, path->self, 0);
 	if (outermost)
-		add_inclusive(&func->sums, path);
+		kp_figures_add_inclusive(&func->sums, path);
 }
 
 /* Clamps a function's sums, and only those: noise in its paths cancels out first. */
@@ -268,28 +277,36 @@ static void sum_nodes(struct kp_snapshot *snap)
 	}
 }
 
-static int sum_funcs(struct kp_snapshot *snap)
+static int sum_spills(struct kp_snapshot *snap)
 {
 	struct kp_func_view *view;
 
 	kp_array_for_each(view, &snap->funcs) {
 		const struct kp_func *func = view->func;
 
-		if (READ_ONCE(func->spilled)) {
-			view->spilled = kp_alloc(sizeof(*view->spilled));
-			if (!view->spilled)
-				return -ENOMEM;
-			add_stat(view->spilled, view, &func->spill->shared);
-			convert_path(snap, view->spilled, true, view);
-			view->calls_made += atomic64_read(&func->spill->spilled_children);
-		}
+		if (!READ_ONCE(func->spilled))
+			continue;
+		view->spilled = kp_alloc(sizeof(*view->spilled));
+		if (!view->spilled)
+			return -ENOMEM;
+		add_stat(view->spilled, view, &func->spill->shared);
+		convert_path(snap, view->spilled, true, view);
+		view->calls_made += atomic64_read(&func->spill->spilled_children);
+	}
+	return 0;
+}
+
+static void finish_funcs(struct kp_snapshot *snap)
+{
+	struct kp_func_view *view;
+
+	kp_array_for_each(view, &snap->funcs) {
 		finish_func(snap, view);
 		if (view->spilled) {
 			finish_path(view->spilled, view);
-			add_inclusive(&snap->roots[KP_ROOT_TRUNCATED], view->spilled);
+			kp_figures_add_inclusive(&snap->roots[KP_ROOT_TRUNCATED], view->spilled);
 		}
 	}
-	return 0;
 }
 
 int kp_snapshot_sum_tree(struct kp_snapshot *snap)
@@ -301,20 +318,22 @@ int kp_snapshot_sum_tree(struct kp_snapshot *snap)
 	if (list_all(snap))
 		return -ENOMEM;
 	sum_nodes(snap);
-	if (sum_funcs(snap))
+	if (sum_spills(snap) || kp_snapshot_estimate(snap))
 		return -ENOMEM;
+	finish_funcs(snap);
 
 	kp_array_for_each(view, &snap->nodes) {
 		const struct kp_node *node = view->node;
 
 		finish_path(&view->sums, &snap->funcs.at[node->func->id]);
 		if (!node->parent->func)
-			add_inclusive(&snap->roots[node->level], &view->sums);
+			kp_figures_add_inclusive(&snap->roots[node->level], &view->sums);
 	}
 	kp_array_for_each(open, &snap->open)
 		snap->funcs.at[open->func->id].shown = true;
 	kp_array_for_each(slow, &snap->slow)
 		snap->funcs.at[slow->func->id].shown = true;
+	kp_snapshot_add_ranges(snap);
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/sort.h>
 
 #include "lib/memory.h"
+#include "ranges.h"
 #include "render.h"
 
 #define MAX_RESOURCE_ROWS 20
@@ -93,6 +94,23 @@ static bool put_path(struct tables *t, const struct kp_node *node)
 	return root || t->path.count;
 }
 
+/* Scripts know the function table's columns, so what qualifies them stands in comments. */
+static void put_caveats(struct tables *t)
+{
+	const struct kp_snapshot *snap = t->snap;
+
+	if (snap->untimed && snap->untimed == snap->returned)
+		put(t, "\n# Calls were only counted (timing=off), so a time of 0 means that none was taken.\n");
+	else if (snap->estimated)
+		put(t, "\n# Counts are exact. Times are estimates from the %llu of %llu calls that were timed.\n",
+		    snap->returned - snap->untimed, snap->returned);
+	else if (kp_ranges_are_wide(snap))
+		put(t, "\n# The hooks cost so much here that times may be off by half or more.%s\n",
+		    snap->profile->rotation.timing == KP_TIMING_ALL ? " Try timing=rotate." : "");
+	if (snap->estimated && snap->sites.count)
+		put(t, "# Counters on the tree are on the path of the nearest call that was timed.\n");
+}
+
 static void function_table(struct tables *t)
 {
 	const struct kp_snapshot *snap = t->snap;
@@ -100,7 +118,9 @@ static void function_table(struct tables *t)
 
 	for (i = 0; i < snap->funcs.count; i++)
 		if (snap->funcs.at[i].sums.calls)
-			add_row(t, snap->funcs.at[i].sums.self, i);
+			add_row(t, snap->untimed == snap->returned ? snap->funcs.at[i].sums.calls :
+								     snap->funcs.at[i].sums.self, i);
+	put_caveats(t);
 	put(t, "\n#%9s %12s %12s %12s %10s %10s %10s %10s function\n", "calls", "self_ns",
 	    "total_ns", "sleep_ns", "wait_ns", "irq_ns", "p99_ns", "max_ns");
 	for (i = 0, count = sorted_rows(t); i < count; i++) {

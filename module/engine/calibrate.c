@@ -13,6 +13,7 @@
 #include "calibrate.h"
 #include "call.h"
 #include "task_filter.h"
+#include "timing.h"
 
 #define BATCHES		21
 #define BATCH		64
@@ -30,6 +31,7 @@ enum trial {
 	TRIAL_TWIN,
 	TRIAL_REGION,
 	TRIAL_EVENT,
+	TRIAL_COUNTED,
 	TRIALS
 };
 
@@ -51,6 +53,8 @@ struct timing {
  * struct bench - A calibration under way.
  * @core: Where the calls go.
  * @profiles: The first records all the functions, and the second kp_calibration_twin().
+ * @dials: For TRIAL_COUNTED.
+ * @plain_ip: The ftrace ip of kp_calibration_plain().
  * @hooked: The functions are hooked now.
  * @bare: By clock, the times of the trials before they were.
  * @samples: Scratch space.
@@ -58,6 +62,8 @@ struct timing {
 struct bench {
 	struct kp_core *core;
 	struct kp_profile *profiles[2];
+	struct kp_dials *dials;
+	unsigned long plain_ip;
 	bool hooked;
 	struct timing bare[2][TRIALS];
 	s64 samples[3][BATCHES];
@@ -105,6 +111,7 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	switch (trial) {
 	case TRIAL_PLAIN:
 	case TRIAL_MISS:
+	case TRIAL_COUNTED:
 		REPEAT(kp_calibration_plain(NULL));
 		break;
 	case TRIAL_CALL:
@@ -143,6 +150,20 @@ static s64 median(s64 samples[BATCHES])
 	return samples[BATCHES / 2];
 }
 
+/* Has this CPU's gate count a batch of calls of kp_calibration_plain(). */
+static void wind_dial(struct bench *bench)
+{
+	struct kp_gate *gate = raw_cpu_ptr(&kp_gate);
+	u32 tag = kp_tally_ip(bench->plain_ip);
+
+	gate->dials = bench->dials;
+	gate->first_dials = bench->dials->tables[0];
+	raw_cpu_ptr(gate->first_dials)->dials[kp_dial_place(tag)] =
+		(struct kp_dial){ tag, ATOMIC_INIT(BATCH) };
+	gate->open = 0;
+	gate->skip = KP_SKIP_BY_IP | KP_SKIP_COUNT;
+}
+
 static struct timing time_batch(struct bench *bench, enum trial trial)
 {
 	struct kp_task *task = kp_tasks_find(&bench->core->tasks, current);
@@ -165,12 +186,15 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	task->keys = 0;
 	if (bench->hooked)
 		kp_calibration_plain(NULL);
+	if (bench->hooked && trial == TRIAL_COUNTED)
+		wind_dial(bench);
 	timing = (struct timing){ .timed = -task->overhead, .inner = -*inner };
 	start = kp_clock_now();
 	run_batch(bench, trial);
 	timing.untimed = kp_clock_now() - start;
 	kp_gate_close(raw_cpu_ptr(&kp_gate));
 	raw_cpu_write(kp_gate.skipped, 0);
+	raw_cpu_write(kp_gate.counted, 0);
 	cpu->shard = shard;
 	preempt_enable();
 
@@ -272,6 +296,9 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	costs->missed = added(bench, TRIAL_MISS).untimed - plain.untimed - costs->slow_entry.inner -
 			costs->slow_entry.outer - costs->slow_exit.inner - costs->slow_exit.outer;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
+	costs->counted = (time_trial(bench, TRIAL_COUNTED).untimed -
+			  bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed) * KP_COUNTED_SCALE / BATCH;
+	costs->counted = max_t(s64, costs->counted, 0);
 	measure_refusals(bench, calibration, costs);
 	costs->noise = max(plain.spread, DIV_ROUND_UP(plain.untimed, NOISE_SHARE));
 }
@@ -331,7 +358,9 @@ static int prepare(struct bench *bench, const struct kp_target *targets, enum kp
 	int i;
 
 	bench->core = kp_core_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask), kp_clock.khz);
-	if (!bench->core || kp_ips_reserve(KP_CALIBRATION_FUNCS))
+	bench->dials = kp_dials_create(0, 1);
+	bench->plain_ip = targets[KP_CALIBRATION_PLAIN].ip;
+	if (!bench->core || !bench->dials || kp_ips_reserve(KP_CALIBRATION_FUNCS))
 		return -ENOMEM;
 	for (i = 0; i < ARRAY_SIZE(bench->profiles); i++) {
 		bench->profiles[i] = kp_profile_create(bench->core, i);
@@ -421,6 +450,7 @@ int kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *ba
 		if (bench->profiles[index])
 			kp_profile_destroy(bench->profiles[index]);
 	}
+	kp_dials_destroy(bench->dials);
 	kp_core_destroy(bench->core);
 	kp_free(bench, sizeof(*bench));
 	return ret;

@@ -4,6 +4,7 @@
 #include "profile/fast.h"
 #include "profile/profile.h"
 #include "call.h"
+#include "state.h"
 #include "task_filter.h"
 
 /*
@@ -86,6 +87,16 @@ static u8 lose_wanted(struct kp_cpu *cpu, const struct kp_wanted *wanted, enum k
 	return lost;
 }
 
+/* A tail call from a timed function finds an exit stub where it would else find that one's site. */
+static unsigned long site_of(const struct kp_task *task, unsigned long ret)
+{
+	const struct kp_frame *frame;
+
+	for (frame = task->top; kp_engine_is_stub(ret) && kp_frame_is_call(frame); frame--)
+		ret = frame->ret;
+	return ret;
+}
+
 /* Returns the call's first frame, or NULL. */
 static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 {
@@ -109,6 +120,8 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 		top--;
 	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
 		call->floor++;
+	if (unlikely(cpu->core->counting))
+		call->site = site_of(cpu->task, call->ret);
 	return kp_stack_enter(cpu, call, &wanted, event->now);
 }
 
@@ -121,6 +134,11 @@ static u8 profiles_of(struct kp_frame *last)
 	for (frame = kp_frame_first(last); frame <= last; frame++)
 		profiles |= BIT(kp_frame_index(frame));
 	return profiles;
+}
+
+static bool begins_interrupt(const struct kp_event *event, const struct kp_call *call)
+{
+	return kp_selected_func(event->cpu->core, __ffs(event->blamed), call->ip)->level;
 }
 
 static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call *call, u64 now)
@@ -143,6 +161,10 @@ static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call
 		untimed = costs->slow_entry.inner;
 	}
 	kp_event_steer(event);
+	/* The call may be what begins an interrupt, before the preempt count shows that. */
+	if (!frame && event->count && !event->cpu->in_nmi && (event->cpu->core->under & event->blamed) &&
+	    begins_interrupt(event, call))
+		event->count = 0;
 	kp_event_end(event, untimed);
 	return exit;
 }
@@ -161,6 +183,24 @@ static noinline void lose_unseen(struct kp_cpu *cpu, const struct kp_call *call)
 			      KP_LOST_UNSEEN);
 }
 
+/* The trampoline's .Lcount, for the other ways in. Returns whether a dial has counted the call. */
+static bool count_quickly(struct kp_gate *gate, unsigned long ip)
+{
+	u32 table, tag = kp_tally_ip(ip);
+	struct kp_dial *dial;
+
+	for (table = 0; table < KP_DIAL_TABLES; table++) {
+		dial = &raw_cpu_ptr(gate->dials->tables[table])->dials[kp_dial_place(tag)];
+		if (READ_ONCE(dial->tag) == tag && kp_dial_turn(dial)) {
+			gate->counted++;
+			return true;
+		}
+		if (READ_ONCE(dial->tag) == tag || !READ_ONCE(dial->tag))
+			break;
+	}
+	return false;
+}
+
 /* Returns the kind of exit to arrange, or KP_EXIT_NONE if the call gets no frame. */
 enum kp_exit kp_call_enter(struct kp_call *call)
 {
@@ -177,7 +217,7 @@ enum kp_exit kp_call_enter(struct kp_call *call)
 	}
 	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
 		lose_unseen(event.cpu, call);
-	} else {
+	} else if (likely(!event.count) || !count_quickly(event.gate, call->ip)) {
 		now = kp_clock_now();
 		if (!call->exit && kp_event_may_be_fast(&event))
 			exit = kp_fast_enter(event.cpu, call->ip, call->slot, call->ret,

@@ -21,12 +21,12 @@ void kp_hook_exit(unsigned long sp);
 /* Takes the short way out, if the gate says that nobody wants the call of a function. */
 static __always_inline bool kp_call_skip(unsigned long ip)
 {
-	enum kp_skip skip = raw_cpu_read(kp_gate.skip);
+	u8 skip = raw_cpu_read(kp_gate.skip);
 	u16 profiles;
 
 	if (likely(!skip))
 		return false;
-	if (skip == KP_SKIP_BY_IP) {
+	if (skip != KP_SKIP_ALL) {
 		profiles = kp_ips_profiles(ip);
 		if (profiles & raw_cpu_read(kp_gate.want) || profiles == U16_MAX)
 			return false;

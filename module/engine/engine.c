@@ -8,6 +8,7 @@
 #include "events.h"
 #include "ips.h"
 #include "task_filter.h"
+#include "timing.h"
 #include "traces.h"
 
 static const struct kp_backend *backend;
@@ -123,10 +124,10 @@ static void frozen_stop(void *unused)
 	struct kp_core *core = kp_engine.core;
 	unsigned int index;
 
+	kp_core_retire_shards(core);
 	kp_for_each_index(index, core->running)
 		kp_profile_stop(core->profiles[index]);
 	kp_core_forget_tasks(core);
-	kp_core_retire_shards(core);
 	kp_engine.running = false;
 }
 
@@ -170,6 +171,7 @@ void kp_engine_stop(void)
 	kp_events_detach();
 	kp_ips_empty();
 	backend = NULL;
+	kp_timing_trim(kp_engine.core);
 }
 
 static void frozen_choose_clock(void *tsc)

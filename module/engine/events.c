@@ -30,8 +30,7 @@ static noinline void switch_slowly(bool runnable, bool dead, struct task_struct 
 		kp_switch_leave(event.cpu, runnable, event.now);
 		kp_switch_hand_over(event.cpu, next);
 	}
-	kp_gate_set_skip(event.gate, KP_SKIP_NONE);
-	event.open = 0;
+	kp_event_steer_switch(&event, next, event.count && !dead);
 	kp_gate_release(&event);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/stop_machine.h>
 
+#include "profile/rotation.h"
 #include "gate.h"
 #include "task_filter.h"
 
@@ -21,6 +22,19 @@ static void settle_skipped(struct kp_gate *gate, u64 skipped)
 	if (cpu->owner == current && cpu->task && kp_task_in_call(cpu->task))
 		cpu->task->overhead += skipped *
 				       (gate->skip == KP_SKIP_ALL ? costs->skipped : costs->looked_up);
+}
+
+/* The calls that dials have counted are the task's, and their cost leaves its open calls. */
+static void settle_counted(struct kp_gate *gate, u64 counted)
+{
+	s64 cost = DIV_ROUND_CLOSEST(counted * gate->cpu->core->costs.counted, KP_COUNTED_SCALE);
+	struct kp_task *task = gate->cpu->task;
+
+	if (!counted || !task || !task->dials || !(gate->cpu->core->running & BIT(task->dials - 1)))
+		return;
+	task->overhead += cost;
+	task->parts[task->dials - 1].overhead += cost;
+	task->parts[task->dials - 1].calls += counted;
 }
 
 static u8 covering_profiles(struct kp_event *event)
@@ -50,13 +64,17 @@ void kp_event_begin(struct kp_event *event, u64 now)
 
 	event->now = now;
 	if (likely(!cpu->in_nmi)) {
-		if (unlikely(gate->skipped)) {
+		if (unlikely(gate->skipped | gate->counted)) {
 			settle_skipped(gate, gate->skipped);
+			settle_counted(gate, gate->counted);
 			gate->skipped = 0;
+			gate->counted = 0;
 		}
 		/* The gate may have been opened for the next task. */
-		if (unlikely(cpu->owner != current))
+		if (unlikely(cpu->owner != current)) {
 			event->open = 0;
+			event->count = 0;
+		}
 		kp_switch_begin_event(cpu, current, now);
 	}
 	event->covered = covering_profiles(event);
@@ -87,7 +105,7 @@ void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 		gate->copied = true;
 	}
 	gate->skip = skip;
-	gate->fast_switch = !skip && shard && kp_clock.tsc;
+	gate->fast_switch = !skip && shard && kp_clock.tsc && !(core->counting & core->running);
 }
 
 /* For a gate that stays closed, where the profiles in @want are as in &kp_gate.want. */
@@ -101,6 +119,83 @@ static enum kp_skip choose_skip(const struct kp_cpu *cpu, u16 want)
 	return want || (running & (running - 1)) ? KP_SKIP_BY_IP : KP_SKIP_ALL;
 }
 
+static void point_at_dials(struct kp_gate *gate, unsigned int index)
+{
+	gate->dials = gate->cpu->core->dials[index];
+	gate->first_dials = gate->dials->tables[0];
+}
+
+/*
+ * Returns whether dials may count the task's calls, of which the profiles in @inside want any,
+ * and sets &kp_task.dials if so. Only one profile's can: see others_need_to_see() in dials.c.
+ */
+static bool choose_dials(const struct kp_cpu *cpu, u8 inside)
+{
+	const struct kp_core *core = cpu->core;
+	u8 scoped = inside & kp_core_scoped(core), able = (scoped ?: inside) & core->counting;
+	struct kp_task *task = cpu->task;
+	unsigned int index;
+
+	if (!task || !able || (scoped & (scoped - 1)) || cpu->owner == cpu->leaving)
+		return false;
+	index = __ffs(able);
+	if (kp_is_in_burst(task, kp_frame_of(task->top, index)))
+		return false;
+	/* An interrupt is outside the "under" that it hit, and dials cannot tell. */
+	if ((core->under & able) && (kp_context() & ~task->top->context))
+		return false;
+	task->dials = index + 1;
+	return true;
+}
+
+/* Opens the gate to the dials or to the fast path, if either may serve the task. */
+static void choose_way(struct kp_event *event, u8 inside)
+{
+	struct kp_gate *gate = event->gate;
+	struct kp_cpu *cpu = event->cpu;
+	struct kp_task *task = cpu->task;
+
+	if (unlikely(inside & cpu->core->counting)) {
+		/* Nothing tells the gate when an interrupt returns to a task that works for us. */
+		if (!kp_is_working() && choose_dials(cpu, inside)) {
+			point_at_dials(gate, task->dials - 1);
+			event->count = KP_SKIP_COUNT;
+			return;
+		}
+		if (!(inside & ~cpu->core->counting))
+			return;
+	}
+	if (inside && kp_stack_may_be_fast(cpu) &&
+	    !(kp_is_working() && kp_frame_level(task->top) == KP_LEVEL_TASK)) {
+		kp_gate_copy_task(gate, current, task);
+		task->want = gate->want;
+		event->open = (unsigned long)current | (kp_clock.tsc ? 0 : KP_GATE_NO_TSC);
+	}
+}
+
+/*
+ * Both tasks make calls before the next event. If the same dials may count them all, they
+ * stay in use; otherwise the next call takes the slow path, which finds out whose it is.
+ */
+void kp_event_steer_switch(struct kp_event *event, struct task_struct *next, bool was_counting)
+{
+	const struct kp_core *core = event->cpu->core;
+	struct kp_task *task = event->cpu->task;
+	struct kp_gate *gate = event->gate;
+
+	event->open = 0;
+	event->count = 0;
+	if (task && task->dials) {
+		point_at_dials(gate, task->dials - 1);
+		if (was_counting && core->running == BIT(task->dials - 1) && !core->under &&
+		    next != READ_ONCE(kp_refiller) && !atomic_read(&kp_nr_owners) &&
+		    !atomic_read(&kp_freezes) && kp_task_filters_cover(next, core->running) &&
+		    !kp_is_in_burst(task, kp_frame_of(task->top, task->dials - 1)))
+			event->count = KP_SKIP_COUNT;
+	}
+	kp_gate_set_skip(gate, event->count ? KP_SKIP_BY_IP : KP_SKIP_NONE);
+}
+
 void kp_event_steer(struct kp_event *event)
 {
 	u32 epoch = atomic_read_acquire(&kp_gate_epoch);
@@ -112,6 +207,7 @@ void kp_event_steer(struct kp_event *event)
 	if (cpu->in_nmi)
 		return;
 	event->open = 0;
+	event->count = 0;
 	/* A dying idle task's calls may return after its frames have been dropped. */
 	if (unlikely(!cpu_online(cpu->id))) {
 		gate->skip = KP_SKIP_NONE;
@@ -126,15 +222,13 @@ void kp_event_steer(struct kp_event *event)
 	outside = kp_stack_outside(cpu, event->covered);
 	inside = event->covered & ~outside;
 	gate->want = inside | outside << KP_PROFILES;
-	if (inside && kp_stack_may_be_fast(cpu) &&
-	    !(kp_is_working() && kp_frame_level(task->top) == KP_LEVEL_TASK)) {
-		kp_gate_copy_task(gate, current, task);
-		task->want = gate->want;
-		event->open = (unsigned long)current | (kp_clock.tsc ? 0 : KP_GATE_NO_TSC);
-	}
+	choose_way(event, inside);
 	if (task)
 		task->fast_epoch = event->open ? epoch : 0;
-	kp_gate_set_skip(gate, event->open ? KP_SKIP_NONE : choose_skip(cpu, gate->want));
+	if (unlikely(event->count))
+		kp_gate_set_skip(gate, KP_SKIP_BY_IP);
+	else
+		kp_gate_set_skip(gate, event->open ? KP_SKIP_NONE : choose_skip(cpu, gate->want));
 }
 
 void kp_gate_close(struct kp_gate *gate)
@@ -185,6 +279,16 @@ static void wait_until(atomic_t *count, int wanted)
 		cpu_relax();
 }
 
+/* A task that was preempted on its way to a dial may go on anywhere, and must find a table. */
+static void point_all_at_dials(const struct kp_core *core)
+{
+	int cpu;
+
+	if (core->counting)
+		for_each_possible_cpu(cpu)
+			point_at_dials(per_cpu_ptr(&kp_gate, cpu), __ffs(core->counting));
+}
+
 /* stop_machine() holds off all but NMIs, and the gate turns those away. */
 static int freeze_cpu(void *data)
 {
@@ -197,6 +301,7 @@ static int freeze_cpu(void *data)
 	WRITE_ONCE(gate->nmi_busy, true);
 	settle_skipped(gate, xchg(&gate->skipped, 0));
 	gate->skip = KP_SKIP_NONE;
+	settle_counted(gate, xchg(&gate->counted, 0));
 	/* The task before this one may have died, and its stack is about to be freed. */
 	if (gate->cpu->dying)
 		kp_switch_arrive(gate->cpu, current, kp_clock_now());
@@ -207,6 +312,7 @@ static int freeze_cpu(void *data)
 		freeze->each(freeze->arg, cpu);
 	if (atomic_inc_return(&freeze->ready) == cpus) {
 		freeze->once(freeze->arg);
+		point_all_at_dials(gate->cpu->core);
 		atomic_inc(&kp_gate_epoch);
 		atomic_set_release(&freeze->done, 1);
 	}

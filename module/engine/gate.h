@@ -28,6 +28,9 @@ enum kp_skip {
 	KP_SKIP_BY_IP,	/* those whose entry in the table of ips has no bit of &kp_gate.want */
 };
 
+/* Added to KP_SKIP_BY_IP: first, a call is looked for in &kp_gate.dials. */
+#define KP_SKIP_COUNT BIT(7)
+
 /**
  * struct kp_gate_copy - What the trampoline needs of an open gate's CPU and core, where
  * it can reach it without a register.
@@ -60,14 +63,19 @@ struct kp_gate_copy {
  * @open: The task that may take the fast path, or 0, and the KP_GATE_* bits.
  * @cpu: Where events go.
  * @skipped: Calls that @skip has turned away since the last slow event.
+ * @counted: Calls that @dials have counted since then.
+ * @first_dials: The first of their tables.
+ * @dials: The dials that count the calls of the current task, or last did. A task that was
+ *	preempted in the trampoline finds its own here again.
  * @want: In the low byte, the profiles that would record any of their functions now.
  *	In the high byte, those that would record only an "under" function.
- * @skip: An &enum kp_skip. Nothing checks whom it is for, so a switch clears it.
+ * @skip: An &enum kp_skip, and KP_SKIP_COUNT. Nothing checks whom it is for, so a switch
+ *	must set it.
  * @nmi_busy: Like KP_GATE_BUSY, for the CPU's NMIs.
  * @covered: The running profiles whose task filters include @cached_for.
  * @copied: The limits and costs in @copy are current.
  * @fast_switch: A context switch may take its fast path: @copy is current, the CPU
- *	has a shard, the TSC is in use and @skip is clear.
+ *	has a shard, the TSC is in use, @skip is clear and no profile has dials.
  * @copy: See &struct kp_gate_copy.
  * @epoch: kp_gate_epoch when @covered was worked out.
  * @cached_for: See @covered.
@@ -80,6 +88,9 @@ struct kp_gate {
 	unsigned long open;
 	struct kp_cpu *cpu;
 	u64 skipped;
+	u64 counted;
+	struct kp_dial_table __percpu *first_dials;
+	const struct kp_dials *dials;
 	u16 want;
 	u8 skip;
 	bool nmi_busy;
@@ -107,6 +118,8 @@ extern atomic_t kp_gate_epoch;
  * @now: When the event began.
  * @open: What @gate->open is to be afterwards.
  * @irq: The caller's interrupt state.
+ * @count: KP_SKIP_COUNT if @gate->skip is to have that afterwards, or 0. It lacks it
+ *	meanwhile, so that the calls which a hook makes are not counted.
  * @covered: The running profiles that cover the current task.
  * @blamed: The profiles whose overhead the event is; at first @covered.
  */
@@ -116,6 +129,7 @@ struct kp_event {
 	u64 now;
 	unsigned long open;
 	unsigned long irq;
+	u8 count;
 	u8 covered;
 	u8 blamed;
 };
@@ -148,6 +162,8 @@ static __always_inline bool kp_gate_take(struct kp_event *event)
 			goto taken;
 		WRITE_ONCE(gate->open, KP_GATE_BUSY);
 	}
+	event->count = gate->skip & KP_SKIP_COUNT;
+	gate->skip ^= event->count;
 	barrier();
 	return true;
 taken:
@@ -158,6 +174,7 @@ taken:
 static __always_inline void kp_gate_release(struct kp_event *event)
 {
 	barrier();
+	event->gate->skip |= event->count;
 	if (unlikely(event->cpu->in_nmi))
 		WRITE_ONCE(event->gate->nmi_busy, false);
 	else
@@ -175,6 +192,9 @@ static __always_inline void kp_gate_copy_task(struct kp_gate *gate, struct task_
 }
 
 void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip);
+
+/* Ends a slow context switch to @next, whose state is @event->cpu->task. */
+void kp_event_steer_switch(struct kp_event *event, struct task_struct *next, bool was_counting);
 
 /* With the gate taken: makes @event->cpu->task that of the current task, and readies it. */
 void kp_event_begin(struct kp_event *event, u64 now);

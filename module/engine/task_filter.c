@@ -5,6 +5,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "lib/memory.h"
+#include "state.h"
 #include "task_filter.h"
 
 #define SEPARATORS	", \t\r\n"
@@ -242,6 +243,7 @@ void kp_task_filter_set(unsigned int index, const struct kp_task_filter *filter)
 	filters[index] = *filter;
 	kp_filtered &= ~BIT(index);
 	kp_filtered |= filter->family || filter->cgroup ? BIT(index) : 0;
+	kp_engine.core->filtered = kp_filtered;
 }
 
 static bool still_lives(const struct kp_identity *id)

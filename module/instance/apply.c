@@ -3,6 +3,7 @@
 #include "engine/engine.h"
 #include "engine/ips.h"
 #include "engine/traces.h"
+#include "profile/bodies.h"
 #include "profile/manage.h"
 #include "profile/refill.h"
 #include "apply.h"
@@ -149,8 +150,10 @@ static int carry_out(struct kp_plan *plan, struct kp_error *err)
 	if (ret)
 		return ret;
 	kp_instance_count_missed(plan->instance, kp_profile_is_running(profile));
-	if (adds_or_marks_any(plan))
+	if (adds_or_marks_any(plan)) {
+		kp_profile_index_bodies(profile);
 		kp_control_rearrange(frozen_select, plan);
+	}
 	ret = hook_wishes(plan, err);
 	if (ret)
 		return ret;

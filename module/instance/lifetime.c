@@ -11,6 +11,7 @@
 #include "apply.h"
 #include "lifetime.h"
 #include "refiller.h"
+#include "timing.h"
 
 static void frozen_reset_part(void *data, u32 id)
 {
@@ -76,9 +77,11 @@ static void withdraw(struct kp_instance *instance)
 {
 	struct kp_profile *profile = instance->profile;
 	struct kp_counter *counter;
+	struct kp_error unused;
 
 	instance->enabled = false;
 	kp_instance_stop(instance);
+	kp_instance_set_timing(instance, KP_TIMING_ALL, &unused);
 	list_for_each_entry(counter, &profile->core->counters.all, list)
 		kp_profile_unfeed(profile, counter);
 	kp_freeze(frozen_clear_settings, NULL, profile);

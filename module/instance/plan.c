@@ -75,6 +75,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 	if (!func->selected) {
 		plan->moved |= func->histogram && (!func->ip || func->exit != exit);
 		func->exit = exit;
+		func->size = entry->size;
 		func->level = kp_entry_level(entry);
 		if (kp_profile_add_func(profile, func, entry->ip))
 			return -ENOMEM;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "account.h"
 #include "profile.h"
+#include "rotation.h"
 #include "slow.h"
 
 static void add_call(struct kp_stat *stat, const struct kp_frame *frame, s64 wall, s64 total,
@@ -50,14 +51,14 @@ static noinline void add_shared_call(struct kp_share *share, struct kp_frame *fr
 }
 
 static void add_shared_bin(struct kp_profile *profile, struct kp_share *share,
-			   struct kp_func *func, unsigned int bin)
+			   struct kp_func *func, unsigned int bin, u32 calls)
 {
 	struct kp_shared_histogram *histogram = kp_tree_histogram(&profile->tree, func);
 
 	if (histogram)
-		atomic64_inc(&histogram->bins[bin]);
+		atomic64_add(calls, &histogram->bins[bin]);
 	else
-		kp_lose(share, KP_LOST_HISTOGRAM);
+		share->counts.lost[KP_LOST_HISTOGRAM] += calls;
 }
 
 static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *share,
@@ -89,6 +90,17 @@ void kp_account_call(struct kp_cpu *cpu, struct kp_frame *frame, struct kp_tally
 	struct kp_share *share = &cpu->shares[profile->index];
 	u64 *count = NULL;
 
+	if (unlikely(frame->role)) {
+		u32 weight = kp_rotation_end(cpu, frame, wall, total, now);
+
+		if (frame->role != KP_ROLE_EXACT) {
+			if (weight)
+				add_shared_bin(profile, share, kp_frame_func(frame), bin, weight);
+			if (weight && wall >= profile->slow_ticks && !(frame->flags & KP_FRAME_SPILLED))
+				add_slow_call(cpu, share, frame, wall, total, now);
+			return;
+		}
+	}
 	if (likely(tally)) {
 		add_call(&tally->stat, frame, wall, total, now);
 		count = bin < KP_BLOCK_BINS ? &tally->bins[bin] :
@@ -99,7 +111,7 @@ void kp_account_call(struct kp_cpu *cpu, struct kp_frame *frame, struct kp_tally
 	if (likely(count))
 		++*count;
 	else
-		add_shared_bin(profile, share, kp_frame_func(frame), bin);
+		add_shared_bin(profile, share, kp_frame_func(frame), bin, 1);
 	if (wall >= profile->slow_ticks)
 		add_slow_call(cpu, share, frame, wall, total, now);
 }

@@ -106,6 +106,7 @@ void kp_core_forget_tasks(struct kp_core *core)
 			continue;
 		task->top = task->base;
 		task->markers = 0;
+		task->dials = 0;
 		task->reserved = 0;
 		task->out = false;
 		task->paused = false;
@@ -124,12 +125,14 @@ void kp_core_forget_tasks(struct kp_core *core)
  * Due after any change to what a tally was made from: which profiles want a function,
  * its address, their "under" or their trees. The retired shards' figures still count,
  * until kp_core_tidy() moves them to the trees. Each task drops its pointers into them
- * at its next event, which the freeze makes a slow one.
+ * at its next event, which the freeze makes a slow one. The dials rest on the same facts, and
+ * on which profiles have a task filter, so they are given out anew too.
  */
 void kp_core_retire_shards(struct kp_core *core)
 {
 	u32 id;
 
+	kp_dials_fold(core);
 	core->serial++;
 	for (id = 0; id < core->nr_cpus; id++)
 		core->cpus[id]->shard = NULL;

@@ -12,6 +12,7 @@
 
 #include "lib/timebase.h"
 #include "counter.h"
+#include "dials.h"
 #include "share.h"
 #include "task.h"
 
@@ -50,6 +51,7 @@ struct kp_limits {
  *	a freeze does not stop it.
  * @in_nmi: This is the view of its NMIs.
  * @id: The CPU's number.
+ * @random: The state of its random numbers, or 0.
  * @nmi: The view of its NMIs.
  * @next: For kp_for_each_cpu().
  * @shares: By profile.
@@ -66,6 +68,7 @@ struct kp_cpu {
 	bool offline;
 	bool in_nmi;
 	u32 id;
+	u32 random;
 	struct kp_cpu *nmi;
 	struct kp_cpu *next;
 	struct kp_share shares[KP_PROFILES];
@@ -75,6 +78,8 @@ struct kp_cpu {
  * struct kp_core - The core. The members down to @profiles change only while frozen.
  * @running: The profiles that record calls now.
  * @under: Those profiles that record only what their "under" functions call.
+ * @filtered: The profiles, running or not, that have a task filter.
+ * @counting: Those that do not time every call.
  * @serial: Raised whenever the shards are retired, from 1.
  * @costs: The calibration in force.
  * @timebase: The length of a tick.
@@ -91,6 +96,7 @@ struct kp_cpu {
  * @grow_lock: Guards the growth of all pools and tables, and the rest of this struct.
  *	It is all that a refill takes, so that nothing slow can starve the pools.
  * @shards: The CPUs' shards and the retired ones. Snapshots walk it with no lock.
+ * @dials: By index, or NULL. Each profile in @counting has them.
  * @counters: What clients count on the trees.
  * @shared_stacks: Several profiles have run at once since none did.
  * @threads: Threads on the machine when hooks last changed; any may make a first call.
@@ -98,6 +104,8 @@ struct kp_cpu {
 struct kp_core {
 	u8 running;
 	u8 under;
+	u8 filtered;
+	u8 counting;
 	u64 serial;
 	struct kp_costs costs;
 	struct kp_timebase timebase;
@@ -112,6 +120,7 @@ struct kp_core {
 	const char *fault;
 	struct mutex grow_lock;
 	struct kp_shard *shards;
+	struct kp_dials *dials[KP_PROFILES];
 	struct kp_counters counters;
 	bool shared_stacks;
 	u32 threads;
@@ -119,6 +128,12 @@ struct kp_core {
 
 /* Visits the views of NMIs too. */
 #define kp_for_each_cpu(cpu, core) for ((cpu) = (core)->cpus[0]; (cpu); (cpu) = (cpu)->next)
+
+/* The profiles that want only some of their functions' calls. */
+static inline u8 kp_core_scoped(const struct kp_core *core)
+{
+	return core->under | core->filtered;
+}
 
 static inline int kp_cpu_nid(u32 id)
 {

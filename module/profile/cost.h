@@ -5,6 +5,9 @@
 
 #include "func.h"
 
+/* A counted call costs only a few ticks, and one timed call can hold thousands. */
+#define KP_COUNTED_SCALE 256
+
 /**
  * struct kp_cost - What hooking one call costs, in ticks, beyond what the hooks time.
  * @inner: Between the clock reads of its entry and exit.
@@ -31,6 +34,7 @@ struct kp_cost {
  * @skipped: A call that is turned away unseen, as no profile covers its task.
  * @looked_up: One that is turned away after a look at its address.
  * @passed: One that is turned away by an open gate, having found no tally.
+ * @counted: One that a dial counts, in 1 / KP_COUNTED_SCALE of a tick.
  * @noise: How far a call's corrected time may be off.
  */
 struct kp_costs {
@@ -44,8 +48,14 @@ struct kp_costs {
 	s64 skipped;
 	s64 looked_up;
 	s64 passed;
+	s64 counted;
 	s64 noise;
 };
+
+static inline s64 kp_whole_cost(const struct kp_cost *cost)
+{
+	return cost->inner + cost->outer + cost->timed;
+}
 
 static inline s64 kp_call_cost(const struct kp_costs *costs, enum kp_exit exit)
 {

@@ -9,10 +9,11 @@
 
 #include "lib/array.h"
 
-/* A function's self and total time, in nanoseconds. */
+/* A function's self and total time, in nanoseconds, and its calls that were only counted. */
 struct kp_floor {
 	s64 self;
 	s64 total;
+	s64 untimed;
 };
 
 /*

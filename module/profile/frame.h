@@ -22,6 +22,15 @@
 #define KP_FRAME_OUTSIDE	BIT(6)	/* not inside any of its profile's "under" functions */
 #define KP_FRAME_TWIN		BIT(7)	/* of the same call as the frame below */
 
+/* Why a call has a frame in a profile that does not time every call. */
+enum kp_role {
+	KP_ROLE_NONE,		/* the profile does */
+	KP_ROLE_EXACT,		/* it is timed, and stands for itself */
+	KP_ROLE_SAMPLE,		/* it is timed for its function's figures, in place of untimed calls */
+	KP_ROLE_BURST,		/* it is timed with all that it calls, for the shape of the tree */
+	KP_ROLE_UNTIMED,	/* only so that its end is seen */
+};
+
 /**
  * struct kp_frame - One open call, for one profile.
  * @slot: Where its return address is on the machine's stack, which is how its
@@ -38,11 +47,13 @@
  * @flags: KP_FRAME_*.
  * @exit: Its &enum kp_exit, or 0 for that of @node.
  * @level: See KP_FRAME_SPILLED.
- * @state: All of @context to @level, for the fast path to set in one store.
+ * @role: Its &enum kp_role. With one, it leaves by the slow path.
+ * @state: All of @context to @role, for the fast path to set in one store.
  * @not_running: Time not running, by &enum kp_cause. Events charge the top frame
  *	alone, which passes it down when it returns. So the common call, which
  *	runs from start to end, copies and clears nothing.
  * @func: See KP_FRAME_SPILLED.
+ * @weight: With a @role, how many calls it stands for.
  */
 struct kp_frame {
 	unsigned long slot;
@@ -58,11 +69,13 @@ struct kp_frame {
 			u8 flags;
 			u8 exit;
 			u8 level;
+			u8 role;
 		};
 		u64 state;
 	};
 	s64 not_running[KP_CAUSES];
 	struct kp_func *func;
+	u16 weight;
 };
 
 /* The index of its profile, or KP_NO_PROFILE. */

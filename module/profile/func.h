@@ -3,8 +3,10 @@
 #ifndef KP_PROFILE_FUNC_H
 #define KP_PROFILE_FUNC_H
 
+#include <linux/atomic.h>
 #include <linux/types.h>
 
+struct kp_meter;
 struct kp_shared_histogram;
 struct kp_spill;
 
@@ -37,6 +39,11 @@ enum kp_level {
  * @spill: Sums, reserved before it is hooked, for calls that get no node.
  * @histogram: The bins that all CPUs share. With many functions hooked, NULL
  *	until the first call.
+ * @meter: See meter.h. NULL until its first call while the profile rotates.
+ * @untimed: Its calls that were only counted, less those that are still on its dials.
+ * @dial: One more than the number of its dials, or 0. See dials.h.
+ * @size: Bytes of its body from @ip on, or 0 if that is not known.
+ * @always_timed: Every call of it is timed, whatever the profile's "timing".
  * @index: That of its profile.
  * @exit: Its &enum kp_exit.
  * @level: The &enum kp_level that it begins, if it is one of those that run
@@ -59,6 +66,11 @@ struct kp_func {
 	struct kp_func *next_by_ip;
 	struct kp_spill *spill;
 	struct kp_shared_histogram *histogram;
+	struct kp_meter *meter;
+	atomic64_t untimed;
+	u32 dial;
+	u16 size;
+	bool always_timed;
 	u8 index;
 	u8 exit;
 	u8 level;

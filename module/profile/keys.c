@@ -54,7 +54,7 @@ static bool always_ends_slowly(const struct kp_cpu *cpu, struct kp_frame *frame)
 	const struct kp_func *func = frame->node->func;
 	struct kp_frame *caller;
 
-	if (!func || !func->selected || kp_func_is_region(func) ||
+	if (!func || !func->selected || kp_func_is_region(func) || (cpu->core->counting & BIT(index)) ||
 	    (frame->flags & (KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE)))
 		return true;
 	caller = kp_frame_caller(frame);

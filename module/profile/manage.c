@@ -22,6 +22,7 @@ struct kp_profile *kp_profile_create(struct kp_core *core, unsigned int index)
 	profile->generation = 1;
 	profile->funcs.index = index;
 	kp_tree_init(&profile->tree, index, limits->nodes);
+	kp_rotation_init(&profile->rotation, limits->nodes);
 	kp_sites_init(&profile->sites, limits->sites);
 	/* What CPUs hold for themselves does not count against the limit. */
 	kp_resources_init(&profile->resources, limits->resources + core->nr_cpus * KP_RESOURCE_CACHE);
@@ -136,6 +137,7 @@ static u32 make_ghosts(struct kp_core *core, struct kp_task *task, unsigned int 
 		if (kp_frame_index(frame) != index)
 			continue;
 		frame->exit = kp_frame_exit(frame);
+		frame->role = KP_ROLE_NONE;
 		frame->node = &core->roots[kp_frame_level(frame)];
 		frame->flags &= ~(KP_FRAME_SPILLED | KP_FRAME_NESTED | KP_FRAME_OUTSIDE);
 	}
@@ -176,6 +178,7 @@ void kp_profile_shrink(struct kp_profile *profile)
 {
 	mutex_lock(&profile->core->grow_lock);
 	free_what_hooks_fill(profile);
+	kp_rotation_empty(&profile->rotation);
 	if (!kp_pool_used(&profile->tree.nodes)) {
 		kp_tree_empty(&profile->tree);
 		kp_funcs_empty(&profile->funcs);
@@ -183,7 +186,7 @@ void kp_profile_shrink(struct kp_profile *profile)
 	mutex_unlock(&profile->core->grow_lock);
 }
 
-/* No counter may feed it any more, since before that reset. */
+/* No counter may feed it any more, since before that reset, and it must time every call. */
 void kp_profile_destroy(struct kp_profile *profile)
 {
 	struct kp_core *core = profile->core;
@@ -201,6 +204,7 @@ void kp_profile_destroy(struct kp_profile *profile)
 
 	kp_resources_empty(&profile->resources);
 	kp_sites_destroy(&profile->sites);
+	kp_rotation_empty(&profile->rotation);
 	kp_tree_empty(&profile->tree);
 	kp_funcs_empty(&profile->funcs);
 	kp_free(profile, sizeof(*profile));

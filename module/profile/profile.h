@@ -4,6 +4,7 @@
 #define KP_PROFILE_PROFILE_H
 
 #include "core.h"
+#include "meter.h"
 #include "resource.h"
 
 /**
@@ -29,6 +30,7 @@ struct kp_demand {
  * @slow_ticks: The threshold for slow calls, or S64_MAX. Changes while frozen.
  * @funcs: The function table.
  * @tree: The call tree.
+ * @rotation: See &struct kp_rotation.
  * @sites: The counters' figures on the tree.
  * @resources: The live resources.
  * @exited: The figures of tasks that have exited; NULL until it first runs.
@@ -44,6 +46,7 @@ struct kp_profile {
 	s64 slow_ticks;
 	struct kp_funcs funcs;
 	struct kp_tree tree;
+	struct kp_rotation rotation;
 	struct kp_sites sites;
 	struct kp_resources resources;
 	struct kp_exited *exited;

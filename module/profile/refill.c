@@ -96,6 +96,10 @@ static void survey_profile(struct survey *survey, struct kp_profile *profile, u3
 	survey->profiles++;
 	keep_exactly(survey, &tree->histograms, clamp_t(ssize_t, uncalled, 0, 2560));
 	keep(survey, &tree->nodes, clamp(hooked * 2, 4096U, 20480U));
+	if (profile->rotation.timing == KP_TIMING_ROTATE)
+		keep(survey, &profile->rotation.meters, min(hooked, 2560U) + online_cpus(profile->core));
+	if (profile->rotation.timing != KP_TIMING_ALL)
+		keep(survey, &profile->rotation.sketches, clamp(hooked / 2, 256U, 8192U));
 	if (demand->slow_calls)
 		survey_slow_lists(survey, profile);
 }

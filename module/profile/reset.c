@@ -40,6 +40,7 @@ static void restart_frames(struct kp_task *task, unsigned int index, u64 now)
 		frame->start = kp_task_clock(task, now);
 		frame->entered = now;
 		frame->children = 0;
+		frame->weight = 1;
 		kp_tree_keep(frame->node);
 	}
 }
@@ -75,6 +76,7 @@ static void clear_share(struct kp_share *share)
 	share->counts = (struct kp_counts){};
 	share->folded_entered = 0;
 	share->folded_skipped = 0;
+	share->dialled = (struct kp_dialled){};
 	if (share->slow)
 		share->slow->count = 0;
 }
@@ -103,6 +105,10 @@ void kp_reset_rest(struct kp_profile *profile)
 	size_t i;
 
 	kp_core_retire_shards(core);
+	/* That has folded the dials, after the shares were cleared. */
+	for (i = 0; core->counting && i < core->nr_cpus; i++)
+		core->cpus[i]->shares[profile->index].dialled = (struct kp_dialled){};
+	kp_rotation_clear(&profile->rotation);
 	profile->since = core->serial;
 	if (profile->exited)
 		memset(profile->exited, 0, sizeof(*profile->exited));

@@ -40,6 +40,12 @@ struct kp_counts {
 	u64 skipped;
 };
 
+/* What dials had counted for &kp_counts.entered and &kp_counts.skipped when they were folded. */
+struct kp_dialled {
+	s64 entered;
+	s64 skipped;
+};
+
 /**
  * struct kp_share - One CPU's share of one profile. Only that CPU writes here, with
  * interrupts off, unless said otherwise.
@@ -47,6 +53,7 @@ struct kp_counts {
  * @folded_entered: What the tallies of its retired shards had for @counts.entered.
  *	Written by whoever folds them.
  * @folded_skipped: Likewise for @counts.skipped.
+ * @dialled: Changes while frozen, with &kp_core.grow_lock held.
  * @slow: Its slowest calls, or NULL. The refill thread sets it.
  * @spare_resources: Free entries, so that tracking rarely touches the pool.
  * @nr_spare_resources: How many there are.
@@ -56,6 +63,7 @@ struct kp_share {
 	struct kp_counts counts;
 	u64 folded_entered;
 	u64 folded_skipped;
+	struct kp_dialled dialled;
 	struct kp_slow_list *slow;
 	struct kp_resource *spare_resources;
 	u32 nr_spare_resources;

@@ -4,6 +4,7 @@
 #include "account.h"
 #include "keys.h"
 #include "profile.h"
+#include "rotation.h"
 #include "stack.h"
 
 static bool on_task_stack(const struct kp_task *task, unsigned long slot)
@@ -214,15 +215,16 @@ void kp_stack_ask(struct kp_cpu *cpu, unsigned long ip, u8 covered, struct kp_wa
 
 /*
  * Pushes the frame of @func's profile, which is the call's first unless @flags has
- * KP_FRAME_TWIN. False if the call is out of that profile's scope, or counted as lost.
+ * KP_FRAME_TWIN. False if the call is out of that profile's scope, only counted, or lost.
  */
 static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func *func,
 		 enum kp_level level, u8 flags, u64 now)
 {
 	struct kp_tree *tree = &cpu->core->profiles[func->index]->tree;
-	struct kp_node *parent, *node = NULL;
+	struct kp_choice choice = {};
 	struct kp_task *task = cpu->task;
 	struct kp_frame *caller, *frame;
+	struct kp_node *parent;
 	enum kp_exit exit = call->exit ?: func->exit;
 
 	caller = flags & KP_FRAME_BOUNDARY ? NULL : kp_frame_of(task->top, func->index);
@@ -231,22 +233,38 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 		return false;
 	}
 	parent = caller ? caller->node : &tree->roots[level];
+	if (unlikely(cpu->core->counting & BIT(func->index)) &&
+	    !kp_rotation_choose(cpu, func, call->site, caller, parent, now, &choice))
+		return false;
 	if (!make_room(cpu, task, func->index))
 		return false;
 
-	if (parent != &tree->roots[KP_ROOT_TRUNCATED])
-		node = kp_tree_child(tree, parent, func);
-	frame = fill(task, node ?: &tree->roots[KP_ROOT_TRUNCATED], call->context, flags, now);
+	if (!choice.role && parent != &tree->roots[KP_ROOT_TRUNCATED])
+		choice.node = kp_tree_child(tree, parent, func);
+	frame = fill(task, choice.node ?: &tree->roots[KP_ROOT_TRUNCATED], call->context, flags, now);
 	frame->slot = call->slot;
 	frame->ret = call->ret;
 	frame->exit = exit;
-	if (!node)
+	frame->role = choice.role;
+	frame->weight = choice.weight;
+	if (!choice.node)
 		spill(frame, func, level);
 	/* On any other stack, this is more than the stack's size. */
 	task->headroom[func->index] = min(task->headroom[func->index], call->slot - task->id.stack);
 	cpu->shares[func->index].counts.entered++;
 	publish(task, frame);
 	return true;
+}
+
+/* kp_keys_attach(), but not for a call that stands for others, which no tally would get. */
+static bool attach_if_needed(struct kp_cpu *cpu)
+{
+	struct kp_frame *top = cpu->task->top;
+
+	if (likely(top->role <= KP_ROLE_EXACT) || (top->flags & KP_FRAME_TWIN))
+		return kp_keys_attach(cpu);
+	top->flags |= KP_FRAME_SLOW;
+	return false;
 }
 
 /* Returns the call's first frame, or NULL if it gets none. Its last is the task's top. */
@@ -277,7 +295,7 @@ struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 	/* Pairs with give_shard(). */
 	if (smp_load_acquire(&cpu->shard))
 		kp_shard_grow(cpu->shard);
-	kp_keys_attach(cpu);
+	attach_if_needed(cpu);
 	/* A task on its way out could return on another CPU without being flagged for that. */
 	if (call->exit || cpu->owner == cpu->leaving)
 		task->top->flags |= KP_FRAME_SLOW;
@@ -342,7 +360,7 @@ void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 no
 	add_overhead(cpu, cpu->core->costs.call[kp_frame_exit(frame)].inner + lead);
 	while (task->top != frame)
 		drop(cpu, task);
-	has_tallies = kp_keys_attach(cpu);
+	has_tallies = attach_if_needed(cpu);
 	while (task->top >= first)
 		end_top_frame(cpu, has_tallies, true, now);
 }

@@ -19,6 +19,7 @@
  * @ip: The function's address in the function tables.
  * @slot: Where its return address is; for a region, its cookie.
  * @ret: Its return address.
+ * @site: Where it was called from. That is @ret, unless an exit stub stands in for it.
  * @floor: Frames on the task's stack with a slot below this have provably
  *	returned. That is @slot, since a tail call reuses its caller's; one more
  *	if this is known to be no tail call; 0 if nothing is known.
@@ -30,6 +31,7 @@ struct kp_call {
 	unsigned long ip;
 	unsigned long slot;
 	unsigned long ret;
+	unsigned long site;
 	unsigned long floor;
 	u32 context;
 	enum kp_exit exit;

@@ -14,7 +14,8 @@ void kp_switch_free_task(struct kp_core *core, struct kp_task *task)
 	WRITE_ONCE(task->id.key, NULL);
 	for (index = 0; index < KP_PROFILES; index++) {
 		/* Only a profile that exists, and has run, has figures. */
-		if (!task->parts[index].max_depth && !task->parts[index].overflows)
+		if (!task->parts[index].max_depth && !task->parts[index].overflows &&
+		    !task->parts[index].calls)
 			continue;
 		kp_task_sum(task, index, &core->costs, &sums);
 		kp_exited_add(core->profiles[index]->exited, task->id.name, &sums);

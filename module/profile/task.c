@@ -82,6 +82,7 @@ struct kp_task *kp_tasks_take(struct kp_tasks *tasks, const struct kp_identity *
 	task->out = false;
 	task->paused = false;
 	task->markers = 0;
+	task->dials = 0;
 	task->fast_epoch = 0;
 	task->reserved = 0;
 	task->keys = 0;

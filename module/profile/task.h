@@ -114,6 +114,8 @@ struct kp_pause {
  * @out: It is off the CPU with calls open.
  * @paused: It is working for the profiler with calls open.
  * @markers: Markers on the stack.
+ * @dials: One more than the index of the last profile whose dials counted its calls, or 0.
+ * @burst_left: How many more calls its latest burst may time.
  * @fast_epoch: The gate's epoch when it was last allowed the fast path, or 0.
  * @reserved: Frames that are granted to some profile, or taken by ghosts.
  * @keys: What the frames' keys were made for: see kp_keys_check().
@@ -141,6 +143,8 @@ struct kp_task {
 	bool out;
 	bool paused;
 	u8 markers;
+	u8 dials;
+	u16 burst_left;
 	u32 fast_epoch;
 	u32 reserved;
 	u64 keys;

@@ -106,6 +106,8 @@ static void trim_profile(struct kp_profile *profile)
 	if (!demand->functions) {
 		kp_pool_trim(&profile->tree.nodes, NULL);
 		kp_pool_trim(&profile->tree.histograms, NULL);
+		kp_pool_trim(&profile->rotation.meters, NULL);
+		kp_pool_trim(&profile->rotation.sketches, NULL);
 	}
 	if (!demand->counters || (!demand->functions && !demand->eager_counters))
 		trim_counters(profile);

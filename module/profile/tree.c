@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/errno.h>
 #include <linux/hash.h>
-#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "lib/memory.h"
 #include "tree.h"
 
 #define CHAIN_BYTES	(sizeof(struct kp_node *) << KP_TREE_BITS)
-/* No kernel has nearly so many. */
-#define MAX_FUNCTIONS	SZ_1M
 
 static struct kp_node **chain_of(struct kp_tree *tree, const struct kp_node *parent,
 				 unsigned long ip)
@@ -26,8 +23,8 @@ void kp_tree_init(struct kp_tree *tree, unsigned int index, u32 max_nodes)
 		tree->roots[level] = (struct kp_node){ .level = level, .index = index };
 	tree->roots[KP_ROOT_TRUNCATED].index = index;
 	kp_pool_init(&tree->nodes, sizeof(struct kp_node), max_nodes);
-	kp_pool_init(&tree->histograms, sizeof(struct kp_shared_histogram), MAX_FUNCTIONS);
-	kp_pool_init(&tree->spills, sizeof(struct kp_spill), MAX_FUNCTIONS);
+	kp_pool_init(&tree->histograms, sizeof(struct kp_shared_histogram), KP_MAX_FUNCTIONS);
+	kp_pool_init(&tree->spills, sizeof(struct kp_spill), KP_MAX_FUNCTIONS);
 }
 
 static void clear_spill(struct kp_spill *spill)
@@ -182,6 +179,7 @@ void kp_tree_clear_func(struct kp_func *func)
 	if (func->spilled)
 		clear_spill(func->spill);
 	func->spilled = false;
+	atomic64_set(&func->untimed, 0);
 	if (func->histogram)
 		memset(func->histogram->bins, 0, sizeof(func->histogram->bins));
 }

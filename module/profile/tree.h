@@ -14,6 +14,8 @@
 #include "stat.h"
 
 #define KP_TREE_BITS		16
+/* No kernel has nearly so many. */
+#define KP_MAX_FUNCTIONS	BIT(20)
 /* After the root of each &enum kp_level. */
 #define KP_ROOT_TRUNCATED	KP_LEVELS
 #define KP_ROOTS		(KP_LEVELS + 1)
@@ -33,6 +35,7 @@
  * @linked: It is in the tree.
  * @keep: It is to survive kp_tree_prune().
  * @spilled_children: Calls made from here that got no node.
+ * @sketch: See meter.h. NULL unless it has had calls that stand for untimed ones.
  * @shared: The sums of its calls that no tally has.
  */
 struct kp_node {
@@ -48,6 +51,7 @@ struct kp_node {
 	bool linked;
 	bool keep;
 	atomic64_t spilled_children;
+	struct kp_sketch *sketch;
 	struct kp_stat shared;
 };
 

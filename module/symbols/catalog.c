@@ -45,7 +45,7 @@ static struct kp_unit *add_unit(struct kp_catalog *catalog, struct module *mod)
 }
 
 static int add_entry(struct kp_catalog *catalog, struct kp_unit *unit, const char *name,
-		     unsigned long ip, u8 offset)
+		     unsigned long ip, u8 offset, unsigned long size)
 {
 	struct hlist_head *chain = kp_catalog_chain(catalog, name);
 	struct kp_entry *entry, *other;
@@ -58,6 +58,7 @@ static int add_entry(struct kp_catalog *catalog, struct kp_unit *unit, const cha
 	entry->ip = ip;
 	entry->unit = unit;
 	entry->offset = offset;
+	entry->size = min_t(unsigned long, size - offset, U16_MAX);
 	memcpy(entry->name, name, strlen(name) + 1);
 	hlist_for_each_entry(other, chain, hash) {
 		if (other->unit != unit || strcmp(other->name, name))
@@ -72,7 +73,8 @@ static int add_entry(struct kp_catalog *catalog, struct kp_unit *unit, const cha
 }
 
 /* Takes apart "name+0x1/0x2 [module]", leaving the name. False if that is not what it is. */
-static bool split_symbol(char *symbol, unsigned long *offset, const char **module)
+static bool split_symbol(char *symbol, unsigned long *offset, unsigned long *size,
+			 const char **module)
 {
 	char *plus = strchr(symbol, '+'), *slash, *tag;
 
@@ -85,7 +87,9 @@ static bool split_symbol(char *symbol, unsigned long *offset, const char **modul
 	*module = tag ? tag + 1 : "";
 	*plus = '\0';
 	*slash = '\0';
-	return !kstrtoul(plus + 1, 16, offset) && *offset <= MAX_OFFSET;
+	*strchrnul(slash + 1, ' ') = '\0';
+	return !kstrtoul(plus + 1, 16, offset) && !kstrtoul(slash + 1, 16, size) &&
+	       *offset <= MAX_OFFSET;
 }
 
 /**
@@ -106,12 +110,12 @@ struct scan {
 
 static int add_site(struct scan *scan, unsigned long ip)
 {
-	unsigned long offset;
+	unsigned long offset, size;
 	struct module *mod;
 	const char *module;
 
 	sprint_symbol(scan->symbol, ip);
-	if (!split_symbol(scan->symbol, &offset, &module))
+	if (!split_symbol(scan->symbol, &offset, &size, &module))
 		return 0;
 	if (!scan->unit || strcmp(scan->unit->name, module)) {
 		mod = *module ? kp_module_find(module) : NULL;
@@ -130,7 +134,7 @@ static int add_site(struct scan *scan, unsigned long ip)
 		if (!scan->init)
 			return 0;
 	}
-	return add_entry(scan->catalog, scan->unit, scan->symbol, ip, offset);
+	return add_entry(scan->catalog, scan->unit, scan->symbol, ip, offset, size);
 }
 
 static int by_address(const void *a, const void *b)
@@ -322,7 +326,7 @@ struct kp_catalog *kp_catalog_of_symbols(struct module *mod)
 
 	for (symbol = table->symtab; unit && symbol < table->symtab + table->num_symtab; symbol++)
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
-		    add_entry(catalog, unit, table->strtab + symbol->st_name, 0, 0))
+		    add_entry(catalog, unit, table->strtab + symbol->st_name, 0, 0, 0))
 			unit = NULL;
 	if (unit)
 		return catalog;

@@ -35,6 +35,7 @@ struct kp_unit {
  * @ip: Its ftrace site.
  * @unit: Where it is.
  * @instance: See &struct kp_func.
+ * @size: See &struct kp_func.
  * @offset: Of @ip in the function.
  * @lists: A bit for each rule list that selects it, of the instance that last asked.
  * @wanted_by: The profiles that want it hooked.
@@ -49,6 +50,7 @@ struct kp_entry {
 	unsigned long ip;
 	struct kp_unit *unit;
 	u16 instance;
+	u16 size;
 	u8 offset;
 	u8 lists;
 	u8 wanted_by;

@@ -10,6 +10,9 @@ static void __used offsets(void)
 {
 	OFFSET(GATE_OPEN, kp_gate, open);
 	OFFSET(GATE_SKIPPED, kp_gate, skipped);
+	OFFSET(GATE_COUNTED, kp_gate, counted);
+	OFFSET(GATE_FIRST_DIALS, kp_gate, first_dials);
+	OFFSET(GATE_DIALS, kp_gate, dials);
 	OFFSET(GATE_WANT, kp_gate, want);
 	OFFSET(GATE_SKIP, kp_gate, skip);
 	OFFSET(GATE_TASK, kp_gate, copy.task);
@@ -64,6 +67,10 @@ static void __used offsets(void)
 	OFFSET(STAT_MIN_SELF, kp_tally, stat.min_self);
 	OFFSET(STAT_MAX_SELF, kp_tally, stat.max_self);
 
+	OFFSET(DIAL_TAG, kp_dial, tag);
+	OFFSET(DIAL_LEFT, kp_dial, left);
+	OFFSET(DIALS_TABLES, kp_dials, tables);
+
 	OFFSET(IPS_MASK, kp_ips, mask);
 	OFFSET(IPS_TAG, kp_ips, slots[0].tag);
 	OFFSET(IPS_PROFILES, kp_ips, slots[0].profiles);
@@ -76,6 +83,8 @@ static void __used offsets(void)
 	DEFINE(ASM_FRAME_TWIN, KP_FRAME_TWIN);
 	DEFINE(ASM_SKIP_ALL, KP_SKIP_ALL);
 	DEFINE(ASM_IP_BIAS, KP_IP_BIAS);
+	DEFINE(ASM_DIAL_BITS, KP_DIAL_BITS);
+	DEFINE(ASM_DIAL_TABLES, KP_DIAL_TABLES);
 	DEFINE(ASM_IPS_BITS, KP_IPS_BITS);
 	DEFINE(ASM_SHARD_BITS, KP_SHARD_BITS);
 	DEFINE(ASM_GOLDEN_RATIO, GOLDEN_RATIO_32);

@@ -28,6 +28,8 @@
 #define KP_ASM_THIS_CPU
 #endif
 #define GATE(member)	PER_CPU_VAR(kp_gate + GATE_##member)
+/* A member of the dial at index %rax in the table at %r10. */
+#define DIAL(member)	KP_ASM_THIS_CPU DIAL_##member(%r10, %rax, 8)
 /* Added to a &union kp_pass: one more call, and one more frame's room. */
 #define ONE_PASS	0x10001
 /* A member of the frame above the one at %r10. */
@@ -350,8 +352,8 @@ SYM_CODE_START(kp_trampoline)
 	/* Early in a resume the stack is a physical one, and nothing is mapped. */
 	testq	%rsp, %rsp
 	jns	.Ldone
-	cmpb	$0, GATE(SKIP)
-	jne	.Lskip
+	cmpb	$ASM_SKIP_ALL, GATE(SKIP)
+	jae	.Lskip
 
 	LINK_FRAME
 	pushfq
@@ -515,9 +517,44 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	UNLINK_FRAME
 	RET
 
+	/* The flags are still those of comparing GATE(SKIP) with KP_SKIP_ALL. KP_SKIP_COUNT is its sign. */
 .Lskip:
-	cmpb	$ASM_SKIP_ALL, GATE(SKIP)
+	jge	.Lturn_away
+	/* Counts the call on its function's dial, with preemption on: see profile/dials.h. */
+.Lcount:
+	movl	(%rsp), %r11d
+	imull	$ASM_GOLDEN_RATIO, %r11d, %eax
+	shrl	$(32 - ASM_DIAL_BITS), %eax
+	movq	GATE(FIRST_DIALS), %r10
+	cmpl	DIAL(TAG), %r11d
+	jne	.Lother_dial
+.Lturn_dial:
+	decl	DIAL(LEFT)
+	js	.Lrun_down
+	incq	GATE(COUNTED)
+	RET
+
+	/* On another CPU by now, this mends the wrong dial. Their sum is right all the same. */
+.Lrun_down:
+	incl	DIAL(LEFT)
+	jmp	.Lwanted
+
+.Lother_dial:
+	.set	.Ltable, 1
+	.rept	ASM_DIAL_TABLES - 1
+	cmpl	$0, DIAL(TAG)
+	je	.Lby_ip
+	movq	GATE(DIALS), %r10
+	movq	DIALS_TABLES + 8 * .Ltable(%r10), %r10
+	cmpl	DIAL(TAG), %r11d
+	je	.Lturn_dial
+	.set	.Ltable, .Ltable + 1
+	.endr
+	jmp	.Lby_ip
+
+.Lturn_away:
 	je	.Lskipped
+.Lby_ip:
 	LOOK_UP_IP skip, 0
 	testw	%ax, GATE(WANT)
 	jnz	.Lwanted

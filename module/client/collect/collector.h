@@ -17,6 +17,7 @@
  * @memory_size: The size of that.
  * @start: Optional; runs before the probes are attached. Returns an errno.
  * @start_does: What @start does, to follow "cannot".
+ * @needs_paths: It is of no use unless every call has a frame.
  * @stop: Optional; runs when no probe does any more.
  */
 struct kp_collector {
@@ -27,6 +28,7 @@ struct kp_collector {
 	size_t memory_size;
 	int (*start)(void);
 	const char *start_does;
+	bool needs_paths;
 	void (*stop)(void);
 };
 

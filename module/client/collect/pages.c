@@ -31,6 +31,7 @@ static struct kp_probe probes[] = {
 
 const struct kp_collector kp_collect_pages = {
 	.group = &pages.__group,
+	.needs_paths = true,
 	.probes = probes,
 	.nr_probes = ARRAY_SIZE(probes),
 };

@@ -135,6 +135,7 @@ static void stop(void)
 
 const struct kp_collector kp_collect_slab = {
 	.group = &slab.__group,
+	.needs_paths = true,
 	.probes = probes,
 	.nr_probes = ARRAY_SIZE(probes),
 	.start = start,

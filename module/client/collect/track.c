@@ -4,7 +4,7 @@
 #include <linux/string.h>
 
 #include "client/host.h"
-#include "instance/instance.h"
+#include "instance/timing.h"
 #include "collector.h"
 #include "track.h"
 
@@ -163,13 +163,28 @@ undo:
 	return ret;
 }
 
+/* Refuses a @timing that would charge the objects of the collectors in @mask to wrong paths. */
+int kp_track_check_timing(unsigned long mask, enum kp_timing timing, struct kp_error *err)
+{
+	unsigned int i;
+	char what[32];
+
+	for_each_collector(i, mask) {
+		snprintf(what, sizeof(what), "track=%s", collectors[i]->group->name);
+		if (collectors[i]->needs_paths && kp_timing_conflict(timing, what, err))
+			return -EINVAL;
+	}
+	return 0;
+}
+
 int kp_track_set(struct kp_instance *instance, const char *words, struct kp_error *err)
 {
 	unsigned long wanted = 0;
 	int ret;
 
 	lockdep_assert_held(&instance->settings_lock);
-	ret = parse_words(words, &wanted, err);
+	ret = parse_words(words, &wanted, err) ?:
+	      kp_track_check_timing(wanted, kp_instance_timing(instance), err);
 	if (ret)
 		return ret;
 

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How far the truth may lie from each time of a snapshot. Documentation/time.rst has the rule. */
+#ifndef KP_ABI_RANGES_H
+#define KP_ABI_RANGES_H
+
+#include "figures.h"
+
+/* By how much the hooks of so many timed @calls may have moved a time, in nanoseconds. */
+s64 kp_hook_doubt(const struct kp_snapshot *snap, u64 calls);
+
+/* Last of all. Until then, @total_above and @self_above hold only the errors of estimating. */
+void kp_snapshot_add_ranges(struct kp_snapshot *snap);
+
+/* Whether the ranges of the functions that have most of the time are wider than half of it. */
+bool kp_ranges_are_wide(const struct kp_snapshot *snap);
+
+#endif
