@@ -8,7 +8,7 @@
 #define FIRST_CALLS	16
 /* And its calls up to this number, while the profile has had few such: so many a second. */
 #define EARLY_CALLS	256
-#define EARLY_ALLOWANCE	2048
+#define EARLY_ALLOWANCE	1024
 /* The most calls that long ones can pay for in advance. */
 #define MAX_CREDIT	1024
 /* A function that is called less often than this is rare. Any other gets a sample as often. */
@@ -16,10 +16,10 @@
 /* A sample stands for at most one part in so many of the calls that came before it. */
 #define YOUTH		8
 #define MIN_INTERVAL	4
-#define MAX_INTERVAL	512
+#define MAX_INTERVAL	4096
 /* A burst stands for so many samples' worth of calls; more if its first call may be no root. */
 #define BURST_SAMPLES	4
-#define UNSURE_SAMPLES	16
+#define UNSURE_SAMPLES	8
 /* The most calls that one burst times. */
 #define BURST_CALLS	4096
 /* Under timing=off, a function gets a dial after so many calls. */
