@@ -25,14 +25,14 @@ enum { BY_CALLS, BY_TOTAL, BY_CAUSE, MEASURES = BY_CAUSE + KP_CAUSES };
  * @weights: The sums of the paths' weights.
  * @passed: How much of those has had its share.
  * @outermost: The estimates of those paths that are not recursive.
- * @has_paths: It has any.
+ * @is_shared_out: Its guess has gone to its paths, of which it has none if it was only counted.
  */
 struct func_fit {
 	u64 burst_calls;
 	u64 weights[MEASURES];
 	u64 passed[MEASURES];
 	struct kp_figures outermost;
-	bool has_paths;
+	bool is_shared_out;
 };
 
 /**
@@ -46,6 +46,7 @@ struct func_fit {
  * @grant: What they get.
  * @doubt: Their sampling errors.
  * @calls_made: Their calls.
+ * @hooks: By how much the hooks of all calls below it may have moved its time.
  * @open: It has a call that has not ended, so that its callees can have more than it has.
  * @estimated: It or a callee has an estimated part.
  */
@@ -59,6 +60,7 @@ struct path_fit {
 	s64 grant;
 	s64 doubt;
 	u64 calls_made;
+	s64 hooks;
 	bool open;
 	bool estimated;
 };
@@ -159,7 +161,7 @@ static void share_out(struct fit *fit)
 								guess->not_running[by]);
 		for (by = 0; by < MEASURES; by++)
 			func->passed[by] += path->weights[by];
-		func->has_paths |= path->weights[BY_CALLS];
+		func->is_shared_out |= path->weights[BY_CALLS];
 		cond_resched();
 	}
 }
@@ -169,6 +171,8 @@ static void raise_path(struct fit *fit, const struct kp_node_view *view, struct 
 {
 	struct path_fit *caller = view->parent ? &fit->paths[view->parent - 1] : NULL;
 	bool may_grow = fit->guesses[view->node->func->id].calls && !path->open;
+	const struct kp_func_view *func = &fit->snap->funcs.at[view->node->func->id];
+	u64 timed = share(path->guess.calls, func->samples, func->samples + func->untimed);
 	const struct kp_figures *exact = &view->sums;
 	s64 least;
 	int why;
@@ -181,13 +185,18 @@ static void raise_path(struct fit *fit, const struct kp_node_view *view, struct 
 		if (caller)
 			caller->need_not_running[why] += exact->not_running[why] + least;
 	}
+	path->guess.total_above += path->hooks;
 	if (!view->node->recursive)
 		kp_figures_add_inclusive(&fit->funcs[view->node->func->id].outermost, &path->guess);
 	if (!caller)
 		return;
 	caller->need += exact->total + path->least;
 	caller->wish += path->guess.total - path->least;
-	caller->doubt += path->guess.total_above + kp_hook_doubt(fit->snap, path->guess.calls);
+	/* The hooks further down move a caller and its callee alike, and so set up no conflict. */
+	caller->doubt += path->guess.total_above - path->hooks +
+			 kp_reading_doubt(fit->snap, path->guess.calls);
+	caller->hooks += path->hooks + kp_callee_doubt(fit->snap, exact->calls + timed,
+						       path->guess.calls - timed);
 	caller->calls_made += exact->calls + path->guess.calls;
 	caller->estimated |= !!fit->guesses[view->node->func->id].calls;
 }
@@ -199,19 +208,19 @@ static void divide(const struct fit *fit, struct kp_node_view *view, struct path
 	s64 room = max_t(s64, view->sums.total - path->need, 0), excess, self_doubt;
 
 	path->grant = path->wish;
-	self_doubt = path->doubt + path->guess.total_above;
+	self_doubt = path->doubt + path->guess.total_above - path->hooks;
 	/* Bursts have seen what part of its time is its own. Else that is whatever is left. */
 	if (sketch && positive(&sketch->total) && !path->open) {
 		excess = room - path->wish - share(view->sums.total, positive(&sketch->self),
 						   positive(&sketch->total));
-		self_doubt = kp_hook_doubt(fit->snap, view->sums.calls + path->calls_made);
+		self_doubt = kp_reading_doubt(fit->snap, view->sums.calls + path->calls_made);
 		path->grant += min(share(excess, path->doubt, path->doubt + self_doubt), path->doubt) -
 			       share(-excess, path->doubt, path->doubt + self_doubt);
 	}
 	if (!path->open)
 		path->grant = clamp_t(s64, path->grant, 0, path->wish ? room : 0);
 	view->sums.self = max_t(s64, room - path->grant, 0);
-	view->sums.self_above = path->wish ? self_doubt : path->guess.total_above;
+	view->sums.self_above = path->wish ? self_doubt : path->guess.total_above - path->hooks;
 }
 
 /* Step 3 for one path, after its caller. It adds the estimated part to the exact one. */
@@ -255,7 +264,8 @@ static void add_to_funcs(struct fit *fit)
 		func = &fit->funcs[view->func->id];
 		guess = &fit->guesses[view->func->id];
 		view->sums.calls += guess->calls;
-		kp_figures_add_inclusive(&view->sums, func->has_paths ? &func->outermost : guess);
+		kp_figures_add_inclusive(&view->sums,
+					 func->is_shared_out || !guess->calls ? &func->outermost : guess);
 	}
 }
 

@@ -11,6 +11,9 @@
 #define TOO_SHORT	16
 /* In percent of one call's cost: how far the two readings of the clock for it may be off. */
 #define READINGS	20
+/* In percent of a counted callee's cost, and of a timed one's, both of which go either way. */
+#define COUNTED		25
+#define TIMED		50
 
 /* That of a call with the most usual exit, in ticks. */
 static s64 cost_of_a_call(const struct kp_costs *costs)
@@ -31,25 +34,44 @@ static s64 cost_of_calls(const struct kp_snapshot *snap, u64 calls)
 	return kp_ticks_to_shown_ns(&core->timebase, calls * cost_of_a_call(&core->costs));
 }
 
-s64 kp_hook_doubt(const struct kp_snapshot *snap, u64 calls)
+s64 kp_reading_doubt(const struct kp_snapshot *snap, u64 calls)
 {
 	return percent(cost_of_calls(snap, calls), READINGS);
 }
 
+s64 kp_callee_doubt(const struct kp_snapshot *snap, u64 timed, u64 counted)
+{
+	const struct kp_core *core = snap->profile->core;
+	s64 ticks = counted * core->costs.counted / KP_COUNTED_SCALE;
+
+	return percent(kp_ticks_to_shown_ns(&core->timebase, ticks), COUNTED) +
+	       percent(cost_of_calls(snap, timed), TIMED);
+}
+
+/*
+ * With estimates, most of the cost was the slow path's, which times itself and so leaves
+ * little doubt. fit.c has added kp_callee_doubt() in its place.
+ */
+static s64 calibrated_cost(const struct kp_snapshot *snap, const struct kp_figures *sums)
+{
+	return snap->estimated ? 0 : sums->overhead;
+}
+
 static void widen_total(const struct kp_snapshot *snap, struct kp_figures *sums)
 {
-	s64 either_way = sums->total_above + kp_hook_doubt(snap, sums->calls);
+	s64 either_way = sums->total_above + kp_reading_doubt(snap, sums->calls);
+	s64 cost = calibrated_cost(snap, sums);
 
-	sums->total_below = min(sums->total, either_way + percent(sums->overhead, TOO_LONG));
-	sums->total_above = either_way + percent(sums->overhead, TOO_SHORT);
+	sums->total_below = min(sums->total, either_way + percent(cost, TOO_LONG));
+	sums->total_above = either_way + percent(cost, TOO_SHORT);
 }
 
 /* A self time has in it the hooks of the function's own calls, and of those that it makes. */
 static void widen_self(const struct kp_snapshot *snap, struct kp_func_view *view)
 {
 	struct kp_figures *sums = &view->sums;
-	s64 cost = min(cost_of_calls(snap, view->calls_made), sums->overhead);
-	s64 either_way = sums->self_above + kp_hook_doubt(snap, sums->calls);
+	s64 cost = min(cost_of_calls(snap, view->calls_made), calibrated_cost(snap, sums));
+	s64 either_way = sums->self_above + kp_reading_doubt(snap, sums->calls);
 
 	sums->self_below = min(sums->self, either_way + percent(cost, TOO_LONG));
 	sums->self_above = min(either_way + percent(cost, TOO_SHORT),

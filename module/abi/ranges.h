@@ -5,8 +5,11 @@
 
 #include "figures.h"
 
-/* By how much the hooks of so many timed @calls may have moved a time, in nanoseconds. */
-s64 kp_hook_doubt(const struct kp_snapshot *snap, u64 calls);
+/* By how many nanoseconds the clock readings of so many @calls may have moved their time. */
+s64 kp_reading_doubt(const struct kp_snapshot *snap, u64 calls);
+
+/* Likewise for the hooks of the calls inside them, in a profile with estimates. */
+s64 kp_callee_doubt(const struct kp_snapshot *snap, u64 timed, u64 counted);
 
 /* Last of all. Until then, @total_above and @self_above hold only the errors of estimating. */
 void kp_snapshot_add_ranges(struct kp_snapshot *snap);
