@@ -12,7 +12,8 @@ usage: measure.sh build     build what it needs, for the running kernel or $KDIR
        measure.sh [OPTION...] TOOL RULES LOAD ROUNDS
 
 TOOL    prof_metrics, budget (kprof record --budget 10%), function_graph,
-        function_profiler, funclatency or bpftrace
+        function_profiler, funclatency or bpftrace; or, to count only,
+        funccount or bpftrace_count
 RULES   what to hook; for prof_metrics also @FILE
 LOAD    getppid, unlink, write, send, switch, stream, file, tcp, everywhere,
         empty, clones, work, tree or dump (whose ROUNDS is the number of nodes)
@@ -20,6 +21,7 @@ LOAD    getppid, unlink, write, send, switch, stream, file, tcp, everywhere,
 -w FUNCTION     print the calls and the mean time that the tool reports for it
 -p NAME=VALUE   a parameter for prof_metrics
 -r RULES        first start another recording with these rules; up to six times
+-R DIRECTORY    run a BPF tool with this as its root
 -z COUNT        keep so many threads asleep in pmf_sleeper
 -o FILE         save /proc/net/prof_metrics
 
@@ -202,7 +204,7 @@ detach_function_profiler() {
 # Starts a program, and waits for its line that begins with "Tracing".
 start_peer() {
 	mkfifo peer.pipe
-	stdbuf -oL "$@" >peer.pipe 2>peer.errors &
+	${peer_root:+chroot "$peer_root"} stdbuf -oL "$@" >peer.pipe 2>peer.errors &
 	peer=$!
 	exec 3<peer.pipe
 	while read -r word _ <&3; do
@@ -218,7 +220,10 @@ stop_peer() {
 }
 
 attach_funclatency() {
-	start_peer funclatency "$rules"
+	# Debian 13 has renamed it.
+	program=funclatency
+	[ ! -e "$peer_root/usr/sbin/funclatency-libbpf" ] || program=funclatency-libbpf
+	start_peer $program "$rules"
 }
 
 # It gives only a histogram, so this is the least that the mean can be.
@@ -235,7 +240,7 @@ attach_bpftrace() {
 	sum=
 	[ "$load" != work ] || sum="@sum = sum(\$ns);"
 	echo Tracing >ready
-	start_peer bpftrace -c "$(command -v tail) -f ready" -e "
+	start_peer bpftrace -c "$(command -v tail) -f $PWD/ready" -e "
 		kfunc:$rules { @start[tid] = nsecs; }
 		kretfunc:$rules /@start[tid]/ {
 			\$ns = nsecs - @start[tid];
@@ -251,6 +256,27 @@ detach_bpftrace() {
 		$1 == "@sum:" { ns = $2 }
 		END { printf "calls %d\nreported_ps %.0f\n", calls,
 			calls ? ns * 1000 / calls : 0 }' peer.output
+}
+
+# The shell starts it with SIGINT ignored, and Python would leave that so.
+attach_funccount() {
+	start_peer env --default-signal=INT PYTHONUNBUFFERED=1 funccount-bpfcc "$rules"
+}
+
+detach_funccount() {
+	stop_peer
+	awk '$2 ~ /^[0-9]+$/ { calls += $2 } END { printf "calls %d\n", calls }' peer.output
+}
+
+attach_bpftrace_count() {
+	echo Tracing >ready
+	start_peer bpftrace -c "$(command -v tail) -f $PWD/ready" \
+		-e "kfunc:$rules { @calls = count(); }"
+}
+
+detach_bpftrace_count() {
+	stop_peer
+	awk '$1 == "@calls:" { print "calls", $2 }' peer.output
 }
 
 # The command says when kprof has attached, and ends the recording when told to.
@@ -343,7 +369,7 @@ measure() {
 	echo "rounds $(((runs + 1) * rounds))"
 	echo "machine_bytes $(($(memory_in_use) - memory))"
 	case $tool in
-	funclatency | bpftrace) ;;
+	funclatency | funccount | bpftrace*) ;;
 	*) "report_$tool" ;;
 	esac
 
@@ -356,7 +382,8 @@ measure() {
 at_hand() {
 	case $1 in
 	function_profiler) [ -e $tracing/function_profile_enabled ] ;;
-	funclatency | bpftrace) command -v "$1" >/dev/null ;;
+	funclatency) command -v funclatency >/dev/null || command -v funclatency-libbpf >/dev/null ;;
+	bpftrace) command -v bpftrace >/dev/null ;;
 	esac
 }
 
@@ -393,12 +420,13 @@ build() {
 	done
 }
 
-watched='' parameters='' others='' sleepers='' saved=''
-while getopts w:p:r:z:o: option; do
+watched='' parameters='' others='' sleepers='' saved='' peer_root=''
+while getopts w:p:r:R:z:o: option; do
 	case $option in
 	w) watched=$OPTARG ;;
 	p) parameters="$parameters $OPTARG" ;;
 	r) others="$others $OPTARG" ;;
+	R) peer_root=$OPTARG ;;
 	z) sleepers=$OPTARG ;;
 	o) saved=$(readlink -f "$(dirname "$OPTARG")")/${OPTARG##*/} ;;
 	*) usage ;;
@@ -409,7 +437,7 @@ shift $((OPTIND - 1))
 case $#:${1:-} in
 1:build | 1:compare) "$1" ;;
 4:prof_metrics | 4:budget | 4:function_graph | 4:function_profiler | \
-	4:funclatency | 4:bpftrace)
+	4:funclatency | 4:bpftrace | 4:funccount | 4:bpftrace_count)
 	tool=$1 rules=$2 load=$3 rounds=$4
 	case $rules in
 	@*) rules=@$(readlink -f "${rules#@}") ;;

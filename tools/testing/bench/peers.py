@@ -5,16 +5,20 @@ Each tool hooks the same functions under the same load, with its default
 settings, and must have counted every call for its figure to stand.
 """
 
+from harness import host, stock
+from harness.archive import host_release
 from harness.guest import Guest
 
 from .costs import STOCK
 from .framework import Bench, Unit, part
-from .script import OURS, Measurement, measure, one_call
+from .script import BPF_TOOLS, OURS, Measurement, measure, one_call
 
 # How many times cheaper a call has to be than under each.
 _FACTORS = {"function_graph": 4.5, "funclatency": 4.5, "bpftrace": 4.5,
             "function_profiler": 2}
 _WIDE = (OURS, "function_graph", "function_profiler")   # these can hook *
+_NEWEST = ("base-files,bpfcc-tools,bpftrace,coreutils,dash,libbpf-tools,"
+           "libc-bin,mawk")
 
 # pmf_work() spins for 100 instructions, and has four of its own.
 _WORK = 104
@@ -27,11 +31,45 @@ def _tools(guest: Guest) -> list[str]:
             *(["funclatency", "bpftrace"] * ("DEBUG_INFO_BTF" in config))]
 
 
+def _enter_newest(guest: Guest) -> str:
+    """Return a root in the guest that has Debian 13's BPF tools."""
+    root = stock.unpacked("trixie", _NEWEST, host.CACHE / "peers/trixie")
+    kernel = guest.kernel
+    # bcc compiles against the headers, which include each other by full path.
+    common = next(kernel.headers.parent.glob("*-common"))
+    (root / host.CACHE.relative_to("/")).mkdir(parents=True, exist_ok=True)
+    (root / "usr/lib/modules").mkdir(exist_ok=True)
+    guest.run(f"""cd {root}
+              for directory in dev proc sys tmp {host.CACHE}; do
+                  mount --rbind /$directory ./$directory
+              done
+              mount -t tmpfs none usr/lib/modules
+              mkdir usr/lib/modules/{kernel.release}
+              ln -s {kernel.headers} usr/lib/modules/{kernel.release}/build
+              ln -s {common} usr/lib/modules/{kernel.release}/source""",
+              host=True)
+    return str(root)
+
+
+def _cheapest(bench: Bench, guest: Guest, tool: str, root: str) -> Measurement:
+    """A BPF tool runs in the host's version too, and the better one counts."""
+    if tool not in BPF_TOOLS:
+        return one_call(guest, tool)
+    runs = {"Debian 13": one_call(guest, tool, root=root)}
+    if host_release() == "bookworm" and tool != "funccount":
+        runs["Debian 12"] = one_call(guest, tool)
+    bench.note(f"{tool}: " + ", ".join(f"{run.added:,.0f} from {release}"
+                                       for release, run in runs.items()))
+    return min(runs.values(), key=lambda run: run.added)
+
+
 @part("peers", (*STOCK, "profiler"))
 def peers(bench: Bench) -> None:
     """Each tool on one small function of the kernel."""
     with bench.guest() as guest:
-        runs = {tool: one_call(guest, tool) for tool in _tools(guest)}
+        tools = _tools(guest)
+        root = _enter_newest(guest) if "bpftrace" in tools else ""
+        runs = {tool: _cheapest(bench, guest, tool, root) for tool in tools}
     for tool, run in runs.items():
         bench.figure(f"{tool}: added to a call", run.added, Unit.INSTRUCTIONS)
         if tool != OURS:
@@ -39,6 +77,18 @@ def peers(bench: Bench) -> None:
                          run.added / runs[OURS].added, Unit.TIMES,
                          at_least=_FACTORS[tool])
         _report_set_up(bench, tool, run)
+
+
+@part("counters")
+def counters(bench: Bench) -> None:
+    """The tools that only count calls, on that same function."""
+    with bench.guest() as guest:
+        root = _enter_newest(guest)
+        for tool in ("bpftrace_count", "funccount"):
+            run = _cheapest(bench, guest, tool, root)
+            bench.figure(f"{tool}: added to a call", run.added,
+                         Unit.INSTRUCTIONS)
+            _report_set_up(bench, tool, run)
 
 
 def _report_set_up(bench: Bench, name: str, run: Measurement) -> None:

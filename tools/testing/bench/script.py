@@ -15,7 +15,8 @@ OURS = "prof_metrics"
 GETPPID = "__task_pid_nr_ns"
 
 _SCRIPT = "/run/src/tools/testing/bench/measure.sh"
-_NEED_HOST = ("budget", "funclatency", "bpftrace")
+BPF_TOOLS = ("funclatency", "bpftrace", "funccount", "bpftrace_count")
+_NEED_HOST = ("budget", *BPF_TOOLS)
 _TIMEOUT = 900
 
 
@@ -69,9 +70,9 @@ class Measurement:
 
 def measure(guest: Guest, rules: str, load: str, rounds: int,
             tool: str = OURS, watch: str = "", sleepers: int = 0,
-            save: str = "", others: tuple[str, ...] = (),
+            save: str = "", others: tuple[str, ...] = (), root: str = "",
             **parameters: object) -> Measurement:
-    options = [("-w", watch), ("-z", sleepers), ("-o", save),
+    options = [("-w", watch), ("-z", sleepers), ("-o", save), ("-R", root),
                *(("-r", other) for other in others),
                *(("-p", f"{key}={parameters[key]}") for key in parameters)]
     command = shlex.join([
@@ -82,8 +83,8 @@ def measure(guest: Guest, rules: str, load: str, rounds: int,
     return Measurement(command, numbers(result.stdout))
 
 
-def one_call(guest: Guest, tool: str = OURS,
-             backend: str = "auto") -> Measurement:
+def one_call(guest: Guest, tool: str = OURS, backend: str = "auto",
+             root: str = "") -> Measurement:
     """Measure a tool on one small function of the kernel."""
     return measure(guest, GETPPID, "getppid", 2000, tool, GETPPID,
-                   backend=backend).saw("calls")
+                   root=root, backend=backend).saw("calls")

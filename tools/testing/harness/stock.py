@@ -88,20 +88,26 @@ def _unpack(archive: Archive, suite: str, suffix: str, root: Path) -> None:
     host.run(["depmod", "-b", root, modules.name])
 
 
-def _toolchain(release: str) -> tuple[str, ...]:
-    """Return a command prefix that enters a root with release's compiler."""
+def unpacked(release: str, packages: str, root: Path) -> Path:
+    """Return root, which has release's packages and all that they need."""
     def fill(root: Path) -> None:
-        with host.progress(f"Unpacking the compiler of Debian {release}"):
+        with host.progress(f"Unpacking Debian {release} into {root}"):
             tar = root / "root.tar"
             host.run(["mmdebstrap", "--variant=extract", "--mode=chrootless",
-                      f"--include={_TOOLCHAIN}", release, tar,
+                      f"--include={packages}", release, tar,
                       *sources(release)])
             host.run(["tar", "-xf", tar, "-C", root, "--exclude=./dev"])
             tar.unlink()
+            (root / "dev").mkdir(exist_ok=True)
             (root / "usr/bin/awk").symlink_to("mawk")
 
     host.require("foreign")
-    root = host.cached(host.CACHE / "toolchains" / release, fill)
+    return host.cached(root, fill)
+
+
+def _toolchain(release: str) -> tuple[str, ...]:
+    """Return a command prefix that enters a root with release's compiler."""
+    root = unpacked(release, _TOOLCHAIN, host.CACHE / "toolchains" / release)
     return ("bwrap", "--bind", str(root), "/", "--proc", "/proc",
             "--dev", "/dev", "--tmpfs", "/tmp",
             "--bind", str(host.CACHE), str(host.CACHE), "--chdir", "/")
