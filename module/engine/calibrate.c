@@ -3,6 +3,10 @@
  * Times the real hooks on empty functions, into a core of its own whose
  * costs are 0. Each figure is the median of many short batches, so that an
  * interrupt or a cold cache does not move it.
+ *
+ * The trampoline is so short that the code around it changes its cost by a third
+ * or more. So its timed and its counted call are measured on the crowd as well:
+ * see calibration_funcs.h.
  */
 #include <linux/module.h>
 #include <linux/sort.h>
@@ -20,6 +24,9 @@
 #define WARM_UP		3
 /* The share of a call's cost that caches and branch history are taken to move. */
 #define NOISE_SHARE	16
+/* The fixed point of a ratio to the yardstick. */
+#define RATIO_SHIFT	20
+#define MAX_TARGETS	(KP_CALIBRATION_FUNCS + KP_CROWD_FUNCS)
 
 enum trial {
 	TRIAL_PLAIN,
@@ -32,7 +39,11 @@ enum trial {
 	TRIAL_REGION,
 	TRIAL_EVENT,
 	TRIAL_COUNTED,
-	TRIALS
+	TRIALS,
+	/* These are timed by time_crowd(). */
+	TRIAL_YARDSTICK,
+	TRIAL_CROWD,
+	TRIAL_CROWD_COUNTED,
 };
 
 /**
@@ -53,20 +64,28 @@ struct timing {
  * struct bench - A calibration under way.
  * @core: Where the calls go.
  * @profiles: The first records all the functions, and the second kp_calibration_twin().
- * @dials: For TRIAL_COUNTED.
- * @plain_ip: The ftrace ip of kp_calibration_plain().
+ * @dials: For the trials that count calls.
+ * @targets: Those of &struct kp_calibration, and then with the trampoline the crowd's.
+ * @nr_targets: How many there are.
+ * @tables: For each, the table of @dials that has its dial.
  * @hooked: The functions are hooked now.
  * @bare: By clock, the times of the trials before they were.
+ * @bare_crowd: The ratio of the crowd to the yardstick before they were.
  * @samples: Scratch space.
+ * @data: What the crowd works on.
  */
 struct bench {
 	struct kp_core *core;
 	struct kp_profile *profiles[2];
 	struct kp_dials *dials;
-	unsigned long plain_ip;
+	struct kp_target targets[MAX_TARGETS];
+	u32 nr_targets;
+	u8 tables[MAX_TARGETS];
 	bool hooked;
 	struct timing bare[2][TRIALS];
+	s64 bare_crowd;
 	s64 samples[3][BATCHES];
+	struct kp_crowd_data data;
 };
 
 static const struct {
@@ -129,6 +148,13 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_SLOW_EXIT:
 		REPEAT(kp_calibration_store(gate));
 		break;
+	case TRIAL_YARDSTICK:
+		kp_crowd_run_yardstick(&bench->data);
+		break;
+	case TRIAL_CROWD:
+	case TRIAL_CROWD_COUNTED:
+		kp_crowd_run(&bench->data);
+		break;
 	case TRIAL_REGION:
 		REPEAT(bench->hooked ? run_region(bench) : (void)0);
 		break;
@@ -150,16 +176,23 @@ static s64 median(s64 samples[BATCHES])
 	return samples[BATCHES / 2];
 }
 
-/* Has this CPU's gate count a batch of calls of kp_calibration_plain(). */
-static void wind_dial(struct bench *bench)
+static u32 place_of(const struct kp_target *target)
+{
+	return kp_dial_place(kp_tally_ip(target->ip));
+}
+
+/* Has this CPU's gate count the calls of a batch. */
+static void wind_dials(struct bench *bench)
 {
 	struct kp_gate *gate = raw_cpu_ptr(&kp_gate);
-	u32 tag = kp_tally_ip(bench->plain_ip);
+	const struct kp_target *target = bench->targets;
+	u32 i;
 
 	gate->dials = bench->dials;
 	gate->first_dials = bench->dials->tables[0];
-	raw_cpu_ptr(gate->first_dials)->dials[kp_dial_place(tag)] =
-		(struct kp_dial){ tag, ATOMIC_INIT(BATCH) };
+	for (i = 0; i < bench->nr_targets; i++, target++)
+		raw_cpu_ptr(bench->dials->tables[bench->tables[i]])->dials[place_of(target)] =
+			(struct kp_dial){ kp_tally_ip(target->ip), ATOMIC_INIT(BATCH) };
 	gate->open = 0;
 	gate->skip = KP_SKIP_BY_IP | KP_SKIP_COUNT;
 }
@@ -186,8 +219,11 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	task->keys = 0;
 	if (bench->hooked)
 		kp_calibration_plain(NULL);
-	if (bench->hooked && trial == TRIAL_COUNTED)
-		wind_dial(bench);
+	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_CROWD_COUNTED))
+		wind_dials(bench);
+	/* The crowd and the yardstick take turns, and push each other out of the CPU. */
+	if (trial > TRIALS)
+		run_batch(bench, trial);
 	timing = (struct timing){ .timed = -task->overhead, .inner = -*inner };
 	start = kp_clock_now();
 	run_batch(bench, trial);
@@ -236,6 +272,38 @@ static struct timing added(struct bench *bench, enum trial trial)
 	return timing;
 }
 
+/*
+ * The crowd's own work takes longer than a counting hook, and a busy sibling CPU or a change of
+ * frequency would move it by more than that. So each batch is timed against the yardstick.
+ * Returns their median ratio, and leaves the yardstick's time in @ticks.
+ */
+static s64 time_crowd(struct bench *bench, enum trial trial, s64 *ticks)
+{
+	s64 *ratios = bench->samples[0], *yardsticks = bench->samples[1], yardstick;
+	struct timing timing;
+	int i;
+
+	for (i = -WARM_UP; i < BATCHES; i++) {
+		/* If this fails, the slow path serves the rest. Its own time is left out. */
+		if (bench->hooked && trial == TRIAL_CROWD)
+			kp_core_refill(bench->core);
+		yardstick = max_t(s64, time_batch(bench, TRIAL_YARDSTICK).untimed, 1);
+		timing = time_batch(bench, trial);
+		ratios[max(i, 0)] = div64_s64(timing.untimed * (1 << RATIO_SHIFT), yardstick);
+		yardsticks[max(i, 0)] = yardstick;
+	}
+	*ticks = median(yardsticks);
+	return median(ratios);
+}
+
+/* What hooking adds to a call in the crowd, in 1 / KP_COUNTED_SCALE of a tick. */
+static s64 added_in_crowd(struct bench *bench, enum trial trial)
+{
+	s64 ticks, ratio = time_crowd(bench, trial, &ticks) - bench->bare_crowd;
+
+	return (ratio * ticks >> RATIO_SHIFT) * KP_COUNTED_SCALE / KP_CROWD_CALLS;
+}
+
 static struct kp_cost cost_of(struct timing timing)
 {
 	return (struct kp_cost){ timing.inner, timing.untimed - timing.inner, timing.timed };
@@ -277,6 +345,21 @@ static void measure_refusals(struct bench *bench, const struct kp_calibration *c
 	set_plain(calibration, true, false);
 }
 
+/*
+ * What the crowd's calls cost beyond an empty function's goes to their callers. A function that is
+ * hooked alone then reads as it did, and never loses time that it has really taken.
+ */
+static void measure_crowd(struct bench *bench, struct kp_costs *costs)
+{
+	s64 more = DIV_ROUND_CLOSEST(added_in_crowd(bench, TRIAL_CROWD), KP_COUNTED_SCALE) -
+		   kp_call_cost(costs, KP_EXIT_CALL);
+
+	more = max_t(s64, more, 0);
+	costs->call[KP_EXIT_CALL].outer += more;
+	costs->call[KP_EXIT_SWAP].outer += more;
+	costs->counted = max(costs->counted, added_in_crowd(bench, TRIAL_CROWD_COUNTED));
+}
+
 static void measure(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit)
 {
 	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
@@ -299,6 +382,8 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	costs->counted = (time_trial(bench, TRIAL_COUNTED).untimed -
 			  bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed) * KP_COUNTED_SCALE / BATCH;
 	costs->counted = max_t(s64, costs->counted, 0);
+	if (exit == KP_EXIT_SWAP)
+		measure_crowd(bench, costs);
 	measure_refusals(bench, calibration, costs);
 	costs->noise = max(plain.spread, DIV_ROUND_UP(plain.untimed, NOISE_SHARE));
 }
@@ -308,6 +393,7 @@ static void measure_clocks(struct bench *bench, struct kp_calibration *calibrati
 			   enum kp_exit exit)
 {
 	int tsc, trial, clocks = kp_clock.tsc + 1;
+	s64 ticks;
 
 	for (tsc = 0; tsc < clocks; tsc++) {
 		kp_clock_use(tsc);
@@ -317,12 +403,14 @@ static void measure_clocks(struct bench *bench, struct kp_calibration *calibrati
 			for (trial = 0; trial < TRIALS; trial++)
 				bench->bare[tsc][trial] = time_trial(bench, trial);
 	}
+	if (!bench->hooked && exit == KP_EXIT_SWAP)
+		bench->bare_crowd = time_crowd(bench, TRIAL_CROWD, &ticks);
 }
 
 static int add_func(struct kp_profile *profile, const char *name, enum kp_exit exit,
 		    unsigned long ip)
 {
-	struct kp_func *func = kp_profile_get_func(profile, name, "", 0);
+	struct kp_func *func = kp_profile_get_func(profile, name, "", profile->funcs.count);
 
 	if (!func)
 		return -ENOMEM;
@@ -333,34 +421,60 @@ static int add_func(struct kp_profile *profile, const char *name, enum kp_exit e
 	return kp_profile_add_func(profile, func, ip);
 }
 
-static int find_targets(struct kp_calibration *calibration, struct kp_error *err)
+static int add_target(struct bench *bench, unsigned long entry, const char *name,
+		      struct kp_error *err)
 {
-	struct kp_target *target;
+	struct kp_target *target = &bench->targets[bench->nr_targets++];
+
+	*target = (struct kp_target){ .entry = entry, .name = name, .own = true };
+	return kp_ftrace_ip_of(entry, &target->ip, err);
+}
+
+static int find_targets(struct bench *bench, enum kp_exit exit, struct kp_error *err)
+{
 	int i, ret = 0;
 
-	for (i = 0; i < KP_CALIBRATION_FUNCS && !ret; i++) {
-		target = &calibration->targets[i];
-		*target = (struct kp_target){
-			.entry = (unsigned long)funcs[i].address,
-			.name = funcs[i].name,
-			.own = true,
-		};
-		ret = kp_ftrace_ip_of(target->entry, &target->ip, err);
-	}
+	for (i = 0; i < KP_CALIBRATION_FUNCS && !ret; i++)
+		ret = add_target(bench, (unsigned long)funcs[i].address, funcs[i].name, err);
+	for (i = 0; exit == KP_EXIT_SWAP && i < KP_CROWD_FUNCS && !ret; i++)
+		ret = add_target(bench, (unsigned long)kp_crowd_funcs[i], "crowd", err);
 	return ret;
 }
 
-static int prepare(struct bench *bench, const struct kp_target *targets, enum kp_exit exit)
+/* A function takes the first table in which its place is free. Returns how many are in use. */
+static unsigned int choose_tables(struct bench *bench)
 {
-	static const struct kp_limits limits = { .depth = 4, .tasks = 1, .nodes = 16 };
-	const struct kp_target *twin = &targets[KP_CALIBRATION_TWIN];
+	u32 i, before, table, last = 0;
+
+	for (i = 0; i < bench->nr_targets; i++) {
+		for (table = 0, before = 0; before < i; before++)
+			table += place_of(&bench->targets[before]) == place_of(&bench->targets[i]);
+		bench->tables[i] = min_t(u32, table, KP_DIAL_TABLES - 1);
+		last = max_t(u32, last, bench->tables[i]);
+	}
+	return last + 1;
+}
+
+static enum kp_exit exit_of(u32 target, enum kp_exit usual)
+{
+	bool by_call = target == KP_CALIBRATION_CALL || target >= KP_CALIBRATION_FUNCS;
+
+	return usual == KP_EXIT_SWAP && by_call ? KP_EXIT_CALL : usual;
+}
+
+static int prepare(struct bench *bench, enum kp_exit exit)
+{
+	static const struct kp_limits limits = {
+		.depth = KP_CROWD_DEPTH, .tasks = 1, .nodes = KP_CROWD_CALLS + 16,
+	};
+	const struct kp_target *targets = bench->targets, *twin = &targets[KP_CALIBRATION_TWIN];
 	struct kp_identity id;
 	int i;
 
+	kp_crowd_init(&bench->data);
 	bench->core = kp_core_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask), kp_clock.khz);
-	bench->dials = kp_dials_create(0, 1);
-	bench->plain_ip = targets[KP_CALIBRATION_PLAIN].ip;
-	if (!bench->core || !bench->dials || kp_ips_reserve(KP_CALIBRATION_FUNCS))
+	bench->dials = kp_dials_create(0, choose_tables(bench));
+	if (!bench->core || !bench->dials || kp_ips_reserve(bench->nr_targets))
 		return -ENOMEM;
 	for (i = 0; i < ARRAY_SIZE(bench->profiles); i++) {
 		bench->profiles[i] = kp_profile_create(bench->core, i);
@@ -368,14 +482,12 @@ static int prepare(struct bench *bench, const struct kp_target *targets, enum kp
 			return -ENOMEM;
 		kp_profile_start(bench->profiles[i], false);
 	}
-	for (i = 0; i < KP_CALIBRATION_FUNCS; i++)
-		if (add_func(bench->profiles[0], targets[i].name,
-			     exit == KP_EXIT_SWAP && i == KP_CALIBRATION_CALL ? KP_EXIT_CALL : exit,
-			     targets[i].ip))
+	for (i = 0; i < bench->nr_targets; i++)
+		if (add_func(bench->profiles[0], targets[i].name, exit_of(i, exit), targets[i].ip))
 			return -ENOMEM;
 	if (add_func(bench->profiles[0], "region", KP_EXIT_REGION, (unsigned long)bench) ||
 	    add_func(bench->profiles[1], twin->name, exit, twin->ip) ||
-	    kp_profile_expect(bench->profiles[0], KP_CALIBRATION_FUNCS + 1, 0) ||
+	    kp_profile_expect(bench->profiles[0], bench->nr_targets + 1, 0) ||
 	    kp_profile_expect(bench->profiles[1], 1, 0))
 		return -ENOMEM;
 	kp_identify(current, &id);
@@ -411,7 +523,7 @@ static int hook_and_measure(struct bench *bench, struct kp_calibration *calibrat
 	if (!turned_away)
 		return kp_fail(err, -ENOMEM, "out of memory for calibration");
 	measure_clocks(bench, calibration, backend->exit);
-	ret = backend->update(calibration->targets, KP_CALIBRATION_FUNCS, err);
+	ret = backend->update(bench->targets, bench->nr_targets, err);
 	if (!ret)
 		measure_hooked(bench, calibration, backend->exit, turned_away);
 	kp_turned_away_destroy(turned_away);
@@ -434,19 +546,25 @@ static int hook_and_measure(struct bench *bench, struct kp_calibration *calibrat
 int kp_calibrate(struct kp_calibration *calibration, const struct kp_backend *backend,
 		 struct kp_error *err)
 {
-	int i, index, ret = find_targets(calibration, err);
-	struct bench *bench = ret ? NULL : kp_alloc(sizeof(*bench));
+	struct bench *bench = kp_alloc(sizeof(*bench));
+	int i, index, ret;
 
 	if (!bench)
-		return ret ?: kp_fail(err, -ENOMEM, "out of memory for calibration");
+		return kp_fail(err, -ENOMEM, "out of memory for calibration");
+	ret = find_targets(bench, backend->exit, err);
+	if (ret) {
+		kp_free(bench, sizeof(*bench));
+		return ret;
+	}
+	memcpy(calibration->targets, bench->targets, sizeof(calibration->targets));
 	memset(calibration->costs, 0, sizeof(calibration->costs));
-	if (prepare(bench, calibration->targets, backend->exit))
+	if (prepare(bench, backend->exit))
 		ret = kp_fail(err, -ENOMEM, "out of memory for calibration");
 	else
 		ret = hook_and_measure(bench, calibration, backend, err);
 	for (index = 0; index < ARRAY_SIZE(bench->profiles); index++) {
-		for (i = 0; i < KP_CALIBRATION_FUNCS; i++)
-			kp_ips_set(calibration->targets[i].ip, index, false, false);
+		for (i = 0; i < bench->nr_targets; i++)
+			kp_ips_set(bench->targets[i].ip, index, false, false);
 		if (bench->profiles[index])
 			kp_profile_destroy(bench->profiles[index]);
 	}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/compiler.h>
+#include <linux/hash.h>
+#include <linux/kernel.h>
 
 #include "calibration_funcs.h"
 
@@ -27,4 +29,88 @@ noinline void kp_calibration_twin(unsigned long *word)
 noinline void kp_calibration_store(unsigned long *word)
 {
 	WRITE_ONCE(*word, 0);
+}
+
+#define WORDS ARRAY_SIZE(((struct kp_crowd_data *)NULL)->words)
+
+void notrace kp_crowd_init(struct kp_crowd_data *data)
+{
+	int i;
+
+	for (i = 0; i < WORDS; i++)
+		data->words[i] = hash_32(i, 16);
+}
+
+/* If a flag is set, follows an index to a word and updates that. No flag or index changes. */
+static __always_inline unsigned long step(struct kp_crowd_data *data, unsigned long key, int flag)
+{
+	unsigned long *word;
+
+	if (!(READ_ONCE(data->words[flag % WORDS]) & 1))
+		return key;
+	word = &data->words[data->words[key % WORDS] % WORDS];
+	WRITE_ONCE(*word, READ_ONCE(*word) + WORDS);
+	return key * 5 + flag;
+}
+
+static __always_inline unsigned long work(struct kp_crowd_data *data, unsigned long key, int flags)
+{
+	return step(data, step(data, step(data, key, flags), flags + 31), flags + 62);
+}
+
+static __always_inline unsigned long nobody(struct kp_crowd_data *data, unsigned long key)
+{
+	return key;
+}
+
+/* A function's @path is a 1, and then a binary digit for each turn from the top of the tree. */
+#define DEFINE_FUNC(family, attribute, path, left, right)				\
+static noinline attribute unsigned long family##path(struct kp_crowd_data *data,	\
+						     unsigned long key)			\
+{											\
+	key = left(data, work(data, key, 7 * 0b##path));				\
+	key = right(data, work(data, key, 7 * 0b##path + 2));				\
+	return work(data, key, 7 * 0b##path + 4);					\
+}
+
+#define LIST_FUNC(family, attribute, path, left, right) family##path,
+
+/* Applies @each to a tree of so many levels, callees first. */
+#define NODE(each, f, a, path)	each(f, a, path, f##path##0, f##path##1)
+#define TREE1(each, f, a, path)	each(f, a, path, nobody, nobody)
+#define TREE2(e, f, a, path)	TREE1(e, f, a, path##0) TREE1(e, f, a, path##1) NODE(e, f, a, path)
+#define TREE3(e, f, a, path)	TREE2(e, f, a, path##0) TREE2(e, f, a, path##1) NODE(e, f, a, path)
+#define TREE4(e, f, a, path)	TREE3(e, f, a, path##0) TREE3(e, f, a, path##1) NODE(e, f, a, path)
+#define TREE5(e, f, a, path)	TREE4(e, f, a, path##0) TREE4(e, f, a, path##1) NODE(e, f, a, path)
+#define TREE6(e, f, a, path)	TREE5(e, f, a, path##0) TREE5(e, f, a, path##1) NODE(e, f, a, path)
+
+/* The top function calls itself for each further pass, which gives the tree new paths. */
+#define DEFINE_CROWD(family, attribute)							\
+TREE6(DEFINE_FUNC, family, attribute, 1)						\
+static noinline attribute unsigned long family##top(struct kp_crowd_data *data,		\
+						    unsigned long passes)		\
+{											\
+	unsigned long key = family##1(data, passes);					\
+											\
+	return work(data, passes > 1 ? key + family##top(data, passes - 1) : key, 0);	\
+}
+
+/* A clone would be called in place of the function that is hooked. */
+DEFINE_CROWD(kp_crowd_, __noclone)
+DEFINE_CROWD(kp_yardstick_, __noclone notrace)
+
+kp_crowd_func *const kp_crowd_funcs[KP_CROWD_FUNCS] = {
+	TREE6(LIST_FUNC, kp_crowd_, , 1)
+	kp_crowd_top
+};
+
+/* The result is stored so that the compiler keeps the two copies alike. */
+void notrace kp_crowd_run(struct kp_crowd_data *data)
+{
+	data->result = kp_crowd_top(data, KP_CROWD_PASSES);
+}
+
+void notrace kp_crowd_run_yardstick(struct kp_crowd_data *data)
+{
+	data->result = kp_yardstick_top(data, KP_CROWD_PASSES);
 }

@@ -19,4 +19,29 @@ void kp_calibration_shared(unsigned long *word);
 void kp_calibration_twin(unsigned long *word);
 void kp_calibration_store(unsigned long *word);
 
+/*
+ * An empty function hides part of a hook's cost, as the CPU overlaps one call's hook with the
+ * next and has every branch and cache line at hand. So the crowd stands for real code: a tree
+ * of distinct functions that test, load and store between their calls, run under several paths.
+ */
+#define KP_CROWD_FUNCS	64
+#define KP_CROWD_PASSES	4
+#define KP_CROWD_CALLS	(KP_CROWD_PASSES * KP_CROWD_FUNCS)
+#define KP_CROWD_DEPTH	(KP_CROWD_PASSES + 6)
+
+struct kp_crowd_data {
+	unsigned long words[512];
+	unsigned long result;
+};
+
+typedef unsigned long kp_crowd_func(struct kp_crowd_data *data, unsigned long key);
+
+extern kp_crowd_func *const kp_crowd_funcs[KP_CROWD_FUNCS];
+
+void kp_crowd_init(struct kp_crowd_data *data);
+
+/* Each makes KP_CROWD_CALLS calls. The yardstick is a copy of the crowd that cannot be hooked. */
+void kp_crowd_run(struct kp_crowd_data *data);
+void kp_crowd_run_yardstick(struct kp_crowd_data *data);
+
 #endif

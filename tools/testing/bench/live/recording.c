@@ -6,16 +6,13 @@
 #include "engine/engine.h"
 #include "engine/gate.h"
 #include "engine/ips.h"
+#include "engine/timing.h"
 #include "engine/work.h"
+#include "profile/bodies.h"
 #include "profile/manage.h"
 #include "profile/refill.h"
 #include "profile/reset.h"
 #include "profile/tidy.h"
-#if __has_include("engine/timing.h")
-#include "engine/timing.h"
-#include "profile/bodies.h"
-#define HAS_TIMING
-#endif
 
 static struct kp_core *core;
 static struct kp_profile *profile;
@@ -34,9 +31,7 @@ static void print_costs(const struct kp_costs *costs)
 {
 	live_print("cost call %llu\n", live_ns(1000 * kp_call_cost(costs, KP_EXIT_CALL)));
 	live_print("cost inner %llu\n", live_ns(1000 * costs->call[KP_EXIT_CALL].inner));
-#ifdef HAS_TIMING
 	live_print("cost counted %llu\n", live_ns(1000 * costs->counted / 256));
-#endif
 }
 
 int live_recording_init(const struct live_func *funcs, size_t count)
@@ -58,15 +53,11 @@ int live_recording_init(const struct live_func *funcs, size_t count)
 		if (!func)
 			return -ENOMEM;
 		func->exit = funcs[i].exit;
-#ifdef HAS_TIMING
 		func->size = funcs[i].size;
-#endif
 		if (kp_profile_add_func(profile, func, funcs[i].ip))
 			return -ENOMEM;
 	}
-#ifdef HAS_TIMING
 	kp_profile_index_bodies(profile);
-#endif
 	ret = kp_profile_expect(profile, count, 1);
 	start = live_clock();
 	ret = ret ?: kp_engine_start(&live_backend, &error);
@@ -119,16 +110,12 @@ static void freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), un
 
 static int set_timing(const char *timing)
 {
-#ifdef HAS_TIMING
 	static const char *const names[] = {
 		[KP_TIMING_ALL] = "all", [KP_TIMING_ROTATE] = "rotate", [KP_TIMING_OFF] = "off",
 	};
 	int index = match_string(names, ARRAY_SIZE(names), timing);
 
 	return index < 0 ? index : kp_timing_set(profile, index, &error);
-#else
-	return strcmp(timing, "all") ? -EINVAL : 0;
-#endif
 }
 
 /* Leaves an empty profile that selects the function at @only, or all if that is 0. */
@@ -163,16 +150,10 @@ void live_recording_refill(void)
 
 static void print_func(const struct kp_func_view *view)
 {
-#ifdef HAS_TIMING
 	if (view->sums.calls)
 		live_print("function %lu %llu %llu %lld %lld %lld %lld\n", view->func->ip,
 			   view->sums.calls, (u64)view->untimed, view->sums.total,
 			   (s64)view->sums.total_below, (s64)view->sums.total_above, view->sums.self);
-#else
-	if (view->sums.calls)
-		live_print("function %lu %llu 0 %lld 0 0 %lld\n", view->func->ip, view->sums.calls,
-			   view->sums.total, view->sums.self);
-#endif
 }
 
 static void print_node(const struct kp_node_view *view)
