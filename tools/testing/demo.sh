@@ -26,7 +26,7 @@ grep -m 1 -A 4 '^# *calls' /proc/net/prof_metrics
 printf '\n# echo > /sys/kernel/prof_metrics/filter\n'
 echo >/sys/kernel/prof_metrics/filter
 
-show kprof record --under tcp_sendmsg -n 12 -- tcp_loop 1000
+show kprof record --timing rotate --under tcp_sendmsg -n 12 -- tcp_loop 1000
 show kprof report --tree --min 10% kprof.dump
 show kprof html -o kprof.html kprof.dump
 show rmmod prof_metrics

@@ -24,7 +24,8 @@ static const char help[] =
 	"  -a, --all            the whole machine, even with a command\n"
 	"      --track LIST     collectors: any of net,locks,slab,pages\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
-	"      --budget PCT     unhook tiny, hot functions to hold the overhead to PCT\n"
+	"      --budget PCT     hold the overhead to PCT: time fewer calls, and then\n"
+	"                       unhook tiny, hot functions\n"
 	"  -o, --output FILE    where to save it (default: " DEFAULT_OUTPUT "); .gz is compressed\n"
 	"  -n, --limit N        print N functions (default: 20); 0 prints all\n"
 	"  -q, --quiet          print no table\n"
@@ -126,7 +127,8 @@ static struct profile *measure(struct recorder *recorder, const struct profile *
 	if (session_reset(session))
 		return NULL;
 	if (recorder->budget) {
-		budget = budget_start(session->control, recorder->budget);
+		budget = budget_start(session->control, recorder->budget,
+				      session->wanted[SETTING_TIMING]);
 		if (!budget)
 			return NULL;
 	}

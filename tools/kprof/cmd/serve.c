@@ -35,7 +35,7 @@ static const char help[] =
 	"  -v, --value NAME             keep the functions that have most of this;\n"
 	"                               by default self_ns\n"
 	"      --no-histograms          leave out the functions' histograms\n"
-	"      --budget PERCENT         unhook tiny, hot functions to keep the\n"
+	"      --budget PERCENT         time fewer calls, then unhook, to keep the\n"
 	"                               profiler's cost below this (needs root)\n"
 	"\n"
 	"  -f, --filter RULES   what to hook, or @FILE; may be repeated\n"
@@ -230,7 +230,8 @@ static int run_server(struct server *server, struct http *http, int listen_fd)
 	if (signal_fd < 0)
 		return fail("cannot watch for signals: %s", strerror(errno));
 	if (server->budget)
-		budget = budget_start(server->session.control, server->budget);
+		budget = budget_start(server->session.control, server->budget,
+				      server->session.wanted[SETTING_TIMING]);
 	if (budget || !server->budget) {
 		listen_announce(listen_fd);
 		status = run_until_end(&server->session, http, signal_fd, budget);

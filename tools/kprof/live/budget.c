@@ -2,8 +2,9 @@
 /*
  * The overhead budget. Each check compares the profiler's cost since the last
  * one with the CPU time that the machine spent on anything else. If that is too
- * much, it unhooks the functions whose calls are shortest, since they cost as
- * much as any and tell least, until the cost of the rest would fit.
+ * much, it first sets timing=rotate, which keeps every count exact. If it is
+ * still too much, it unhooks the functions whose calls are shortest, since they
+ * cost as much as any and tell least, until the cost of the rest would fit.
  */
 #include <math.h>
 #include <time.h>
@@ -14,6 +15,7 @@
 #include "live/control.h"
 #include "live/live.h"
 #include "model/match.h"
+#include "model/timing.h"
 
 #define FIRST_INTERVAL_NS (100 * NSEC_PER_MSEC)
 #define LONGEST_INTERVAL_NS (5 * NSEC_PER_SEC)
@@ -38,6 +40,10 @@ struct sample {
  * @last: what the next check compares with
  * @measured: overhead divided by work at the last check; negative if not yet known
  * @added: the rules that unhook() appended to the filter
+ * @keep_timing: the user chose the timing, or the module refused to change it
+ * @rotated: rotate() has changed the timing
+ * @settling: rotation has just begun. It times each function's first calls, so
+ *	the next interval costs more than later ones and is not judged
  */
 struct budget {
 	struct control *control;
@@ -45,7 +51,7 @@ struct budget {
 	struct sample last;
 	u64 due_ns, interval_ns, unhooked;
 	struct map added;
-	bool warned;
+	bool warned, keep_timing, rotated, settling;
 };
 
 struct candidate {
@@ -149,6 +155,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 {
 	struct function **old = profile_match_functions(now, before), *function;
 	bool *is_root = xcalloc(now->functions.count, sizeof(bool)), has_under = false;
+	double counted_cost_ns = profile_number(now, "cost_counted_ps") / 1000.0;
 	struct candidates candidates = {};
 	struct map costs = {}, rules = {};
 	struct arena texts = {};
@@ -165,9 +172,9 @@ static struct candidates find_candidates(const struct profile *now, const struct
 	}
 
 	vec_for_each(function, &now->functions) {
-		struct times then = old[function->index] ? old[function->index]->times :
-							   (struct times){};
-		u64 calls = sat_sub(function->times.calls, then.calls);
+		const struct function *then = old[function->index] ?: &(struct function){};
+		u64 calls = sat_sub(function->times.calls, then->times.calls);
+		u64 untimed = min_u64(sat_sub(function->untimed, then->untimed), calls);
 
 		if (!calls || !function->hooked || function->scope || is_root[function->index])
 			continue;
@@ -178,8 +185,10 @@ static struct candidates find_candidates(const struct profile *now, const struct
 		if (map_get_text(&rules, 0, exclusion(&texts, function), "filter"))
 			continue;
 		vec_push(&candidates, ((struct candidate){
-			function, calls * call_cost_ns(now, &costs, function->exit),
-			(length_ns(&function->times) - length_ns(&then)) / calls,
+			function,
+			untimed * counted_cost_ns +
+			(calls - untimed) * call_cost_ns(now, &costs, function->exit),
+			(length_ns(&function->times) - length_ns(&then->times)) / calls,
 		}));
 	}
 	map_free(&costs);
@@ -201,7 +210,8 @@ static int compare_length(const void *a, const void *b)
 {
 	const struct candidate *x = a, *y = b;
 
-	return (x->length_ns < y->length_ns) - (x->length_ns > y->length_ns);
+	/* With timing=off every length is 0, and the cheapest are kept. */
+	return (x->length_ns < y->length_ns) - (x->length_ns > y->length_ns) ?: compare_cost(a, b);
 }
 
 /* Moves those that fit into @allowance_ns to the front, and counts them. */
@@ -284,7 +294,22 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 	return cut;
 }
 
-/* Returns whether it unhooked anything. */
+/* Returns whether it changed the timing. An older module has no such setting. */
+static bool rotate(struct budget *budget, const struct profile *now)
+{
+	if (budget->keep_timing || !streq(profile_setting(now, "timing"), "all") ||
+	    track_needs_every_path(profile_setting(now, "track")))
+		return false;
+	if (control_set(budget->control, "timing", "rotate")) {
+		budget->keep_timing = true;
+		return false;
+	}
+	budget->rotated = true;
+	budget->settling = true;
+	return true;
+}
+
+/* Returns whether it changed anything, or has yet to judge a change. */
 static bool check(struct budget *budget)
 {
 	struct sample now = take_sample(budget), *last = &budget->last;
@@ -301,6 +326,12 @@ static bool check(struct budget *budget)
 		return false;
 	}
 
+	if (budget->settling) {
+		budget->settling = false;
+		keep_sample(budget, now);
+		return true;
+	}
+
 	cost_ns = sat_sub(profile_number(now.profile, "overhead_ns"),
 			  profile_number(last->profile, "overhead_ns"));
 	/*
@@ -310,18 +341,19 @@ static bool check(struct budget *budget)
 	work_ns = fmax(busy_ns - cost_ns, recorded_ns(now.profile) - recorded_ns(last->profile));
 	work_ns = fmax(work_ns, busy_ns / 100);
 	budget->measured = cost_ns / work_ns;
-	if (budget->measured <= budget->share || !cut_cost(budget, now.profile, cost_ns, work_ns)) {
+	if (budget->measured <= budget->share ||
+	    !(rotate(budget, now.profile) || cut_cost(budget, now.profile, cost_ns, work_ns))) {
 		keep_sample(budget, now);
 		return false;
 	}
-	/* Sample again, so that the next check covers only the new filter. */
+	/* Sample again, so that the next check covers only the new settings. */
 	profile_free(now.profile);
 	keep_sample(budget, take_sample(budget));
 	budget->measured = -1;
 	return true;
 }
 
-struct budget *budget_start(struct control *control, double share)
+struct budget *budget_start(struct control *control, double share, bool keep_timing)
 {
 	struct budget *budget;
 
@@ -330,6 +362,7 @@ struct budget *budget_start(struct control *control, double share)
 	budget = xzalloc(sizeof(*budget));
 	budget->control = control;
 	budget->share = share;
+	budget->keep_timing = keep_timing;
 	budget->measured = -1;
 	budget->last = take_sample(budget);
 	budget->interval_ns = FIRST_INTERVAL_NS;
@@ -377,6 +410,19 @@ static void remove_rules(struct budget *budget)
 	free(filter);
 }
 
+/* A recording of kprof's own is about to end, and somebody else's choice of timing stays. */
+static void restore_timing(struct budget *budget)
+{
+	char *timing;
+
+	if (!budget->rotated || control_recording(budget->control))
+		return;
+	timing = live_get("timing");
+	if (timing && streq(timing, "rotate"))
+		control_set(budget->control, "timing", "all");
+	free(timing);
+}
+
 void budget_stop(struct budget *budget)
 {
 	char *outcome;
@@ -386,9 +432,11 @@ void budget_stop(struct budget *budget)
 	outcome = budget->measured < 0 ?
 		xstrdup("too little ran after that to measure the overhead") :
 		xasprintf("the overhead was %.1f%% at the last check", 100 * budget->measured);
-	note("budget of %g%%: unhooked %llu function%s; %s", 100 * budget->share, budget->unhooked,
+	note("budget of %g%%: %sunhooked %llu function%s; %s", 100 * budget->share,
+	     budget->rotated ? "changed to timing rotate, and " : "", budget->unhooked,
 	     budget->unhooked == 1 ? "" : "s", outcome);
 	free(outcome);
+	restore_timing(budget);
 	if (!budget->control && budget->unhooked)
 		remove_rules(budget);
 	profile_free(budget->last.profile);

@@ -254,9 +254,9 @@ def test_budget__unhooks_the_tiny_and_hot(guest, idle_first):
     load(guest)
     work = ["empty 2000", "work 1 500000"]
     loop = "; ".join(map(fixture_command, work))
-    result = kprof(guest, "record --budget 10% -f 'pmf_*' -- sh -c "
-                   f'"sleep {idle_first}; for i in \\$(seq 900); '
-                   f'do {loop}; done"', timeout=300)
+    result = kprof(guest, "record --budget 10% --timing all -f 'pmf_*' "
+                   f'-- sh -c "sleep {idle_first}; '
+                   f'for i in \\$(seq 900); do {loop}; done"', timeout=300)
     dump = saved(guest)
     assert [f.name for f in dump.find("function", partial=1)] == ["pmf_empty"]
     assert 0 < dump.calls()["pmf_empty"] < 900 * 2000 / 2
@@ -265,6 +265,25 @@ def test_budget__unhooks_the_tiny_and_hot(guest, idle_first):
     (percent,) = re.findall(r"the overhead was ([\d.]+)%", result.stderr)
     assert float(percent) < 10
     assert Profiler(guest).get("filter") == ""
+
+
+@pytest.mark.parametrize("hot_calls, unhooked", [(600, []),
+                                                 (20000, ["pmf_empty"])])
+def test_budget__rotates_before_it_unhooks(guest, hot_calls, unhooked):
+    profiler = load(guest)
+    work = [f"empty {hot_calls}", "work 1 500000"]
+    loop = "; ".join(map(fixture_command, work))
+    result = kprof(guest, "record --budget 10% -f 'pmf_*' -- sh -c "
+                   f'"for i in \\$(seq 1200); do {loop}; done"', timeout=300)
+    dump = saved(guest)
+    assert [f.name for f in dump.find("function", partial=1)] == unhooked
+    assert (dump.calls()["pmf_empty"] == 1200 * hot_calls) == (not unhooked)
+    assert dump.calls()["pmf_work"] == 1200
+    assert f"timing rotate, and unhooked {len(unhooked)} " in result.stderr
+    assert "Estimated: " in result.stdout
+    (percent,) = re.findall(r"the overhead was ([\d.]+)%", result.stderr)
+    assert float(percent) < 10
+    assert profiler.get("timing") == "all"
 
 
 def test_budget__that_holds_unhooks_nothing(guest):
