@@ -174,6 +174,7 @@ static u64 measure(const struct diff *diff, const struct times *times)
 
 static void add_run(struct diff *diff, const struct profile *profile, enum side side)
 {
+	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
 	struct doubt_run run = doubt_run_of(profile);
 	bool self = diff->measure == MEASURE_SELF;
 	struct function *function;
@@ -200,7 +201,7 @@ static void add_run(struct diff *diff, const struct profile *profile, enum side 
 		stats_add(&row->per_call[side], ratio(measured.times.self_ns, function->times.calls));
 		doubt_add(&row->doubt[side], &run, function, self);
 		row->estimated |= function->untimed || (self && run.estimated);
-		if (side == AFTER && !function_is_noise(&measured, run.noise_floor_ns))
+		if (side == AFTER && !function_is_noise(&measured, noise_floor_ns))
 			row->noise = false;
 	}
 }

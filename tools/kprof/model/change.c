@@ -9,9 +9,7 @@
 
 struct doubt_run doubt_run_of(const struct profile *profile)
 {
-	return (struct doubt_run){ profile_call_cost_ns(profile),
-				   profile_number(profile, "noise_floor_ns"),
-				   profile->system.estimated };
+	return (struct doubt_run){ profile_call_cost_ns(profile), profile->system.estimated };
 }
 
 void doubt_add(struct doubt *doubt, const struct doubt_run *run, const struct function *function,
@@ -29,7 +27,7 @@ void doubt_add(struct doubt *doubt, const struct doubt_run *run, const struct fu
 	doubt->above_ns += range.above_ns / calls;
 	if (!function->untimed && !(self && run->estimated))
 		return;
-	hooks = range_of_hooks(overhead_ns, round_u64(calls * run->noise_floor_ns));
+	hooks = range_of_hooks(overhead_ns, function->times.calls, run->call_cost_ns);
 	/* below_ns stops at the time itself, which can hide its sample's part. */
 	doubt->sample_above_ns += sat_sub(range.above_ns, hooks.above_ns) / calls;
 	doubt->sample_below_ns += max_u64(sat_sub(range.below_ns, hooks.below_ns),
@@ -52,7 +50,7 @@ struct margins doubt_margins(const struct doubt *before, const struct doubt *aft
 
 	more_ns = (MEAN(after, hooks) - MEAN(before, hooks)) *
 		  fmax(MEAN(before, cost_ns), MEAN(after, cost_ns));
-	range = range_of_hooks(round_u64(fabs(more_ns) * PS_PER_NS), 0);
+	range = range_of_hooks(round_u64(fabs(more_ns) * PS_PER_NS), 0, 0);
 	return (struct margins){
 		(more_ns > 0 ? range.below_ns : range.above_ns) / PS_PER_NS,
 		(more_ns > 0 ? range.above_ns : range.below_ns) / PS_PER_NS,

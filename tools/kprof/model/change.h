@@ -22,7 +22,6 @@ struct doubt {
 /* What doubt_add() needs to know of a run. */
 struct doubt_run {
 	double call_cost_ns;
-	u64 noise_floor_ns;
 	bool estimated;
 };
 

@@ -3,71 +3,72 @@
 
 #include "model/ranges.h"
 
-/* As in module/abi/ranges.c: a hook may really cost a half more, or a sixth less. */
-#define BELOW_DIVISOR 2
-#define ABOVE_DIVISOR 6
+/*
+ * These are the shares of module/abi/ranges.c. A time may be too long or too
+ * short by a share of the overhead that was removed from it, and each call's
+ * readings of the clock may be off by a share of one call's cost.
+ */
+#define TOO_LONG 0.5
+#define TOO_SHORT 0.16
+#define READINGS 0.2
 
-/* Wide ranges matter once their functions hold this part of all functions' totals. */
-#define WIDE_PART 0.25
-
-struct range range_of_hooks(u64 overhead_ns, u64 noise_ns)
+struct range range_of_hooks(u64 overhead_ns, u64 calls, double call_cost_ns)
 {
-	return (struct range){ sat_add(overhead_ns / BELOW_DIVISOR, noise_ns),
-			       sat_add(overhead_ns / ABOVE_DIVISOR, noise_ns) };
+	double readings_ns = READINGS * call_cost_ns * calls;
+
+	return (struct range){ round_u64(TOO_LONG * overhead_ns + readings_ns),
+			       round_u64(TOO_SHORT * overhead_ns + readings_ns) };
 }
 
 double profile_call_cost_ns(const struct profile *profile)
 {
 	static const char *const kinds[][2] = {
-		{ "cost_call_inner_ps", "cost_call_outer_ps" },
 		{ "cost_swap_inner_ps", "cost_swap_outer_ps" },
 		{ "cost_fprobe_inner_ps", "cost_fprobe_outer_ps" },
 		{ "cost_kretprobe_inner_ps", "cost_kretprobe_outer_ps" },
+		{ "cost_call_inner_ps", "cost_call_outer_ps" },
 	};
-	u64 most = 0;
+	u64 cost_ps = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		most = max_u64(most, sat_add(profile_number(profile, kinds[i][0]),
-					     profile_number(profile, kinds[i][1])));
-	return most / 1000.0;
+	for (size_t i = 0; i < ARRAY_SIZE(kinds) && !cost_ps; i++)
+		cost_ps = sat_add(profile_number(profile, kinds[i][0]),
+				  profile_number(profile, kinds[i][1]));
+	return cost_ps / 1000.0;
 }
 
 u64 function_self_overhead_ns(const struct function *function, double call_cost_ns)
 {
-	double hooks = (double)function->times.calls + function->calls_made;
-
 	if (!call_cost_ns)
 		return function->times.overhead_ns;
-	return min_u64(function->times.overhead_ns, round_u64(hooks * call_cost_ns));
+	return min_u64(function->times.overhead_ns, round_u64(function->calls_made * call_cost_ns));
 }
 
-static struct range derive(u64 ns, u64 overhead_ns, double noise_ns)
+static struct range derive(u64 ns, u64 overhead_ns, u64 calls, double call_cost_ns)
 {
-	struct range range = range_of_hooks(overhead_ns, round_u64(noise_ns));
+	struct range range = range_of_hooks(overhead_ns, calls, call_cost_ns);
 
 	range.below_ns = min_u64(range.below_ns, ns);
 	return range;
 }
 
-static void derive_total(struct times *times, double noise_floor_ns)
+static void derive_total(struct times *times, double call_cost_ns)
 {
-	times->range = derive(times->total_ns, times->overhead_ns, times->calls * noise_floor_ns);
+	times->range = derive(times->total_ns, times->overhead_ns, times->calls, call_cost_ns);
 }
 
 void profile_derive_ranges(struct profile *profile)
 {
-	double noise_floor_ns = profile_number(profile, "noise_floor_ns");
 	double call_cost_ns = profile_call_cost_ns(profile);
 	struct function *f;
 	struct node *node;
 
 	vec_for_each(f, &profile->functions) {
-		derive_total(&f->times, noise_floor_ns);
+		derive_total(&f->times, call_cost_ns);
 		f->self_range = derive(f->times.self_ns, function_self_overhead_ns(f, call_cost_ns),
-				       sat_add(f->times.calls, f->calls_made) * noise_floor_ns);
+				       f->times.calls, call_cost_ns);
 	}
 	vec_for_each(node, &profile->nodes)
-		derive_total(&node->times, noise_floor_ns);
+		derive_total(&node->times, call_cost_ns);
 	profile->system.ranges = 1;
 }
 
@@ -94,13 +95,12 @@ size_t profile_wide_ranges(const struct profile *profile)
 
 	vec_for_each(function, &profile->functions) {
 		const struct times *times = &function->times;
-		u64 high_ns = range_high(times->total_ns, times->range);
 
-		all_ns += high_ns;
-		if (high_ns - range_low(times->total_ns, times->range) > times->total_ns / 2) {
-			wide_ns += high_ns;
+		all_ns += times->total_ns;
+		if (sat_add(times->range.below_ns, times->range.above_ns) > times->total_ns / 2) {
+			wide_ns += times->total_ns;
 			count++;
 		}
 	}
-	return wide_ns >= WIDE_PART * all_ns ? count : 0;
+	return wide_ns > all_ns / 2 ? count : 0;
 }

@@ -20,14 +20,14 @@ static inline u64 range_high(u64 ns, struct range range)
 }
 
 /*
- * The range of a time from which @overhead_ns was removed, and that has
- * @noise_ns of noise. Its lower end may lie below 0.
+ * The range of the time of @calls calls, from which @overhead_ns was removed.
+ * Its lower end may lie below 0.
  */
-struct range range_of_hooks(u64 overhead_ns, u64 noise_ns);
+struct range range_of_hooks(u64 overhead_ns, u64 calls, double call_cost_ns);
 
-/* The calibrated cost of one timed call, by the profile's dearest kind of exit; 0 if unknown. */
+/* The calibrated cost of one timed call, with the most usual kind of exit; 0 if unknown. */
 double profile_call_cost_ns(const struct profile *profile);
-/* The part of @function's overhead_ns that was removed from its self time. */
+/* The part of @function's overhead_ns that was removed from its self time for its callees. */
 u64 function_self_overhead_ns(const struct function *function, double call_cost_ns);
 
 /* Gives ranges to a profile whose dump had none. */
@@ -42,7 +42,7 @@ void range_subtract(struct range *range, struct range before, u64 ns, double sha
 
 /*
  * Counts the functions whose total has a range wider than half its value.
- * Returns 0 if they hold too little of the profile's time to matter.
+ * Returns 0 unless they hold most of the sum of all totals.
  */
 size_t profile_wide_ranges(const struct profile *profile);
 

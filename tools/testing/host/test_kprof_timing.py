@@ -112,11 +112,9 @@ def hooked(calls_below, self_ns=1000, cost_ns=60, excess=0.3):
 
 
 def test_an_older_dump_gets_ranges(kprof):
-    dump = hooked(9)
-    dump.metric("noise_floor_ns", 2, "gauge")
-    path = dump.save(kprof.directory / "dump")
+    path = hooked(9).save(kprof.directory / "dump")
     assert pick(kprof.functions(path)["f"], "total_low_ns total_high_ns") == \
-        (116_200 - 30_000 - 200, 116_200 + 10_000 + 200)
+        (116_200 - 30_000 - 1200, 116_200 + 9600 + 1200)
 
 
 @pytest.mark.parametrize("calls_below, lines", [(1, 0), (50, 1)])
