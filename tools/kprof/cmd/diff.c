@@ -377,7 +377,8 @@ static int compare(struct diff *diff)
 	vec_for_each(row, &diff->rows)
 		add_row(diff, row);
 	/* Counts alone have no impact_ns, so such rows keep this order. */
-	if (profile_ranks_by_calls(diff->profiles.at[0]))
+	if (profile_ranks_by_calls(diff->profiles.at[0]) ||
+	    profile_ranks_by_calls(diff->profiles.at[diff->runs[BEFORE]]))
 		table_sort_by(&diff->table, "after_calls");
 	table_sort_by(&diff->table, "impact_ns");
 	page_sort(&diff->page, &diff->table, "regressed");

@@ -341,12 +341,20 @@ static bool check(struct budget *budget)
 	work_ns = fmax(busy_ns - cost_ns, recorded_ns(now.profile) - recorded_ns(last->profile));
 	work_ns = fmax(work_ns, busy_ns / 100);
 	budget->measured = cost_ns / work_ns;
-	if (budget->measured <= budget->share ||
-	    !(rotate(budget, now.profile) || cut_cost(budget, now.profile, cost_ns, work_ns))) {
+	if (budget->measured <= budget->share) {
 		keep_sample(budget, now);
 		return false;
 	}
-	/* Sample again, so that the next check covers only the new settings. */
+	if (rotate(budget, now.profile)) {
+		keep_sample(budget, now);
+		budget->measured = -1;
+		return true;
+	}
+	if (!cut_cost(budget, now.profile, cost_ns, work_ns)) {
+		keep_sample(budget, now);
+		return false;
+	}
+	/* Sample again, so that the next check covers only the new filter. */
 	profile_free(now.profile);
 	keep_sample(budget, take_sample(budget));
 	budget->measured = -1;

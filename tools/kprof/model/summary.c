@@ -130,7 +130,7 @@ char *summary_of_ranges(const struct profile *profile)
 	if (!count)
 		return NULL;
 	if (streq(profile_timing(profile), "rotate"))
-		advice = "Record for longer, or hook fewer functions";
+		advice = "Hook fewer functions, or record for longer";
 	else if (track_needs_every_path(profile_setting(profile, "track")))
 		advice = "Record with --timing rotate and no memory tracking, or hook fewer functions";
 	return xasprintf("Wide ranges: %zu total%s uncertain by over half (kprof report --ranges). %s.",
