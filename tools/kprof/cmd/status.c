@@ -111,7 +111,7 @@ static void append_part(char **text, const char *name, const char *value)
 static const char *describe(struct table *table, const struct recording *recording)
 {
 	static const char *const lists[] = { "filter", "under" };
-	static const char *const settings[] = { "pids", "cgroup", "track", "timing" };
+	static const char *const settings[] = { "pids", "cgroup", "track" };
 	u64 left_out = recording->rules;
 	char *text = NULL;
 
@@ -127,6 +127,8 @@ static const char *describe(struct table *table, const struct recording *recordi
 			    left_out == 1 ? "more rule" : "more rules");
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		append_part(&text, settings[i], setting_of(recording, settings[i]));
+	if (!streq(timing_of(recording), "all"))
+		append_part(&text, "timing", timing_of(recording));
 	if (slow_ns_of(recording))
 		append_part(&text, "slow", format_time(slow_ns_of(recording)).text);
 	return keep(table, text);
