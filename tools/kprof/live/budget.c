@@ -54,9 +54,10 @@ struct budget {
 	bool warned, keep_timing, rotated, settling;
 };
 
+/* @saved_ns is how much more than @cost_ns its calls would have cost if all were timed. */
 struct candidate {
 	const struct function *function;
-	double cost_ns, length_ns;
+	double cost_ns, saved_ns, length_ns;
 };
 
 struct candidates {
@@ -175,6 +176,7 @@ static struct candidates find_candidates(const struct profile *now, const struct
 		const struct function *then = old[function->index] ?: &(struct function){};
 		u64 calls = sat_sub(function->times.calls, then->times.calls);
 		u64 untimed = min_u64(sat_sub(function->untimed, then->untimed), calls);
+		double timed_cost_ns;
 
 		if (!calls || !function->hooked || function->scope || is_root[function->index])
 			continue;
@@ -184,10 +186,10 @@ static struct candidates find_candidates(const struct profile *now, const struct
 		 */
 		if (map_get_text(&rules, 0, exclusion(&texts, function), "filter"))
 			continue;
+		timed_cost_ns = call_cost_ns(now, &costs, function->exit);
 		vec_push(&candidates, ((struct candidate){
-			function,
-			untimed * counted_cost_ns +
-			(calls - untimed) * call_cost_ns(now, &costs, function->exit),
+			function, untimed * counted_cost_ns + (calls - untimed) * timed_cost_ns,
+			untimed * fmax(timed_cost_ns - counted_cost_ns, 0),
 			(length_ns(&function->times) - length_ns(&then->times)) / calls,
 		}));
 	}
@@ -264,6 +266,26 @@ static bool unhook(struct budget *budget, const struct candidate *candidates, si
 	return done;
 }
 
+/*
+ * A counted call costs far more than cost_counted_ps if "under" is set, or if
+ * another recording hooks its function too. So charge @unexplained_ns to the
+ * counted calls, up to the cost of timing them. Returns what is left of it.
+ */
+static double charge_counted_calls(struct candidates *candidates, double unexplained_ns)
+{
+	struct candidate candidate;
+	double saved_ns = 0, part;
+
+	vec_for_each(candidate, candidates)
+		saved_ns += candidate.saved_ns;
+	if (!saved_ns || unexplained_ns <= 0)
+		return unexplained_ns;
+	part = fmin(unexplained_ns / saved_ns, 1);
+	for (size_t i = 0; i < candidates->count; i++)
+		candidates->at[i].cost_ns += part * candidates->at[i].saved_ns;
+	return unexplained_ns - part * saved_ns;
+}
+
 /* Returns whether it unhooked anything. */
 static bool cut_cost(struct budget *budget, const struct profile *now, double cost_ns,
 		     double work_ns)
@@ -282,6 +304,7 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 	 */
 	vec_for_each(candidate, &candidates)
 		fixed_ns -= candidate.cost_ns;
+	fixed_ns = charge_counted_calls(&candidates, fixed_ns);
 	kept = choose_kept(&candidates, allowance_ns - fmin(fmax(fixed_ns, 0), allowance_ns / 2));
 	cut = kept < candidates.count &&
 	      unhook(budget, candidates.at + kept, candidates.count - kept);

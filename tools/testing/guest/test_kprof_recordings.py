@@ -84,7 +84,7 @@ def test_record__on_its_own_names_the_cause_of_a_failure(guest):
 def test_budget__unhooks_from_its_own_recording_alone(guest):
     profiler = load(guest, filter="pmf_empty")
     loop = "; ".join(map(fixture_command, ["empty 2000", "work 1 500000"]))
-    kprof(guest, "record --budget 10% --timing all -f 'pmf_*' -- sh -c "
+    kprof(guest, "record --budget 10% -f 'pmf_*' -- sh -c "
           f'"for i in \\$(seq 600); do {loop}; done"', timeout=300)
     dump = saved(guest)
     assert [f.name for f in dump.find("function", partial=1)] == ["pmf_empty"]
