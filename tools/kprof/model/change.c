@@ -15,24 +15,25 @@ struct doubt_run doubt_run_of(const struct profile *profile)
 void doubt_add(struct doubt *doubt, const struct doubt_run *run, const struct function *function,
 	       bool self)
 {
-	struct range range = self ? function->self_range : function->times.range, hooks;
+	struct range range = self ? function->self_range : function->times.range;
 	u64 overhead_ns = self ? function_self_overhead_ns(function, run->call_cost_ns) :
 				 function->times.overhead_ns;
 	double calls = function->times.calls, cost_ns = run->call_cost_ns ?: 1;
 
 	doubt->runs++;
-	doubt->hooks += overhead_ns / cost_ns / calls;
 	doubt->cost_ns += cost_ns;
 	doubt->below_ns += range.below_ns / calls;
 	doubt->above_ns += range.above_ns / calls;
-	if (!function->untimed && !(self && run->estimated))
-		return;
-	hooks = range_of_hooks(overhead_ns, function->times.calls, run->call_cost_ns);
-	/* below_ns stops at the time itself, which can hide its sample's part. */
-	doubt->sample_above_ns += sat_sub(range.above_ns, hooks.above_ns) / calls;
-	doubt->sample_below_ns += max_u64(sat_sub(range.below_ns, hooks.below_ns),
-					  min_u64(range.below_ns,
-						  sat_sub(range.above_ns, hooks.above_ns))) / calls;
+	/*
+	 * Once calls go untimed, overhead_ns is mostly the module's slow path, which
+	 * times itself. It then says little about what is uncertain, so the range must.
+	 */
+	if (run->estimated || function->untimed) {
+		doubt->sample_below_ns += range.below_ns / calls;
+		doubt->sample_above_ns += range.above_ns / calls;
+	} else {
+		doubt->hooks += overhead_ns / cost_ns / calls;
+	}
 }
 
 #define MEAN(doubt, field) ((doubt)->field / (doubt)->runs)

@@ -8,11 +8,11 @@
 /*
  * struct doubt - what is uncertain in one function's time per call, summed over one side's runs
  * @runs: how many were added
- * @hooks: the removed overhead, in units of the run's cost of one timed call, so that
- *	it stays the same if only the calibration differs
+ * @hooks: the overhead removed in runs that timed every call, in units of the run's cost
+ *	of one call, so that it stays the same if only the calibration differs
  * @cost_ns: that unit
  * @below_ns: with @above_ns, the time's whole range
- * @sample_below_ns: with @sample_above_ns, the part of that range that comes from sampling
+ * @sample_below_ns: with @sample_above_ns, that range in the runs that have estimates
  */
 struct doubt {
 	double runs, hooks, cost_ns;

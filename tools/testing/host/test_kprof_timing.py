@@ -129,6 +129,7 @@ def sampled(ns, timing="rotate"):
     dump = Dump(ranges=1, estimated=int(timing == "rotate"))
     dump.add("setting", name="timing", value=timing)
     dump.call("f", ns, times=100)
+    dump.function("f")["overhead_ns"] = 400_000
     dump.function("f").update(untimed=90 * (timing == "rotate"), **{
         f"{time}_{side}_ns": 10_000
         for time in ("total", "self") for side in ("below", "above")})
