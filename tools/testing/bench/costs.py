@@ -13,6 +13,7 @@ from .script import GETPPID, Measurement, measure, one_call
 STOCK = ("6.1", "6.12", "7.3")
 
 _CALL_TARGETS = {"6.12": 150, "7.3": 150}
+_LOOP_TARGETS = {("file", "all"): 6, ("file", "rotate"): 1.7}
 _CLONE = "pmf_cloned.isra.0"    # BTF cannot vouch for a clone's arguments
 _SWITCHES = 2                   # in a round of the load "switch"
 _SLEEPERS = 10000
@@ -49,6 +50,10 @@ def call(bench: Bench) -> None:
         swap = measure(guest, _CLONE, "clones", 5000, watch=_CLONE)
         report('ftrace back end, "swap" exit',
                _left_by(swap.saw("calls"), "swap"), target)
+        for timing, most in (("off", 16), ("rotate", None)):
+            run = measure(guest, GETPPID, "getppid", 50000, watch=GETPPID,
+                          timing=timing)
+            report(f"ftrace back end, timing={timing}", run.saw("calls"), most)
         for backend in filter(guest.kernel.offers, ("fprobe", "kretprobe")):
             report(f"{backend} back end",
                    _left_by(one_call(guest, backend=backend), backend))
@@ -118,12 +123,15 @@ def switch(bench: Bench) -> None:
 def loops(bench: Bench) -> None:
     """A file loop and a TCP loop with every function hooked."""
     with bench.guest() as guest:
-        for load, most in (("file", 6), ("tcp", None)):
-            run = measure(guest, "*", load, 600).lost_nothing()
-            bench.figure(f"{load} loop, slowdown", run.slowdown, Unit.TIMES,
-                         at_most=most)
-            bench.figure(f"{load} loop, a round without hooks", run.bare,
-                         Unit.INSTRUCTIONS)
+        for load in ("file", "tcp"):
+            for timing, rounds in (("all", 600), ("rotate", 3000),
+                                   ("off", 3000)):
+                run = measure(guest, "*", load, rounds, timing=timing)
+                bench.figure(f"{load} loop, timing={timing}: slowdown",
+                             run.lost_nothing().slowdown, Unit.TIMES,
+                             at_most=_LOOP_TARGETS.get((load, timing)))
+                bench.note(f"{run.added:,.0f} added to a round of "
+                           f"{run.bare:,.0f}")
 
 
 @part("budget")

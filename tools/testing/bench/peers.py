@@ -11,7 +11,7 @@ from harness.guest import Guest
 
 from .costs import STOCK
 from .framework import Bench, Unit, part
-from .script import BPF_TOOLS, OURS, Measurement, measure, one_call
+from .script import BPF_TOOLS, GETPPID, OURS, Measurement, measure, one_call
 
 # How many times cheaper a call has to be than under each.
 _FACTORS = {"function_graph": 4.5, "funclatency": 4.5, "bpftrace": 4.5,
@@ -83,6 +83,10 @@ def peers(bench: Bench) -> None:
 def counters(bench: Bench) -> None:
     """The tools that only count calls, on that same function."""
     with bench.guest() as guest:
+        ours = measure(guest, GETPPID, "getppid", 50000, watch=GETPPID,
+                       timing="off").saw("calls")
+        bench.figure(f"{OURS}, timing=off: added to a call", ours.added,
+                     Unit.INSTRUCTIONS)
         root = _enter_newest(guest)
         for tool in ("bpftrace_count", "funccount"):
             run = _cheapest(bench, guest, tool, root)

@@ -33,7 +33,13 @@ class Batch:
     mode: str
     cold: bool
     microseconds: int
-    only: int = 0       # the address of the one function to hook
+    only: int = 0                   # the address of the one function to hook
+    several: tuple[int, ...] = ()   # or of several; by default, all are
+
+    def __str__(self) -> str:
+        hooked = (self.only,) if self.only else self.several
+        return " ".join(map(str, ("batch", self.load, self.mode,
+                                  int(self.cold), self.microseconds, *hooked)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +60,9 @@ class Result:
 
     rounds: int = 0
     ns: int = 0
+    late_rounds: int = 0    # the same two, of the second half
+    late_ns: int = 0
+    disturbed: int = 0      # 1 if the host kept taking the CPU away
     functions: dict[int, Reading] = dataclasses.field(default_factory=dict)
     # The least depth at which each function was called.
     depths: dict[int, int] = dataclasses.field(default_factory=dict)
@@ -127,9 +136,8 @@ class Rig:
         """Boot, calibrate, and run the batches in their order."""
         with tempfile.TemporaryDirectory() as scratch:
             plan, output = Path(scratch, "plan"), Path(scratch, "results")
-            plan.write_text(self._start + "".join(
-                f"batch {batch.load} {batch.mode} {batch.cold:d} "
-                f"{batch.microseconds} {batch.only}\n" for batch in batches))
+            plan.write_text(self._start +
+                            "".join(f"{batch}\n" for batch in batches))
             output.touch()
             log = boot_uml(self._linux, "rootfstype=tmpfs", f"plan={plan}",
                            f"results={output}")
@@ -144,6 +152,9 @@ class Rig:
             if kind == "cost":
                 self.costs[words[0]].append(int(words[1]) / 1000)
                 continue
+            if kind == "again":
+                results[-1] = Result()
+                continue
             result, (first, *rest) = results[-1], map(int, words)
             if kind == "hooked":
                 self.hooked = first
@@ -157,6 +168,8 @@ class Rig:
             elif kind == "root":
                 result.root_calls[first], result.roots[first] = rest
             else:
-                result.rounds, result.ns = first, rest[0]
+                result.rounds = first
+                (result.ns, result.late_rounds, result.late_ns,
+                 result.disturbed) = rest
                 results.append(Result())
         return results[:-1]

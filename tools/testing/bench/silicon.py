@@ -8,6 +8,9 @@ any error is known: all that a load calls in at least every other round, and
 that take _LEAST_NS or more alone. Shorter ones have no truth to speak of, as
 a clock read takes a third of that.
 
+The mode "narrow" is timing=all with only those functions hooked. It shows
+whether a calibration that suits a wide filter takes too much out elsewhere.
+
 Each boot calibrates anew and runs every batch once, in a new order. A
 function's figure is the median of the boots.
 """
@@ -23,7 +26,7 @@ from .native import note_cpu
 from .rig import Batch, Reading, Result, Rig
 
 _LOADS = ("files", "tcp", "pipes", "pages")
-_MODES = ("all", "rotate", "off")
+_MODES = ("rotate", "off", "all", "narrow")
 _CACHES = ("hot", "cold")
 _BOOTS = 7
 _LEAST_NS = 50
@@ -43,6 +46,9 @@ _OPTIONS = {
     "table": "print each function and root",
 }
 
+_COSTS = {"call": "a timed call", "inner": "of that, inside the call",
+          "counted": "a counted call"}
+
 # The most that a figure may be, by mode and cache.
 _MEDIAN_ERROR = {("rotate", "hot"): 10, ("rotate", "cold"): 20,
                  ("all", "hot"): 45}
@@ -50,6 +56,9 @@ _NINTH_DECILE = {("rotate", "hot"): 30, ("rotate", "cold"): 50}
 _ROOT_ERROR = {("rotate", "hot"): 15}
 _RANGE_WIDTH = {("rotate", "hot"): 50}
 _SLOWDOWN = {"rotate": 1.5, "off": 1.3}
+
+# By load: the addresses of the functions to compare, with their depths.
+Chosen = dict[str, dict[int, int]]
 
 
 @dataclasses.dataclass
@@ -110,13 +119,17 @@ def _share(facts: list[bool]) -> float:
     return 100 * sum(facts) / len(facts)
 
 
-def _batch(load: str, mode: str, cache: str, only: int = 0) -> Batch:
+def _batch(chosen: Chosen, load: str, mode: str, cache: str,
+           only: int = 0) -> Batch:
+    cold = cache == "cold"
+    if mode == "narrow":
+        return Batch(load, "all", cold, _REFERENCE[cold],
+                     several=tuple(chosen[load]))
     lengths = _ALONE if only else _RECORDING if mode in _MODES else _REFERENCE
-    return Batch(load, mode, cache == "cold", lengths[cache == "cold"], only)
+    return Batch(load, mode, cold, lengths[cold], only)
 
 
-def _survey(rig: Rig, loads: list[str]) -> dict[str, dict[int, int]]:
-    """Return the functions to compare for each load, with their depths."""
+def _survey(rig: Rig, loads: list[str]) -> Chosen:
     trees = {batch.load: result for batch, result in rig.run(
         [Batch(load, "all", False, 20 * _SURVEY) for load in loads]).items()}
     batches = [Batch(load, "all", False, _SURVEY, address)
@@ -128,7 +141,7 @@ def _survey(rig: Rig, loads: list[str]) -> dict[str, dict[int, int]]:
         batches = [batch for batch, result in rig.run(batches).items()
                    if (alone := result.functions.get(batch.only)) and
                    alone.total >= _LEAST_NS * alone.calls]
-    chosen: dict[str, dict[int, int]] = {load: {} for load in loads}
+    chosen: Chosen = {load: {} for load in loads}
     for batch in batches:
         chosen[batch.load][batch.only] = trees[batch.load].depths[batch.only]
     return chosen
@@ -140,12 +153,13 @@ class Study:
 
     bench: Bench
     names: dict[int, str]
-    chosen: dict[str, dict[int, int]]
+    chosen: Chosen
     boots: list[dict[Batch, Result]]
 
     def results(self, load: str, mode: str, cache: str,
                 only: int = 0) -> list[Result]:
-        return [boot[_batch(load, mode, cache, only)] for boot in self.boots]
+        batch = _batch(self.chosen, load, mode, cache, only)
+        return [boot[batch] for boot in self.boots]
 
     def round_ns(self, load: str, mode: str, cache: str) -> float:
         return median(result.ns / result.rounds
@@ -194,6 +208,12 @@ class Study:
                           Unit.REAL_TIMES, at_most=_SLOWDOWN.get(mode))
         self.bench.note(", ".join(f"{load} {hooked[load] / bare[load]:.2f}"
                                   for load in bare))
+        if mode in _SLOWDOWN:
+            late = sum(median(result.late_ns / result.late_rounds
+                              for result in self.results(load, mode, cache))
+                       for load in bare)
+            self.bench.figure(f"{label}, {cache}: in a batch's second half",
+                              late / sum(bare.values()), Unit.REAL_TIMES)
         self.bench.figure(f"{label}, {cache}: added to a call",
                           (sum(hooked.values()) - sum(bare.values())) / calls,
                           Unit.NANOSECONDS)
@@ -255,15 +275,16 @@ class Study:
                               at_most=most)
 
 
-def _measure(rig: Rig, chosen: dict[str, dict[int, int]], modes: list[str],
+def _measure(rig: Rig, chosen: Chosen, modes: list[str],
              caches: list[str]) -> dict[Batch, Result]:
     """Run one boot. A load's batches stay together, as the host drifts."""
     batches = []
     for load, functions in chosen.items():
         for cache in caches:
-            group = [_batch(load, mode, cache)
-                     for mode in ("bare", "roots", "floor", *modes)]
-            group += [_batch(load, "all", cache, only) for only in functions]
+            group = [_batch(chosen, load, mode, cache)
+                     for mode in {"bare", "roots", "floor", "off", *modes}]
+            group += [_batch(chosen, load, "all", cache, only)
+                      for only in functions]
             batches += random.sample(group, len(group))
     return rig.run(batches)
 
@@ -286,7 +307,7 @@ def silicon(bench: Bench) -> None:
     depths = [depth for load in loads for depth in chosen[load].values()]
     calls = sum(median(
         sum(each.calls for each in result.functions.values()) / result.rounds
-        for result in study.results(load, modes[0], caches[0]))
+        for result in study.results(load, "off", caches[0]))
         for load in loads)
 
     note_cpu(bench)
@@ -294,8 +315,15 @@ def silicon(bench: Bench) -> None:
                f" of all loads; compared at depths 1 to {max(depths)}")
     bench.figure("functions compared", len(depths), Unit.COUNT,
                  at_least=_LEAST_FUNCTIONS if loads == list(_LOADS) else None)
-    for name, values in rig.costs.items():
-        bench.figure(f"calibrated: {name}", median(values), Unit.NANOSECONDS)
+    bench.figure("batches that the host kept interrupting",
+                 round(_share([bool(result.disturbed) for boot in study.boots
+                               for result in boot.values()]), 1),
+                 Unit.REAL_PERCENT)
+    for name, words in _COSTS.items():
+        bench.figure(f"calibration: {words}", median(rig.costs[name]),
+                     Unit.NANOSECONDS)
+    bench.figure("calibration: its own time",
+                 median(rig.costs["start"]) / 1e6, Unit.MILLISECONDS)
     for cache in caches:
         bench.figure(f"{cache}: a round of all loads, unhooked",
                      sum(study.round_ns(load, "bare", cache)
@@ -303,7 +331,9 @@ def silicon(bench: Bench) -> None:
         for mode in ("floor", *modes):
             if mode != "floor":
                 study.check_counts(mode, cache)
-            study.report_slowdown(mode, cache, calls)
-            if mode in ("all", "rotate"):
+            if mode != "narrow":
+                study.report_slowdown(mode, cache, calls)
+            if mode not in ("floor", "off"):
                 study.report_functions(mode, cache)
+            if mode in ("all", "rotate"):
                 study.report_roots(mode, cache)

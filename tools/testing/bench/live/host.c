@@ -4,6 +4,7 @@
 
 #include <linux/moduleparam.h>
 #include <linux/vmalloc.h>
+#include <asm/unistd.h>
 #include <os.h>
 
 #define PREEMPT_COUNT_OFFSET 20
@@ -46,12 +47,15 @@ u64 live_ns(s64 ticks)
 	return max_t(s64, ticks, 0) * NSEC_PER_MSEC / machine.khz;
 }
 
-void live_timer(bool on)
+/* Grows while the host runs something else in UML's place. */
+u64 live_descheduled_ns(void)
 {
-	if (on)
-		os_timer_set_interval(NSEC_PER_SEC / HZ);
-	else
-		os_timer_disable();
+	long call = __NR_clock_gettime;
+	struct __kernel_timespec ran;
+
+	asm volatile("syscall" : "+a" (call) : "D" (CLOCK_THREAD_CPUTIME_ID), "S" (&ran)
+		     : "rcx", "r11", "memory");
+	return os_nsecs() - ran.tv_sec * NSEC_PER_SEC - ran.tv_nsec;
 }
 
 /* The host maps each of UML's pages when it is first used, which takes microseconds. */
@@ -109,7 +113,7 @@ int live_host_run(int (*work)(void))
 		.online = 1, .running = { current }, .tasks = tasks, .khz = measure_khz(),
 	};
 
-	live_timer(false);
+	os_timer_disable();
 	memcpy(stack, own_stack, sizeof(struct thread_info));
 	current->stack = stack;
 	ret = live_call_on_stack(work, stack + THREAD_SIZE);

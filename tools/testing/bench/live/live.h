@@ -39,12 +39,22 @@ struct live_load {
 	void (*round)(void);
 };
 
+/**
+ * struct live_filter - The functions to hook.
+ * @count: How many there are, or 0 for all.
+ * @ips: Their addresses.
+ */
+struct live_filter {
+	u32 count;
+	unsigned long ips[128];
+};
+
 /* host.c */
 int live_host_run(int (*work)(void));
 char *live_read_plan(void);
 __printf(1, 2) void live_print(const char *format, ...);
 u64 live_ns(s64 ticks);
-void live_timer(bool on);
+u64 live_descheduled_ns(void);
 
 /* sites.c */
 extern const struct kp_backend live_backend;
@@ -59,7 +69,7 @@ extern const char live_floor_call[], live_floor_entry[];
 
 /* recording.c */
 int live_recording_init(const struct live_func *funcs, size_t count);
-int live_recording_start(const char *timing, unsigned long only);
+int live_recording_start(const char *timing, const struct live_filter *filter);
 int live_recording_hook(void);
 void live_recording_refill(void);
 int live_recording_finish(void);

@@ -4,7 +4,7 @@
  *
  *	function ADDRESS SIZE EXIT NAME		EXIT is 0 if it is not to be hooked
  *	start NET_RX_ACTION RCU_PROCESS_CALLBACKS
- *	batch LOAD MODE COLD MICROSECONDS ADDRESS	ADDRESS is 0 to hook all functions
+ *	batch LOAD MODE COLD MICROSECONDS [ADDRESS...]	with no address, hooks all functions
  *
  * MODE is a value of "timing", or "bare", "roots" (bare, with the stopwatch) or "floor".
  */
@@ -16,6 +16,9 @@
 #define COLD_BYTES		SZ_2M
 #define WARM_UP_ROUNDS		32
 #define GRACE_PERIOD_ROUNDS	16
+/* A batch is run again, so many times at most, if the host took one part in so many of its time. */
+#define RETRIES			2
+#define DISTURBED		50
 
 static KP_DECLARE_ARRAY(struct live_func, funcs);
 static char *application;
@@ -26,20 +29,26 @@ static char *application;
  * @mode: See above.
  * @cold: Empty the caches before each round.
  * @microseconds: How long to go on.
- * @only: The one function to hook, or 0.
+ * @filter: What to hook.
  * @recorded: The engine has hooks.
+ * @disturbed: The host ran something else for a part of it.
  * @rounds: How many were done.
  * @ticks: Their time, without what was done in between.
+ * @early_rounds: @rounds when half of the time had passed.
+ * @early_ticks: @ticks then.
  */
 struct batch {
 	const struct live_load *load;
 	char mode[16];
 	u32 cold;
 	u32 microseconds;
-	unsigned long only;
+	const struct live_filter *filter;
 	bool recorded;
+	bool disturbed;
 	u64 rounds;
 	u64 ticks;
+	u64 early_rounds;
+	u64 early_ticks;
 };
 
 static void run_rounds(struct batch *batch)
@@ -64,11 +73,15 @@ static void run_rounds(struct batch *batch)
 /* Jiffies pass, and the pools are refilled at each, which is the refill thread's calm pace. */
 static void run_for_a_while(struct batch *batch)
 {
-	u64 start = live_clock(), jiffy = 0, ns;
+	u64 descheduled = live_descheduled_ns(), start = live_clock(), jiffy = 0, ns;
 
 	do {
 		run_rounds(batch);
 		ns = live_ns(live_clock() - start);
+		if (2 * ns < batch->microseconds * NSEC_PER_USEC) {
+			batch->early_rounds = batch->rounds;
+			batch->early_ticks = batch->ticks;
+		}
 		if (ns / TICK_NSEC > jiffy) {
 			jiffy++;
 			jiffies_64++;
@@ -76,6 +89,7 @@ static void run_for_a_while(struct batch *batch)
 				live_recording_refill();
 		}
 	} while (ns < batch->microseconds * NSEC_PER_USEC);
+	batch->disturbed = (s64)(live_descheduled_ns() - descheduled) > (s64)ns / DISTURBED;
 }
 
 static void patch_floor(bool on)
@@ -94,7 +108,7 @@ static int run_batch(struct batch *batch)
 	int i, ret;
 
 	batch->recorded = !roots && !floor && strcmp(batch->mode, "bare");
-	ret = batch->recorded ? live_recording_start(batch->mode, batch->only) : 0;
+	ret = batch->recorded ? live_recording_start(batch->mode, batch->filter) : 0;
 	if (ret)
 		return ret;
 	for (i = 0; i < WARM_UP_ROUNDS / GRACE_PERIOD_ROUNDS; i++)
@@ -116,8 +130,36 @@ static int run_batch(struct batch *batch)
 		patch_floor(false);
 	else if (batch->recorded)
 		ret = live_recording_finish();
-	live_print("batch %llu %llu\n", batch->rounds, live_ns(batch->ticks));
 	return ret;
+}
+
+static int run_undisturbed(const struct batch *planned)
+{
+	struct batch batch;
+	int tries, ret;
+
+	for (tries = 0; ; tries++) {
+		batch = *planned;
+		ret = run_batch(&batch);
+		if (ret || !batch.disturbed || tries == RETRIES)
+			break;
+		live_print("again\n");
+	}
+	live_print("batch %llu %llu %llu %llu %d\n", batch.rounds, live_ns(batch.ticks),
+		   batch.rounds - batch.early_rounds, live_ns(batch.ticks - batch.early_ticks),
+		   batch.disturbed);
+	return ret;
+}
+
+static int parse_filter(const char *text, struct live_filter *filter)
+{
+	int length;
+
+	for (filter->count = 0; *text; text += length)
+		if (filter->count == ARRAY_SIZE(filter->ips) ||
+		    sscanf(text, " %lu%n", &filter->ips[filter->count++], &length) != 1)
+			return -EINVAL;
+	return 0;
 }
 
 static int add_function(const struct live_func *func)
@@ -133,9 +175,11 @@ static int add_function(const struct live_func *func)
 static int run_line(const char *line)
 {
 	unsigned long net_rx, rcu;
-	struct batch batch = {};
+	static struct live_filter filter;
+	struct batch batch = { .filter = &filter };
 	struct live_func func;
 	char load[16];
+	int length;
 
 	if (sscanf(line, "function %lu %u %u", &func.ip, &func.size, &func.exit) == 3) {
 		func.name = strrchr(line, ' ') + 1;
@@ -145,10 +189,10 @@ static int run_line(const char *line)
 		live_print("hooked %zu\n", funcs.count);
 		return live_loads_init(net_rx, rcu) ?: live_recording_init(funcs.at, funcs.count);
 	}
-	if (sscanf(line, "batch %15s %15s %u %u %lu", load, batch.mode, &batch.cold,
-		   &batch.microseconds, &batch.only) == 5)
+	if (sscanf(line, "batch %15s %15s %u %u%n", load, batch.mode, &batch.cold,
+		   &batch.microseconds, &length) == 4)
 		batch.load = live_load_find(load);
-	return batch.load ? run_batch(&batch) : -EINVAL;
+	return batch.load ? parse_filter(line + length, &filter) ?: run_undisturbed(&batch) : -EINVAL;
 }
 
 static int run_plan(void)

@@ -61,13 +61,23 @@ int live_recording_init(const struct live_func *funcs, size_t count)
 	ret = kp_profile_expect(profile, count, 1);
 	start = live_clock();
 	ret = ret ?: kp_engine_start(&live_backend, &error);
-	live_print("cost calibration %llu\n", 1000 * live_ns(live_clock() - start));
+	live_print("cost start %llu\n", 1000 * live_ns(live_clock() - start));
 	print_costs(&core->costs);
 	return explain(ret ?: kp_ips_reserve(count));
 }
 
-/* As kp_control_rearrange(). @only is the one function to select, 0 for all, or ULONG_MAX. */
-static void frozen_select(void *only)
+static bool matches(const struct live_filter *filter, unsigned long ip)
+{
+	u32 i;
+
+	for (i = 0; i < filter->count; i++)
+		if (filter->ips[i] == ip)
+			return true;
+	return !filter->count;
+}
+
+/* As kp_control_rearrange(). A NULL @filter stops the profile. */
+static void frozen_select(void *filter)
 {
 	struct kp_func *func;
 	size_t i;
@@ -76,7 +86,7 @@ static void frozen_select(void *only)
 		kp_core_retire_shards(core);
 	nr_targets = 0;
 	kp_funcs_for_each(func, i, &profile->funcs) {
-		bool wanted = !only || func->ip == (unsigned long)only;
+		bool wanted = filter && matches(filter, func->ip);
 
 		if (wanted != func->selected)
 			kp_ips_set(func->ip, profile->index, wanted, false);
@@ -101,7 +111,7 @@ static void frozen_reset_rest(void *unused)
 	kp_reset_rest(profile);
 }
 
-static void freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), unsigned long arg)
+static void freeze(void (*once)(void *arg), void (*each)(void *arg, u32 cpu), const void *arg)
 {
 	mutex_lock(&core->grow_lock);
 	kp_freeze(once, each, (void *)arg);
@@ -118,17 +128,17 @@ static int set_timing(const char *timing)
 	return index < 0 ? index : kp_timing_set(profile, index, &error);
 }
 
-/* Leaves an empty profile that selects the function at @only, or all if that is 0. */
-int live_recording_start(const char *timing, unsigned long only)
+/* Leaves an empty profile that selects what @filter has. */
+int live_recording_start(const char *timing, const struct live_filter *filter)
 {
 	int ret;
 
-	freeze(frozen_select, NULL, ULONG_MAX);
-	ret = set_timing(timing) ?: kp_profile_expect(profile, only ? 1 : profile->funcs.count, 1);
+	freeze(frozen_select, NULL, NULL);
+	ret = set_timing(timing) ?: kp_profile_expect(profile, filter->count ?: profile->funcs.count, 1);
 	if (ret)
 		return explain(ret);
-	freeze(frozen_select, NULL, only);
-	freeze(frozen_reset_rest, frozen_reset_part, 0);
+	freeze(frozen_select, NULL, filter);
+	freeze(frozen_reset_rest, frozen_reset_part, NULL);
 	kp_reset_finish(profile);
 	kp_core_tidy(core);
 	return nr_targets ? min(kp_core_refill(core), 0) : -ENOENT;
@@ -152,8 +162,8 @@ static void print_func(const struct kp_func_view *view)
 {
 	if (view->sums.calls)
 		live_print("function %lu %llu %llu %lld %lld %lld %lld\n", view->func->ip,
-			   view->sums.calls, (u64)view->untimed, view->sums.total,
-			   (s64)view->sums.total_below, (s64)view->sums.total_above, view->sums.self);
+			   view->sums.calls, view->untimed, view->sums.total,
+			   view->sums.total_below, view->sums.total_above, view->sums.self);
 }
 
 static void print_node(const struct kp_node_view *view)
