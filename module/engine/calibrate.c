@@ -40,7 +40,9 @@ enum trial {
 	TRIAL_EVENT,
 	TRIAL_COUNTED,
 	TRIALS,
-	/* These are timed by time_crowd(). */
+	/* These need no times from before the functions were hooked. */
+	TRIAL_LEAF,
+	TRIAL_YARDSTICK_LEAF,
 	TRIAL_YARDSTICK,
 	TRIAL_CROWD,
 	TRIAL_CROWD_COUNTED,
@@ -148,12 +150,14 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_SLOW_EXIT:
 		REPEAT(kp_calibration_store(gate));
 		break;
-	case TRIAL_YARDSTICK:
-		kp_crowd_run_yardstick(&bench->data);
+	case TRIAL_LEAF:
+	case TRIAL_YARDSTICK_LEAF:
+		kp_crowd_run_leaf(&bench->data, trial == TRIAL_YARDSTICK_LEAF, BATCH);
 		break;
+	case TRIAL_YARDSTICK:
 	case TRIAL_CROWD:
 	case TRIAL_CROWD_COUNTED:
-		kp_crowd_run(&bench->data);
+		kp_crowd_run(&bench->data, trial == TRIAL_YARDSTICK);
 		break;
 	case TRIAL_REGION:
 		REPEAT(bench->hooked ? run_region(bench) : (void)0);
@@ -222,7 +226,7 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_CROWD_COUNTED))
 		wind_dials(bench);
 	/* The crowd and the yardstick take turns, and push each other out of the CPU. */
-	if (trial > TRIALS)
+	if (trial >= TRIAL_YARDSTICK)
 		run_batch(bench, trial);
 	timing = (struct timing){ .timed = -task->overhead, .inner = -*inner };
 	start = kp_clock_now();
@@ -346,17 +350,22 @@ static void measure_refusals(struct bench *bench, const struct kp_calibration *c
 }
 
 /*
- * What the crowd's calls cost beyond an empty function's goes to their callers. A function that is
- * hooked alone then reads as it did, and never loses time that it has really taken.
+ * Adds what the crowd's calls cost beyond an empty function's. Of that, only what a single leaf
+ * reads too long goes inside the call, so that a function which is hooked alone keeps its time.
  */
 static void measure_crowd(struct bench *bench, struct kp_costs *costs)
 {
-	s64 more = DIV_ROUND_CLOSEST(added_in_crowd(bench, TRIAL_CROWD), KP_COUNTED_SCALE) -
-		   kp_call_cost(costs, KP_EXIT_CALL);
+	s64 whole = DIV_ROUND_CLOSEST(added_in_crowd(bench, TRIAL_CROWD), KP_COUNTED_SCALE);
+	s64 inner = time_trial(bench, TRIAL_LEAF).inner -
+		    time_trial(bench, TRIAL_YARDSTICK_LEAF).untimed;
+	enum kp_exit exit;
 
-	more = max_t(s64, more, 0);
-	costs->call[KP_EXIT_CALL].outer += more;
-	costs->call[KP_EXIT_SWAP].outer += more;
+	whole = max_t(s64, whole - kp_call_cost(costs, KP_EXIT_CALL), 0);
+	inner = clamp_t(s64, inner / BATCH - costs->call[KP_EXIT_CALL].inner, 0, whole);
+	for (exit = KP_EXIT_CALL; exit <= KP_EXIT_SWAP; exit++) {
+		costs->call[exit].inner += inner;
+		costs->call[exit].outer += whole - inner;
+	}
 	costs->counted = max(costs->counted, added_in_crowd(bench, TRIAL_CROWD_COUNTED));
 }
 

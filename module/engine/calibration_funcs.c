@@ -100,17 +100,22 @@ DEFINE_CROWD(kp_crowd_, __noclone)
 DEFINE_CROWD(kp_yardstick_, __noclone notrace)
 
 kp_crowd_func *const kp_crowd_funcs[KP_CROWD_FUNCS] = {
-	TREE6(LIST_FUNC, kp_crowd_, , 1)
+	TREE6(LIST_FUNC, kp_crowd_, unused, 1)
 	kp_crowd_top
 };
 
 /* The result is stored so that the compiler keeps the two copies alike. */
-void notrace kp_crowd_run(struct kp_crowd_data *data)
+void notrace kp_crowd_run(struct kp_crowd_data *data, bool yardstick)
 {
-	data->result = kp_crowd_top(data, KP_CROWD_PASSES);
+	data->result = yardstick ? kp_yardstick_top(data, KP_CROWD_PASSES) :
+				   kp_crowd_top(data, KP_CROWD_PASSES);
 }
 
-void notrace kp_crowd_run_yardstick(struct kp_crowd_data *data)
+void notrace kp_crowd_run_leaf(struct kp_crowd_data *data, bool yardstick, int calls)
 {
-	data->result = kp_yardstick_top(data, KP_CROWD_PASSES);
+	unsigned long key = 0;
+
+	while (calls--)
+		key = yardstick ? kp_yardstick_100000(data, key) : kp_crowd_100000(data, key);
+	data->result = key;
 }

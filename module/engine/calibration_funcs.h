@@ -40,8 +40,10 @@ extern kp_crowd_func *const kp_crowd_funcs[KP_CROWD_FUNCS];
 
 void kp_crowd_init(struct kp_crowd_data *data);
 
-/* Each makes KP_CROWD_CALLS calls. The yardstick is a copy of the crowd that cannot be hooked. */
-void kp_crowd_run(struct kp_crowd_data *data);
-void kp_crowd_run_yardstick(struct kp_crowd_data *data);
+/* Makes KP_CROWD_CALLS calls. The @yardstick is a copy of the crowd that cannot be hooked. */
+void kp_crowd_run(struct kp_crowd_data *data, bool yardstick);
+
+/* Calls just one function, which calls no other. */
+void kp_crowd_run_leaf(struct kp_crowd_data *data, bool yardstick, int calls);
 
 #endif

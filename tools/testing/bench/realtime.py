@@ -36,7 +36,7 @@ def _mean_ns(guest: Guest, load: str, calls: int) -> float:
 @part("realtime")
 def realtime(bench: Bench) -> None:
     """A system call's time under *, against its time when hooked alone."""
-    times = defaultdict(list)
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
 
     def run_all(mode: str) -> None:
         guest.write(f"{SYSFS}/timing", "all" if mode == "alone" else mode)

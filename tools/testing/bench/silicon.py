@@ -46,6 +46,9 @@ _OPTIONS = {
     "table": "print each function and root",
 }
 
+# The kernel calls these by itself too, so their number is not known.
+_NOT_ONLY_ROOTS = ("getname_kernel", "net_rx_action", "rcu_process_callbacks")
+
 _COSTS = {"call": "a timed call", "inner": "of that, inside the call",
           "counted": "a counted call"}
 
@@ -187,11 +190,8 @@ class Study:
         for load, depths in self.chosen.items():
             bare = self.results(load, "roots", cache)[0]
             for root in bare.root_calls.keys() & depths.keys():
-                alone = self.results(load, "all", cache, root)[0]
-                if alone.functions[root].calls * bare.rounds != \
-                        bare.root_calls[root] * alone.rounds or \
-                        bare.root_calls[root] % bare.rounds:
-                    continue    # other code calls it too
+                if self.names[root] in _NOT_ONLY_ROOTS:
+                    continue
                 for result in self.results(load, mode, cache):
                     calls = self.readings(root, [result])[0].calls
                     made = bare.root_calls[root] // bare.rounds * result.rounds
