@@ -51,15 +51,21 @@ def _enter_newest(guest: Guest) -> str:
     return str(root)
 
 
-def _cheapest(bench: Bench, guest: Guest, tool: str, root: str) -> Measurement:
-    """A BPF tool runs in the host's version too, and the better one counts."""
+def _versions(tool: str, root: str) -> dict[str, str]:
+    """Return the root of each version of a tool. The best of them counts."""
     if tool not in BPF_TOOLS:
-        return one_call(guest, tool)
-    runs = {"Debian 13": one_call(guest, tool, root=root)}
+        return {"": ""}
     if host_release() == "bookworm" and tool != "funccount":
-        runs["Debian 12"] = one_call(guest, tool)
-    bench.note(f"{tool}: " + ", ".join(f"{run.added:,.0f} from {release}"
-                                       for release, run in runs.items()))
+        return {"Debian 13": root, "Debian 12": ""}
+    return {"Debian 13": root}
+
+
+def _cheapest(bench: Bench, guest: Guest, tool: str, root: str) -> Measurement:
+    runs = {release: one_call(guest, tool, root=place)
+            for release, place in _versions(tool, root).items()}
+    if tool in BPF_TOOLS:
+        bench.note(f"{tool}: " + ", ".join(f"{run.added:,.0f} from {release}"
+                                           for release, run in runs.items()))
     return min(runs.values(), key=lambda run: run.added)
 
 
@@ -128,11 +134,15 @@ def accuracy(bench: Bench) -> None:
     with bench.guest() as guest:
         # All of a system call but its function: the way in and out.
         frame = measure(guest, "", "getppid", 100).bare
+        root = _enter_newest(guest) if "bpftrace" in _tools(guest) else ""
         for tool in _tools(guest):
             rule = "kp_fixture:pmf_work" if tool == "bpftrace" else "pmf_work"
-            run = measure(guest, rule, "work", 200, tool, "pmf_work")
+            run = min((measure(guest, rule, "work", 200, tool, "pmf_work",
+                               root=place).saw("calls")
+                       for place in _versions(tool, root).values()),
+                      key=lambda run: abs(run.reported - _WORK))
             _report_error(bench, f"{tool}: a leaf of {_WORK} instructions",
-                          run.saw("calls"), _WORK)
+                          run, _WORK)
             if tool not in _WIDE:
                 continue
             run = measure(guest, "pmf_*", "tree", 100, tool, "pmf_top")
