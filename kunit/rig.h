@@ -150,6 +150,8 @@ struct rig_recording {
  * @now: The clock.
  * @read: What the latest event read from it on arrival.
  * @last_read: What it read last.
+ * @arguments: With &rig_options.probes, the registers that an entry finds.
+ * @result: Likewise, what an exit finds.
  * @served: Entries and exits, by &enum rig_way.
  * @in_hook: The test has taken the gate itself, so events may leave it busy.
  * @cpu: Where events happen; at first CPU 0, which runs "task0".
@@ -172,6 +174,8 @@ struct rig {
 	u64 now;
 	u64 read;
 	u64 last_read;
+	unsigned long arguments[7];
+	unsigned long result;
 	u64 served[RIG_WAYS];
 	bool in_hook;
 	struct rig_cpu *cpu;

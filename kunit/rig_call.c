@@ -208,7 +208,7 @@ static void enter_probe(struct rig *rig, struct rig_activation *call, struct lea
 	call->direct = IS_ENABLED(CONFIG_X86_64) && *slot == (unsigned long)site + PUPPET_CALL_BYTES;
 
 	flags = begin_hook(rig, lead);
-	call->recorded = kp_hook_enter(ip, call->slot, call->ret);
+	call->recorded = kp_hook_enter(ip, call->slot, call->ret, rig->arguments);
 	if (call->recorded)
 		*slot = PROBE_STUB;
 	end_hook(rig, flags);
@@ -218,7 +218,7 @@ static void exit_probe(struct rig *rig, const struct rig_activation *call, struc
 {
 	unsigned long flags = begin_hook(rig, lead);
 
-	kp_hook_exit(call->slot);
+	kp_hook_exit(call->slot, rig->result);
 	end_hook(rig, flags);
 }
 

@@ -70,12 +70,6 @@ static u32 func_id(const struct kp_func *func)
 	return func->id + 1;
 }
 
-/* Roots come first, with 0 for the tasks' own; then the pool; then [truncated]'s children. */
-static u32 node_id(const struct kp_profile *profile, const struct kp_node *node)
-{
-	return node->func ? KP_ROOTS + node->pooled.index : node - profile->tree.roots;
-}
-
 static u32 spilled_id(const struct kp_profile *profile, const struct kp_func *func)
 {
 	return KP_ROOTS + profile->tree.nodes.limit + func->id;
@@ -176,9 +170,9 @@ static unsigned long roots_in_use(const struct kp_snapshot *snap)
 	kp_array_for_each(func, &snap->funcs)
 		used |= func->spilled ? BIT(KP_ROOT_TRUNCATED) : 0;
 	kp_array_for_each(open, &snap->open)
-		used |= open->node->func ? 0 : BIT(node_id(profile, open->node));
+		used |= open->node->func ? 0 : BIT(kp_node_id(profile, open->node));
 	kp_array_for_each(site, &snap->sites)
-		used |= site->site->node->func ? 0 : BIT(node_id(profile, site->site->node));
+		used |= site->site->node->func ? 0 : BIT(kp_node_id(profile, site->site->node));
 	return used;
 }
 
@@ -195,7 +189,7 @@ static void dump_tree(struct kp_buffer *buf, const struct kp_snapshot *snap)
 			dump_node(buf, i, 0, NULL, kp_root_name(profile, &profile->tree.roots[i]),
 				  &snap->roots[i]);
 	kp_array_for_each(view, &snap->nodes)
-		dump_node(buf, node_id(profile, view->node), node_id(profile, view->node->parent),
+		dump_node(buf, kp_node_id(profile, view->node), kp_node_id(profile, view->node->parent),
 			  view->node->func, NULL, &view->sums);
 	kp_array_for_each(func, &snap->funcs)
 		if (func->spilled)
@@ -230,7 +224,7 @@ static void dump_counters(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		kp_place_of(view->site, place);
 		kp_line_begin(buf, "site");
 		kp_line_u64(buf, "counter", view->site->counter->id);
-		kp_line_u64(buf, "node", node_id(snap->profile, view->site->node));
+		kp_line_u64(buf, "node", kp_node_id(snap->profile, view->site->node));
 		kp_line_text(buf, "at", place->at);
 		kp_line_text(buf, "module", place->module);
 		kp_line_u64(buf, "events", view->events);
@@ -276,7 +270,7 @@ static void dump_tasks(struct kp_buffer *buf, const struct kp_snapshot *snap)
 		begin_with_task(buf, "inflight", task->pid, task->name);
 		kp_line_u64(buf, "depth", call->depth);
 		kp_line_u64(buf, "function", func_id(call->func));
-		kp_line_u64(buf, "node", node_id(snap->profile, call->node));
+		kp_line_u64(buf, "node", kp_node_id(snap->profile, call->node));
 		kp_line_text(buf, "state", task->state);
 		kp_line_u64(buf, "elapsed_ns", call->elapsed);
 		kp_line_end(buf);
@@ -294,7 +288,7 @@ static void dump_slow_calls(struct kp_buffer *buf, const struct kp_snapshot *sna
 		kp_line_u64(buf, "time_ns",
 			      time_ns - kp_ticks_to_shown_ns(&profile->core->timebase, snap->now - call->ended));
 		kp_line_u64(buf, "function", func_id(call->func));
-		kp_line_u64(buf, "node", call->node->func ? node_id(profile, call->node) :
+		kp_line_u64(buf, "node", call->node->func ? kp_node_id(profile, call->node) :
 							      spilled_id(profile, call->func));
 		kp_line_u64(buf, "wall_ns", call->wall);
 		kp_line_u64(buf, "self_ns", call->self);
@@ -316,6 +310,7 @@ void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
 	}
 	dump_funcs(buf, snap, scratch->bins);
 	dump_tree(buf, snap);
+	kp_dump_values(buf, snap);
 	dump_counters(buf, snap, &scratch->place);
 	dump_tasks(buf, snap);
 	dump_slow_calls(buf, snap, status->time_ns);

@@ -167,6 +167,8 @@ struct kp_site_view {
  * @tasks: Exited ones first.
  * @open: By task, outermost first.
  * @slow: Slowest first, in nanoseconds but for their @ended.
+ * @trails: The errors, by id.
+ * @splits: The figures by value, or NULL.
  * @counters: The counters on the tree, by id.
  * @sites: Their figures.
  * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
@@ -189,6 +191,8 @@ struct kp_snapshot {
 	KP_DECLARE_ARRAY(struct kp_task_view, tasks);
 	KP_DECLARE_ARRAY(struct kp_open_call, open);
 	KP_DECLARE_ARRAY(struct kp_slow_call, slow);
+	KP_DECLARE_ARRAY(struct kp_trail_view, trails);
+	struct kp_splits_view *splits;
 	KP_DECLARE_ARRAY(const struct kp_counter *, counters);
 	KP_DECLARE_ARRAY(struct kp_site_view, sites);
 	KP_DECLARE_ARRAY(struct kp_counts, cpus);

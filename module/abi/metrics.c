@@ -25,6 +25,9 @@ static const struct {
 	[KP_LOST_SLOW_CALLS] = { "lost_slow_calls", "Slow calls that gave way to slower ones" },
 	[KP_LOST_COUNTS] = { "lost_counts", "Updates of tree counters that found no site free" },
 	[KP_LOST_RESOURCES] = { "lost_resources", "Resource events that could not be tracked" },
+	[KP_LOST_ERRORS] = { "lost_errors", "Failed calls that found no path or no entry free" },
+	[KP_LOST_CONDITIONS] = { "lost_conditions",
+				 "Calls left out because a value for \"when\" was unreadable" },
 };
 
 static void emit(struct kp_metric_sink *sink, const char *kind, const char *name,
@@ -92,7 +95,7 @@ static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	     "Those of them that were only counted: see the setting timing");
 	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
 	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped,
-	     "Calls left out by under, pids or cgroup");
+	     "Calls left out by under, when, pids or cgroup");
 	emit(sink, "counter", "lost_calls", NULL, kp_lost_calls(snap, status),
 	     "Calls missing from the function table, for any reason");
 	for (why = 0; why < KP_LOSSES; why++) {

@@ -39,6 +39,9 @@ TEXT_PARAM(cgroup, settings[KP_SET_CGROUP], "Record only this cgroup and those b
 TEXT_PARAM(slow_ns, settings[KP_SET_SLOW_NS], "Keep the details of calls slower than this");
 TEXT_PARAM(timing, settings[KP_SET_TIMING], "Time all calls, rotate among them, or only count (off)");
 TEXT_PARAM(track, settings[KP_SET_TRACK], "Collectors: any of net,locks,slab,pages");
+TEXT_PARAM(errors, settings[KP_SET_ERRORS], "1 to count errors, and where each began");
+TEXT_PARAM(split, settings[KP_SET_SPLIT], "Keep functions' figures apart by value, as kprof writes it");
+TEXT_PARAM(when, settings[KP_SET_WHEN], "Record only inside matching calls, as kprof writes it");
 TEXT_PARAM(backend, settings[KP_SET_BACKEND], "auto, ftrace, fprobe or kretprobe");
 
 #define NUMBER_PARAM(name, initial, help) \

@@ -33,7 +33,14 @@ void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const cha
 		      u32 instance);
 void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
 		     const char *reason);
+void kp_dump_values(struct kp_buffer *buf, const struct kp_snapshot *snap);
 void kp_dump_end(struct kp_buffer *buf);
+
+/* Roots come first, with 0 for the tasks' own; then the pool; then [truncated]'s children. */
+static inline u32 kp_node_id(const struct kp_profile *profile, const struct kp_node *node)
+{
+	return node->func ? KP_ROOTS + kp_node_plain(node)->pooled.index : node - profile->tree.roots;
+}
 
 const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root);
 void kp_place_of(const struct kp_site *site, struct kp_place *place);

@@ -9,9 +9,11 @@
 #include "instance/edit.h"
 #include "instance/lifetime.h"
 #include "instance/timing.h"
+#include "instance/values.h"
 #include "lib/memory.h"
 #include "profile/manage.h"
 #include "profile/refill.h"
+#include "capture_text.h"
 #include "settings.h"
 
 #define BOM		"\xef\xbb\xbf"
@@ -117,6 +119,8 @@ static int set_timing(struct kp_instance *instance, char *text, struct kp_error 
 
 	if (timing < 0)
 		return kp_fail(err, -EINVAL, "timing takes all, rotate or off, not \"%.40s\"", text);
+	if (instance->errors && kp_timing_conflict(timing, "errors=1", err))
+		return -EINVAL;
 	return kp_track_check_timing(instance->collectors, timing, err) ?:
 	       kp_instance_set_timing(instance, timing, err);
 }
@@ -124,6 +128,59 @@ static int set_timing(struct kp_instance *instance, char *text, struct kp_error 
 static void show_timing(const struct kp_instance *instance, char *buf, size_t size)
 {
 	strscpy(buf, kp_timing_names[kp_instance_timing(instance)], size);
+}
+
+static int set_errors(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	bool on = false;
+
+	if (*text && parse_switch("errors", text, &on, err))
+		return -EINVAL;
+	return kp_instance_set_errors(instance, on, err);
+}
+
+static void show_errors(const struct kp_instance *instance, char *buf, size_t size)
+{
+	snprintf(buf, size, "%d", instance->errors);
+}
+
+static int set_captures(struct kp_instance *instance, enum kp_capture_kind kind, char *text,
+			struct kp_error *err)
+{
+	struct kp_capture_list *list = *text ? kp_alloc(sizeof(*list)) : NULL;
+	int ret = 0;
+
+	if (*text)
+		ret = list ? kp_captures_parse(text, kind, list, err) :
+			     kp_fail(err, -ENOMEM, "out of memory for the expressions");
+	ret = ret ?: kp_instance_set_captures(instance, kind, &list, err);
+	kp_free(list, sizeof(*list));
+	return ret;
+}
+
+static int set_split(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	return set_captures(instance, KP_CAPTURE_SPLIT, text, err);
+}
+
+static int set_when(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	return set_captures(instance, KP_CAPTURE_WHEN, text, err);
+}
+
+static void show_captures(const struct kp_capture_list *list, char *buf, size_t size)
+{
+	strscpy(buf, list ? list->text : "", size);
+}
+
+static void show_split(const struct kp_instance *instance, char *buf, size_t size)
+{
+	show_captures(instance->captures[KP_CAPTURE_SPLIT], buf, size);
+}
+
+static void show_when(const struct kp_instance *instance, char *buf, size_t size)
+{
+	show_captures(instance->captures[KP_CAPTURE_WHEN], buf, size);
 }
 
 struct filter_swap {
@@ -214,6 +271,9 @@ const struct kp_setting kp_settings[KP_SETTINGS] = {
 	[KP_SET_SLOW_NS] = { "slow_ns", set_slow_ns, show_slow_ns },
 	[KP_SET_TIMING] = { "timing", set_timing, show_timing },
 	[KP_SET_TRACK] = { "track", set_track, kp_track_show, .unlocked = true },
+	[KP_SET_ERRORS] = { "errors", set_errors, show_errors },
+	[KP_SET_WHEN] = { "when", set_when, show_when },
+	[KP_SET_SPLIT] = { "split", set_split, show_split },
 	[KP_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };
 

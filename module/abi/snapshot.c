@@ -5,7 +5,9 @@
 #include <linux/sort.h>
 
 #include "lib/memory.h"
+#include "errors.h"
 #include "snapshot.h"
+#include "splits.h"
 #include "sums.h"
 
 static s64 shown(const struct kp_snapshot *snap, s64 ticks)
@@ -319,6 +321,8 @@ static void sum_counts(struct kp_snapshot *snap, u64 turned_away)
 
 	snap->overhead += shown(snap, snap->counts.skipped * core->costs.skipped +
 				      turned_away * core->costs.looked_up);
+	if (READ_ONCE(core->checking) & kp_profile_bit(snap->profile))
+		snap->overhead += shown(snap, snap->returned * core->costs.checked);
 	snap->counts.skipped += turned_away;
 	snap->floors->overhead = max(snap->floors->overhead, snap->overhead);
 	snap->overhead = snap->floors->overhead;
@@ -336,6 +340,7 @@ struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp
 	snap->now = now;
 	if (kp_array_reserve(&snap->cpus, profile->core->nr_cpus) || copy_tasks(snap) ||
 	    copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
+	    kp_snapshot_copy_trails(snap) || kp_snapshot_copy_splits(snap) ||
 	    kp_snapshot_sum_tree(snap)) {
 		kp_snapshot_free(snap);
 		return NULL;
@@ -359,6 +364,8 @@ void kp_snapshot_free(struct kp_snapshot *snap)
 	kp_array_free(&snap->tasks);
 	kp_array_free(&snap->open);
 	kp_array_free(&snap->slow);
+	kp_array_free(&snap->trails);
+	kp_snapshot_free_splits(snap);
 	kp_array_free(&snap->counters);
 	kp_array_free(&snap->sites);
 	kp_array_free(&snap->cpus);

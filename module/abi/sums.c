@@ -18,9 +18,10 @@ struct walk {
 	size_t room;
 };
 
+/* A path with values in it has no view of its own: its tallies count for the plain one. */
 static struct kp_node_view *view_of(const struct walk *walk, const struct kp_node *node)
 {
-	u32 index = node->pooled.index;
+	u32 index = kp_node_plain(node)->pooled.index;
 
 	return index < walk->room && walk->places[index] ?
 	       &walk->snap->nodes.at[walk->places[index] - 1] : NULL;
@@ -33,6 +34,7 @@ static int list_node(struct walk *walk, const struct kp_node *node)
 	const struct kp_node *above;
 	size_t place, missing = 0;
 
+	node = kp_node_plain(node);
 	for (above = node; above->func && !view_of(walk, above); above = above->parent)
 		missing++;
 	if (kp_array_reserve(&snap->nodes, missing))

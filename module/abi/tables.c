@@ -4,6 +4,7 @@
 
 #include "lib/memory.h"
 #include "ranges.h"
+#include "errors.h"
 #include "render.h"
 
 #define MAX_RESOURCE_ROWS 20
@@ -249,6 +250,44 @@ static void slow_call_table(struct tables *t)
 	}
 }
 
+static u32 depth_of(const struct kp_node *node)
+{
+	u32 depth = 0;
+
+	for (; node->func; node = node->parent)
+		depth++;
+	return depth;
+}
+
+/* A row for each way in which errors ended: those that got furthest out first, then by count. */
+static void error_table(struct tables *t)
+{
+	const struct kp_trail_view *view;
+	size_t i, count;
+	char name[24];
+
+	kp_array_for_each(view, &t->snap->trails)
+		if (view->count > view->passed)
+			add_row(t, (u64)(U16_MAX - depth_of(view->trail->node)) << 48 |
+				   min(view->count - view->passed, BIT_ULL(48) - 1),
+				view - t->snap->trails.at);
+	count = sorted_rows(t);
+	if (count)
+		put(t, "\n# Errors\n#%9s %-16s %7s %7s reached path\n", "count", "errno", "handled",
+		    "guessed");
+	for (i = 0; i < count; i++) {
+		view = &t->snap->trails.at[t->rows.at[i].index];
+		/* That is "-EINVAL", or "-22" if the kernel has no name for it. */
+		snprintf(name, sizeof(name), "%pe", ERR_PTR(-view->trail->errno));
+		put(t, "%10llu %-16s %7d %7d ", view->count - view->passed, name + 1,
+		    depth_of(view->trail->node) > 1, kp_trail_is_guess(view->origin));
+		put_name(t, view->trail->node->func->name, "");
+		put(t, " ");
+		put_path(t, view->origin->node);
+		put(t, "\n");
+	}
+}
+
 static void resource_table(struct tables *t, const struct kp_counter *counter)
 {
 	size_t i, count;
@@ -290,6 +329,7 @@ void kp_render_tables(struct kp_buffer *buf, const struct kp_snapshot *snap)
 	task_table(t);
 	open_call_table(t);
 	slow_call_table(t);
+	error_table(t);
 	kp_array_for_each(counter, &snap->counters)
 		if ((*counter)->kind == KP_COUNTER_RESOURCE)
 			resource_table(t, *counter);

@@ -16,6 +16,7 @@
 #include <linux/fs.h>
 #include <linux/stop_machine.h>
 
+#include "kcompat/ftrace_regs.h"
 #include "lib/memory.h"
 #include "engine/call.h"
 
@@ -71,7 +72,7 @@ static int on_entry(struct fprobe *fp, unsigned long ip, unsigned long caller,
 		return 1;
 	call->sp = kp_fprobe_stack_pointer(regs);
 	note_overruns(call);
-	return !kp_hook_enter(ip, call->sp, caller);
+	return !kp_hook_enter(ip, call->sp, caller, kp_fprobe_arguments(regs));
 }
 
 static void on_exit(struct fprobe *fp, unsigned long ip, unsigned long caller,
@@ -79,7 +80,7 @@ static void on_exit(struct fprobe *fp, unsigned long ip, unsigned long caller,
 {
 	const struct open_call *call = data;
 
-	kp_hook_exit(call->sp);
+	kp_hook_exit(call->sp, kp_fprobe_result(regs));
 	count_overruns(call);
 }
 

@@ -12,6 +12,7 @@
 #include "engine/calibration_funcs.h"
 #include "engine/state.h"
 #include "kcompat/compat.h"
+#include "kcompat/ftrace_regs.h"
 #include "lib/memory.h"
 #include "probes.h"
 
@@ -35,6 +36,7 @@ static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrac
 		.slot = (unsigned long)slot,
 		.floor = (unsigned long)slot,
 		.exit = KP_EXIT_SHARED,
+		.args = kp_fregs_arguments(fregs),
 	};
 
 	/* See kp_trampoline about the stack. */

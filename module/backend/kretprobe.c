@@ -11,6 +11,7 @@
 #include <linux/sizes.h>
 
 #include "kcompat/compat.h"
+#include "kcompat/registers.h"
 #include "lib/memory.h"
 #include "engine/call.h"
 #include "probes.h"
@@ -52,12 +53,12 @@ static int on_entry(struct kretprobe_instance *call, struct pt_regs *regs)
 		return 1;
 	*sp = kernel_stack_pointer(regs);
 	return !kp_hook_enter(container_of(rp, struct kp_kretprobe, rp)->ip, *sp,
-			      kp_regs_caller(regs));
+			      kp_regs_caller(regs), kp_regs_arguments(regs));
 }
 
 static int on_exit(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	kp_hook_exit(*(unsigned long *)call->data);
+	kp_hook_exit(*(unsigned long *)call->data, regs_return_value(regs));
 	return 0;
 }
 

@@ -14,6 +14,7 @@
 #include "kcompat/ftrace_ips.h"
 #include "profile/manage.h"
 #include "profile/refill.h"
+#include "profile/result.h"
 #include "calibrate.h"
 #include "call.h"
 #include "task_filter.h"
@@ -108,7 +109,7 @@ static noinline void run_region(const struct bench *bench)
 
 	call.slot = (unsigned long)&call;
 	kp_call_enter(&call);
-	kp_call_exit(call.slot, true, &call.ret);
+	kp_call_exit(call.slot, true, 0, &call.ret);
 }
 
 static noinline void run_event(void)
@@ -369,6 +370,17 @@ static void measure_crowd(struct bench *bench, struct kp_costs *costs)
 	costs->counted = max(costs->counted, added_in_crowd(bench, TRIAL_CROWD_COUNTED));
 }
 
+/* The trial's function leaves anything in the result register, so it must count as void. */
+static s64 cost_of_checking(struct bench *bench, struct timing plain)
+{
+	s64 cost;
+
+	bench->core->checking = kp_profile_bit(bench->profiles[0]);
+	cost = added(bench, TRIAL_PLAIN).untimed - plain.untimed;
+	bench->core->checking = 0;
+	return cost;
+}
+
 static void measure(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit)
 {
 	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
@@ -381,6 +393,7 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 		costs->call[KP_EXIT_CALL] = cost_of(added(bench, TRIAL_CALL));
 		costs->call[KP_EXIT_SHARED] = cost_of(added(bench, TRIAL_SHARED));
 		costs->twin = cost_beyond(added(bench, TRIAL_TWIN), plain);
+		costs->checked = cost_of_checking(bench, plain);
 	}
 	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
 	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);
@@ -425,6 +438,7 @@ static int add_func(struct kp_profile *profile, const char *name, enum kp_exit e
 		return -ENOMEM;
 	func->exit = exit;
 	func->selected = true;
+	func->result = KP_RESULT_VOID;
 	if (exit != KP_EXIT_REGION)
 		kp_ips_set(ip, profile->index, true, false);
 	return kp_profile_add_func(profile, func, ip);

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/uaccess.h>
 
+#include "profile/capture.h"
 #include "profile/fast.h"
 #include "profile/profile.h"
+#include "profile/trail.h"
 #include "call.h"
 #include "state.h"
 #include "task_filter.h"
@@ -311,7 +313,7 @@ void kp_call_nmi_handled(s64 ns)
 }
 
 static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, bool region,
-				 unsigned long *ret, u64 now)
+				 unsigned long result, unsigned long *ret, u64 now)
 {
 	struct kp_cpu *cpu = event->cpu;
 	const struct kp_costs *costs = &cpu->core->costs;
@@ -342,7 +344,11 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 		else
 			/* In case this is a slow call: exec changes a task's name, and can change its pid. */
 			kp_identify(current, &cpu->task->id);
+		if (unlikely(cpu->core->splitting))
+			kp_split_leave(cpu, frame, result);
 		kp_stack_leave(cpu, frame, lead, now);
+		if (unlikely(cpu->core->checking))
+			kp_trails_note(cpu, frame, result);
 		if (cpu->in_nmi && !kp_task_in_call(cpu->task))
 			charge_victim(event, ran + kp_frame_not_running(cpu->task->base, KP_CAUSE_NMI));
 	}
@@ -353,8 +359,8 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 	return frame;
 }
 
-/* Ends the call at @slot and gives its return address. False if it has no frame. */
-bool kp_call_exit(unsigned long slot, bool region, unsigned long *ret)
+/* Ends the call at @slot, which returned @result, and gives its return address. False if it has no frame. */
+bool kp_call_exit(unsigned long slot, bool region, unsigned long result, unsigned long *ret)
 {
 	const struct kp_frame *frame = NULL;
 	struct kp_event event;
@@ -363,25 +369,27 @@ bool kp_call_exit(unsigned long slot, bool region, unsigned long *ret)
 	if (!kp_gate_take(&event))
 		return false;
 	now = kp_clock_now();
-	if (!region && kp_event_may_be_fast(&event))
+	if (!region && kp_event_may_be_fast(&event) &&
+	    !(unlikely(event.cpu->core->checking) && kp_may_be_error(result)))
 		frame = kp_fast_exit(event.cpu, slot, now);
 	if (!frame)
-		return exit_slowly(&event, slot, region, ret, now);
+		return exit_slowly(&event, slot, region, result, ret, now);
 	*ret = frame->ret;
 	kp_gate_release(&event);
 	return true;
 }
 
-bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller)
+bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller,
+		   const unsigned long *args)
 {
-	struct kp_call call = { .ip = ip, .slot = sp, .ret = caller, .floor = sp };
+	struct kp_call call = { .ip = ip, .slot = sp, .ret = caller, .floor = sp, .args = args };
 
 	return !kp_call_skip(ip) && kp_call_enter(&call);
 }
 
-void kp_hook_exit(unsigned long sp)
+void kp_hook_exit(unsigned long sp, unsigned long result)
 {
 	unsigned long ret;
 
-	kp_call_exit(sp, false, &ret);
+	kp_call_exit(sp, false, result, &ret);
 }

@@ -7,16 +7,18 @@
 #include "ips.h"
 
 enum kp_exit kp_call_enter(struct kp_call *call);
-bool kp_call_exit(unsigned long slot, bool region, unsigned long *ret);
+bool kp_call_exit(unsigned long slot, bool region, unsigned long result, unsigned long *ret);
 void kp_call_lose(unsigned long ip, const char *why);
 
 /*
  * For back ends that return from the function by themselves. @sp is the stack pointer at
  * the function's entry; pass the same value to kp_hook_exit() if, and only if,
- * kp_hook_enter() returned true. @caller is the function's real return address.
+ * kp_hook_enter() returned true. @caller is the function's real return address, and
+ * @args is for kp_argument().
  */
-bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller);
-void kp_hook_exit(unsigned long sp);
+bool kp_hook_enter(unsigned long ip, unsigned long sp, unsigned long caller,
+		   const unsigned long *args);
+void kp_hook_exit(unsigned long sp, unsigned long result);
 
 /* Takes the short way out, if the gate says that nobody wants the call of a function. */
 static __always_inline bool kp_call_skip(unsigned long ip)

@@ -335,6 +335,6 @@ void kp_feed_region_end(const void *cookie)
 
 	raw_local_irq_save(irq);
 	if (kp_engine.running)
-		kp_call_exit((unsigned long)cookie, true, &ret);
+		kp_call_exit((unsigned long)cookie, true, 0, &ret);
 	raw_local_irq_restore(irq);
 }

@@ -83,6 +83,19 @@ void kp_event_begin(struct kp_event *event, u64 now)
 		event->open &= KP_GATE_BUSY;
 }
 
+static void copy_limits(struct kp_gate_copy *copy, const struct kp_core *core)
+{
+	unsigned int index;
+
+	memcpy(copy->true_limits, core->fast_limits, sizeof(copy->true_limits));
+	memcpy(copy->fast_limits, core->fast_limits, sizeof(copy->fast_limits));
+	kp_for_each_index(index, core->checking & core->running) {
+		copy->fast_limits[index] = S64_MIN;
+		copy->fast_limits[KP_PROFILES] = S64_MIN;
+	}
+	copy->checked = core->costs.checked;
+}
+
 /* With the gate taken. It also brings the gate's copies up to date. */
 void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 {
@@ -101,7 +114,7 @@ void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 		copy->swap = core->costs.call[KP_EXIT_SWAP];
 		copy->twin = core->costs.twin;
 		copy->passed = core->costs.passed;
-		memcpy(copy->fast_limits, core->fast_limits, sizeof(copy->fast_limits));
+		copy_limits(copy, core);
 		gate->copied = true;
 	}
 	gate->skip = skip;

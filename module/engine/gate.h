@@ -43,7 +43,10 @@ enum kp_skip {
  * @twin: See &struct kp_costs.
  * @passed: Likewise.
  * @softirqs: On PREEMPT_RT, the task's softirq count.
- * @fast_limits: See &struct kp_core.
+ * @fast_limits: As @true_limits, but so low for a profile that counts errors that each of
+ *	its exits seems too long. The trampoline looks at the result only then.
+ * @true_limits: &kp_core.fast_limits.
+ * @checked: See &struct kp_costs.
  */
 struct kp_gate_copy {
 	struct kp_task *task;
@@ -56,6 +59,8 @@ struct kp_gate_copy {
 	s64 passed;
 	const int *softirqs;
 	s64 fast_limits[KP_PROFILES + 1];
+	s64 true_limits[KP_PROFILES + 1];
+	s64 checked;
 };
 
 /**

@@ -7,6 +7,7 @@
 #include "profile/manage.h"
 #include "profile/refill.h"
 #include "apply.h"
+#include "capturing.h"
 #include "hooks.h"
 #include "plan.h"
 #include "refiller.h"
@@ -17,7 +18,7 @@
 
 static bool has_under(const struct kp_plan *plan)
 {
-	return plan->instance->rules[KP_LIST_UNDER].count;
+	return plan->instance->rules[KP_LIST_UNDER].count || plan->instance->captures[KP_CAPTURE_WHEN];
 }
 
 /* Makes the table of ips say exactly what the profile selects. It needs no room for that. */
@@ -58,7 +59,8 @@ static bool adds_or_marks_any(const struct kp_plan *plan)
 	for_each_wish(wish, func, i, plan)
 		if ((wish->wanted && !func->selected) || wish->under != func->under)
 			return true;
-	return has_under(plan) != !!(profile->core->under & kp_profile_bit(profile));
+	return plan->instance->captures_changed ||
+	       has_under(plan) != !!(profile->core->under & kp_profile_bit(profile));
 }
 
 static void frozen_select(void *data)
@@ -72,6 +74,7 @@ static void frozen_select(void *data)
 		func->selected |= wish->wanted;
 		func->under = wish->under;
 	}
+	kp_capturing_bind(plan->instance);
 	kp_profile_start(plan->instance->profile, has_under(plan));
 }
 
@@ -145,7 +148,7 @@ static int prepare(const struct kp_plan *plan, struct kp_error *err)
 static int carry_out(struct kp_plan *plan, struct kp_error *err)
 {
 	struct kp_profile *profile = plan->instance->profile;
-	int ret = prepare(plan, err);
+	int ret = kp_capturing_reserve(plan->instance, err) ?: prepare(plan, err);
 
 	if (ret)
 		return ret;
@@ -197,6 +200,7 @@ void kp_instance_stop(struct kp_instance *instance)
 	else if (was_running)
 		kp_control_rearrange(frozen_stop, profile);
 	kp_instance_count_missed(instance, was_running);
+	kp_captures_unbind(profile);
 	kp_funcs_for_each(func, i, &profile->funcs) {
 		WRITE_ONCE(func->hooked, false);
 		func->selected = false;

@@ -11,6 +11,8 @@
 /* The index of the instance that the sysfs files control. */
 #define KP_DEFAULT_INDEX 0
 
+enum kp_capture_kind { KP_CAPTURE_SPLIT, KP_CAPTURE_WHEN, KP_CAPTURE_KINDS };
+
 /**
  * struct kp_edit - A change of one rule list, which edit.h makes.
  * @serial: Counts the instance's edits.
@@ -58,6 +60,9 @@ struct kp_owner {
  * @task_filter: The settings "pids" and "cgroup".
  * @cgroup_path: The latter as it was written, or NULL.
  * @slow_ns: The setting "slow_ns".
+ * @errors: The setting "errors".
+ * @captures: The settings "split" and "when"; NULL for an empty one.
+ * @captures_changed: The profile has yet to get those.
  * @owner: See &struct kp_owner.
  * @collectors: The setting "track", as a bit for each. It needs only @settings_lock.
  * @enabled: The setting "enable". Under &kp_control.lock, as are the next three.
@@ -77,6 +82,9 @@ struct kp_instance {
 	struct kp_task_filter task_filter;
 	char *cgroup_path;
 	u64 slow_ns;
+	bool errors;
+	struct kp_capture_list *captures[KP_CAPTURE_KINDS];
+	bool captures_changed;
 	struct kp_owner owner;
 	unsigned long collectors;
 	bool enabled;
@@ -97,7 +105,8 @@ static inline struct kp_instance *kp_default_instance(void)
 /* Whether it has rules that could hook something. */
 static inline bool kp_instance_has_rules(const struct kp_instance *instance)
 {
-	return instance->rules[KP_LIST_FILTER].count || instance->rules[KP_LIST_UNDER].count;
+	return instance->rules[KP_LIST_FILTER].count || instance->rules[KP_LIST_UNDER].count ||
+	       instance->captures[KP_CAPTURE_SPLIT] || instance->captures[KP_CAPTURE_WHEN];
 }
 
 /* These take &kp_instance.settings_lock, and then &kp_control.lock. */

@@ -12,6 +12,7 @@
 #include "lifetime.h"
 #include "refiller.h"
 #include "timing.h"
+#include "values.h"
 
 static void frozen_reset_part(void *data, u32 id)
 {
@@ -81,6 +82,7 @@ static void withdraw(struct kp_instance *instance)
 
 	instance->enabled = false;
 	kp_instance_stop(instance);
+	kp_instance_set_errors(instance, false, &unused);
 	kp_instance_set_timing(instance, KP_TIMING_ALL, &unused);
 	list_for_each_entry(counter, &profile->core->counters.all, list)
 		kp_profile_unfeed(profile, counter);
@@ -94,6 +96,8 @@ static void free_settings(struct kp_instance *instance)
 
 	for (list = 0; list < KP_LISTS; list++)
 		kp_rules_free(&instance->rules[list]);
+	for (list = 0; list < KP_CAPTURE_KINDS; list++)
+		kp_free(instance->captures[list], sizeof(*instance->captures[list]));
 	kp_family_destroy(instance->task_filter.family);
 	kp_cgroup_path_destroy(instance->task_filter.cgroup);
 	kp_strfree(instance->cgroup_path);

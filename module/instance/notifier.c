@@ -3,6 +3,7 @@
 
 #include "symbols/loaded.h"
 #include "apply.h"
+#include "capturing.h"
 #include "hooks.h"
 #include "notifier.h"
 
@@ -14,6 +15,7 @@ static bool selects_any(const struct kp_instance *instance, struct kp_catalog *s
 
 	kp_select(symbols, &instance->rules[KP_LIST_FILTER], KP_LIST_FILTER);
 	kp_select(symbols, &instance->rules[KP_LIST_UNDER], KP_LIST_UNDER);
+	kp_capturing_select(instance, symbols);
 	kp_catalog_for_each(entry, i, symbols)
 		if (entry->lists)
 			return true;

@@ -3,6 +3,7 @@
 
 #include "profile/manage.h"
 #include "profile/refill.h"
+#include "capturing.h"
 #include "plan.h"
 
 #define HOOKING_LISTS	(BIT(KP_LIST_FILTER) | BIT(KP_LIST_UNDER))
@@ -80,6 +81,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 		if (kp_profile_add_func(profile, func, entry->ip))
 			return -ENOMEM;
 	}
+	WRITE_ONCE(func->result, entry->result);
 	wish->entry = entry;
 	wish->wanted = true;
 	wish->under = entry->lists & BIT(KP_LIST_UNDER);
@@ -134,10 +136,11 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 	catalog = kp_control.catalog;
 	kp_select(catalog, &rules[KP_LIST_FILTER], KP_LIST_FILTER);
 	kp_select(catalog, &rules[KP_LIST_UNDER], KP_LIST_UNDER);
+	kp_capturing_select(plan->instance, catalog);
 	ret = check_memory(plan, err);
 	if (ret)
 		return ret;
-	if (kp_control.backend->exit == KP_EXIT_SWAP)
+	if (kp_control.backend->exit == KP_EXIT_SWAP || plan->instance->errors)
 		ret = kp_select_exits(catalog, HOOKING_LISTS);
 	kp_catalog_for_each(entry, i, catalog) {
 		plan->hooks += !!(entry->wanted_by & ~kp_profile_bit(plan->instance->profile));

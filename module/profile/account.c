@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "account.h"
+#include "capture.h"
 #include "profile.h"
 #include "rotation.h"
 #include "slow.h"
@@ -38,7 +39,7 @@ static noinline void add_shared_call(struct kp_share *share, struct kp_frame *fr
 
 	add_call(&one, frame, wall, total, now);
 	if (!(frame->flags & KP_FRAME_SPILLED)) {
-		kp_stat_share(&frame->node->shared, &one);
+		kp_node_share(frame->node, &one);
 		return;
 	}
 	kp_lose(share, KP_LOST_PATHS);
@@ -47,7 +48,7 @@ static noinline void add_shared_call(struct kp_share *share, struct kp_frame *fr
 	if (caller)
 		atomic64_inc(caller->flags & KP_FRAME_SPILLED ?
 			     &spill_of(caller->func)->spilled_children :
-			     &caller->node->spilled_children);
+			     &kp_node_plain(caller->node)->spilled_children);
 }
 
 static void add_shared_bin(struct kp_profile *profile, struct kp_share *share,
@@ -104,14 +105,17 @@ void kp_account_call(struct kp_cpu *cpu, struct kp_frame *frame, struct kp_tally
 	if (likely(tally)) {
 		add_call(&tally->stat, frame, wall, total, now);
 		count = bin < KP_BLOCK_BINS ? &tally->bins[bin] :
-					      kp_shard_bin(cpu->shard, frame->node->func, bin);
+					      kp_shard_bin(cpu->shard, frame->node, bin);
 	} else {
 		add_shared_call(share, frame, wall, total, now);
 	}
-	if (likely(count))
+	if (likely(count)) {
 		++*count;
-	else
+	} else {
 		add_shared_bin(profile, share, kp_frame_func(frame), bin, 1);
+		if (frame->node->has_value)
+			atomic64_inc(&frame->node->value->bins[bin]);
+	}
 	if (wall >= profile->slow_ticks)
 		add_slow_call(cpu, share, frame, wall, total, now);
 }

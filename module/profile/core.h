@@ -80,6 +80,8 @@ struct kp_cpu {
  * @under: Those profiles that record only what their "under" functions call.
  * @filtered: The profiles, running or not, that have a task filter.
  * @counting: Those that do not time every call.
+ * @checking: Those that count errors: see trail.h.
+ * @splitting: Those that have a split function: see capture.h.
  * @serial: Raised whenever the shards are retired, from 1.
  * @costs: The calibration in force.
  * @timebase: The length of a tick.
@@ -106,6 +108,8 @@ struct kp_core {
 	u8 under;
 	u8 filtered;
 	u8 counting;
+	u8 checking;
+	u8 splitting;
 	u64 serial;
 	struct kp_costs costs;
 	struct kp_timebase timebase;

@@ -35,6 +35,7 @@ struct kp_cost {
  * @looked_up: One that is turned away after a look at its address.
  * @passed: One that is turned away by an open gate, having found no tally.
  * @counted: One that a dial counts, in 1 / KP_COUNTED_SCALE of a tick.
+ * @checked: What it adds to the trampoline's exit to look for an error.
  * @noise: How far a call's corrected time may be off.
  */
 struct kp_costs {
@@ -49,6 +50,7 @@ struct kp_costs {
 	s64 looked_up;
 	s64 passed;
 	s64 counted;
+	s64 checked;
 	s64 noise;
 };
 

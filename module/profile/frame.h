@@ -32,6 +32,21 @@ enum kp_role {
 };
 
 /**
+ * struct kp_pending - The errors of a call's callees, as ids of trails (see trail.h) or 0.
+ * @latest: The latest that a callee returned, or turned into NULL.
+ * @earlier: The latest before it with another errno.
+ * @unseen: The latest that ended in a void callee.
+ * @children: The low bits of &kp_frame.children just after @latest, which show whether
+ *	another call has returned since.
+ */
+struct kp_pending {
+	u16 latest;
+	u16 earlier;
+	u16 unseen;
+	u16 children;
+};
+
+/**
  * struct kp_frame - One open call, for one profile.
  * @slot: Where its return address is on the machine's stack, which is how its
  *	exit finds it. ULONG_MAX for a marker and for the base of a stack.
@@ -47,6 +62,7 @@ enum kp_role {
  * @flags: KP_FRAME_*.
  * @exit: Its &enum kp_exit, or 0 for that of @node.
  * @level: See KP_FRAME_SPILLED.
+ * @has_pending: @pending is valid.
  * @role: Its &enum kp_role. With one, it leaves by the slow path.
  * @state: All of @context to @role, for the fast path to set in one store.
  * @not_running: Time not running, by &enum kp_cause. Events charge the top frame
@@ -54,6 +70,8 @@ enum kp_role {
  *	runs from start to end, copies and clears nothing.
  * @func: See KP_FRAME_SPILLED.
  * @weight: With a @role, how many calls it stands for.
+ * @value: With a @role, the kp_value_id() of a split call, or 0.
+ * @pending: Without a @role, see &struct kp_pending.
  */
 struct kp_frame {
 	unsigned long slot;
@@ -68,14 +86,21 @@ struct kp_frame {
 			u32 context;
 			u8 flags;
 			u8 exit;
-			u8 level;
+			u8 level:7;
+			u8 has_pending:1;
 			u8 role;
 		};
 		u64 state;
 	};
 	s64 not_running[KP_CAUSES];
 	struct kp_func *func;
-	u16 weight;
+	union {
+		struct {
+			u16 weight;
+			u16 value;
+		};
+		struct kp_pending pending;
+	};
 };
 
 /* The index of its profile, or KP_NO_PROFILE. */

@@ -53,6 +53,8 @@ enum kp_level {
  * @spilled: @spill is not blank.
  * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
+ * @result: Its &enum kp_result. Known while its profile counts errors.
+ * @split: One more than the index of its split in &kp_captures.splits, or 0.
  * @instance: Tells apart functions of one name in one module.
  * @id: Its index in &kp_funcs.all.
  * @skipped: Why it is not hooked although the rules select it, or NULL.
@@ -79,6 +81,8 @@ struct kp_func {
 	bool spilled;
 	bool hooked;
 	bool partial;
+	u8 result;
+	u8 split;
 	u16 instance;
 	u32 id;
 	const char *skipped;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "keys.h"
 #include "profile.h"
+#include "result.h"
 
 #define ROOT_KEY 1UL
 
@@ -57,6 +58,8 @@ static bool always_ends_slowly(const struct kp_cpu *cpu, struct kp_frame *frame)
 	if (!func || !func->selected || kp_func_is_region(func) || (cpu->core->counting & BIT(index)) ||
 	    (frame->flags & (KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE)))
 		return true;
+	if ((cpu->core->checking & BIT(index)) && kp_result_is_narrow(func->result))
+		return true;
 	caller = kp_frame_caller(frame);
 	if (kp_is_outside(cpu->core, index, caller))
 		return true;
@@ -81,6 +84,9 @@ static bool can_repeat(const struct kp_cpu *cpu, struct kp_frame *first, struct 
 
 	for (frame = first; frame <= last; frame++) {
 		if (always_ends_slowly(cpu, frame) || !frame->node->func->ip)
+			return false;
+		/* engine/split.c serves no twins. */
+		if (frame->node->func->split && first != last)
 			return false;
 		served |= BIT(kp_frame_index(frame));
 	}
@@ -130,6 +136,31 @@ static void open_to_fast_path(const struct kp_task *task, struct kp_frame *first
 	first->tally->exit = first->node->exit | (first == last ? 0 : KP_TALLY_TWINS);
 }
 
+/* Under what the tally of a call that can be repeated is filed. */
+static unsigned long fast_key(const struct kp_node *node)
+{
+	return kp_tally_ip(node->has_value ? (unsigned long)node->value : node->func->ip);
+}
+
+/*
+ * Readies what the trampoline finds first for a call of a split function: the tally of the
+ * node with no value, which is beside that of @frame or is its own.
+ */
+static void open_split(struct kp_cpu *cpu, struct kp_shard *shard, struct kp_frame *frame, u8 unserved)
+{
+	struct kp_node *node = frame->node;
+	struct kp_tally *plain;
+
+	node = kp_tree_child(&cpu->core->profiles[node->index]->tree, node->parent, node->func);
+	plain = node ? kp_shard_take_tally(shard, frame->tally->key.parent, fast_key(node), node) : NULL;
+	if (!plain)
+		return;
+	plain->unserved = unserved;
+	plain->exit = node->exit | KP_TALLY_SPLIT;
+	if (plain != frame->tally)
+		open_to_fast_path(cpu->task, frame, frame, unserved);
+}
+
 static void attach_call(struct kp_cpu *cpu, struct kp_shard *shard, struct kp_frame *first,
 			struct kp_frame *last)
 {
@@ -142,7 +173,7 @@ static void attach_call(struct kp_cpu *cpu, struct kp_shard *shard, struct kp_fr
 		key = root_key(cpu->task, first);
 	fast = key && can_repeat(cpu, first, last, &unserved);
 	for (frame = first; frame <= last; frame++) {
-		unsigned long ip = fast && frame == first ? kp_tally_ip(frame->node->func->ip) :
+		unsigned long ip = fast && frame == first ? fast_key(frame->node) :
 							    (unsigned long)frame->node;
 
 		if (frame->flags & KP_FRAME_SPILLED)
@@ -150,9 +181,13 @@ static void attach_call(struct kp_cpu *cpu, struct kp_shard *shard, struct kp_fr
 		key = key ? kp_shard_take_tally(shard, key, ip, frame->node) : NULL;
 		frame->tally = key;
 	}
-	if (fast && key && !first->tally->exit)
-		open_to_fast_path(cpu->task, first, last, unserved);
-	if (!key || !fast || !first->tally->exit)
+	if (fast && key && !first->tally->exit) {
+		if (first->node->func->split)
+			open_split(cpu, shard, first, unserved);
+		else
+			open_to_fast_path(cpu->task, first, last, unserved);
+	}
+	if (!key || !fast || !first->tally->exit || (first->tally->exit & KP_TALLY_SPLIT))
 		last->flags |= KP_FRAME_SLOW;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/memory.h"
+#include "capture.h"
 #include "manage.h"
 #include "slow.h"
 
@@ -202,6 +203,7 @@ void kp_profile_destroy(struct kp_profile *profile)
 		cpu->shares[profile->index] = (struct kp_share){ .in_nmi = cpu->in_nmi };
 	mutex_unlock(&core->grow_lock);
 
+	kp_captures_destroy(profile);
 	kp_resources_empty(&profile->resources);
 	kp_sites_destroy(&profile->sites);
 	kp_rotation_empty(&profile->rotation);

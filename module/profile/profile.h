@@ -34,6 +34,8 @@ struct kp_demand {
  * @sites: The counters' figures on the tree.
  * @resources: The live resources.
  * @exited: The figures of tasks that have exited; NULL until it first runs.
+ * @trails: Its errors. NULL until "errors" is set, and again after a reset without that.
+ * @captures: Its splits and conditions; NULL until it has had one.
  * @demand: Under &kp_core.grow_lock.
  * @generation: Counts resets, from 1.
  * @since: &kp_core.serial when it was made or last reset. What older shards hold
@@ -50,6 +52,8 @@ struct kp_profile {
 	struct kp_sites sites;
 	struct kp_resources resources;
 	struct kp_exited *exited;
+	struct kp_trails *trails;
+	struct kp_captures *captures;
 	struct kp_demand demand;
 	u64 generation;
 	u64 since;

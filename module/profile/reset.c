@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/string.h>
 
+#include "lib/memory.h"
+#include "capture.h"
 #include "refill.h"
 #include "reset.h"
 #include "slow.h"
 #include "switch.h"
+#include "trail.h"
 
 /*
  * Makes the frames of profile @index begin at @now, and leaves the others' times alone.
@@ -41,6 +44,10 @@ static void restart_frames(struct kp_task *task, unsigned int index, u64 now)
 		frame->entered = now;
 		frame->children = 0;
 		frame->weight = 1;
+		/* Trails and values go. */
+		frame->has_pending = false;
+		frame->value = 0;
+		frame->node = kp_node_plain(frame->node);
 		kp_tree_keep(frame->node);
 	}
 }
@@ -112,6 +119,9 @@ void kp_reset_rest(struct kp_profile *profile)
 	profile->since = core->serial;
 	if (profile->exited)
 		memset(profile->exited, 0, sizeof(*profile->exited));
+	if (profile->trails)
+		kp_trails_clear(profile->trails);
+	kp_captures_clear(profile->captures);
 	kp_sites_clear(&profile->sites);
 	kp_resources_clear(&profile->resources);
 	kp_tree_prune(&profile->tree);
@@ -127,6 +137,11 @@ void kp_reset_rest(struct kp_profile *profile)
 void kp_reset_finish(struct kp_profile *profile)
 {
 	kp_sites_sweep(&profile->sites);
+	kp_captures_sweep(profile);
+	if (!(profile->core->checking & kp_profile_bit(profile))) {
+		kp_free(profile->trails, sizeof(*profile->trails));
+		profile->trails = NULL;
+	}
 	/* If this fails, the CPUs use the shared sums until a later one does not. */
 	kp_core_refill(profile->core);
 }

@@ -78,14 +78,16 @@ static void *add(struct kp_shard *shard, struct kp_pool *pool, const void *paren
 	return key;
 }
 
-/* Returns this CPU's count of @func's calls in @bin. */
-u64 *kp_shard_bin(struct kp_shard *shard, struct kp_func *func, unsigned int bin)
+/* Returns this CPU's count of the calls in @bin that have the function and the value of @node. */
+u64 *kp_shard_bin(struct kp_shard *shard, const struct kp_node *node, unsigned int bin)
 {
+	struct kp_func *func = node->func;
+	const void *owner = (void *)kp_node_value(node) ?: func;
 	unsigned int first = rounddown(bin, KP_BLOCK_BINS);
-	struct kp_block *block = find(shard, func, first);
+	struct kp_block *block = find(shard, owner, first);
 
 	if (unlikely(!block)) {
-		block = add(shard, &shard->blocks, func, first);
+		block = add(shard, &shard->blocks, owner, first);
 		if (!block)
 			return NULL;
 		block->index = func->index;
@@ -104,7 +106,7 @@ struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, const void *parent,
 
 	if (tally)
 		return tally;
-	bins = node->func ? kp_shard_bin(shard, node->func, 0) : NULL;
+	bins = node->func ? kp_shard_bin(shard, node, 0) : NULL;
 	tally = bins || !node->func ? add(shard, &shard->tallies, parent, ip) : NULL;
 	if (!tally)
 		return NULL;

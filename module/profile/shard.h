@@ -21,6 +21,7 @@
 /* A histogram is kept in blocks of so many bins. The first ends at 49 us, the second at 1 s. */
 #define KP_BLOCK_BINS	58
 #define KP_TALLY_TWINS	BIT(7)
+#define KP_TALLY_SPLIT	BIT(6)
 
 /**
  * struct kp_keyed - The start of whatever a shard's table holds.
@@ -29,7 +30,8 @@
  *	frame, or NULL. A tally never goes back to its pool.
  * @next: Its hash chain.
  * @ip: For a tally, kp_tally_ip() or its node; for a block, its first bin.
- * @parent: For a tally, the key of the frame below (see keys.h); for a block, the function.
+ * @parent: For a tally, the key of the frame below (see keys.h); for a block, the function,
+ *	or the value if it is for the calls of a split function that have one.
  */
 struct kp_keyed {
 	union {
@@ -51,7 +53,8 @@ struct kp_keyed {
  * @cpu: The CPU's number.
  * @index: That of its profile.
  * @exit: The function's &enum kp_exit, with KP_TALLY_TWINS if the call has more frames
- *	than this one; 0 if the fast path must not begin a call with it.
+ *	than this one, or KP_TALLY_SPLIT if its value has yet to be found (see engine/split.h);
+ *	0 if the fast path must not begin a call with it.
  * @unserved: The profiles that count each of @entered as out of scope.
  * @stat: The sums.
  */
@@ -128,6 +131,11 @@ static __always_inline unsigned long kp_tally_ip(unsigned long ip)
 	return ip + KP_IP_BIAS;
 }
 
+static inline struct kp_value *kp_block_value(const struct kp_block *block)
+{
+	return block->key.parent == block->func ? NULL : (struct kp_value *)block->key.parent;
+}
+
 /* Ends every chain. */
 extern struct kp_keyed kp_no_key;
 
@@ -150,7 +158,7 @@ static __always_inline void *kp_table_find(const struct kp_table *table, const v
 /* On the owning CPU. Each returns NULL if the shard has none to give. */
 struct kp_tally *kp_shard_take_tally(struct kp_shard *shard, const void *parent, unsigned long ip,
 				     struct kp_node *node);
-u64 *kp_shard_bin(struct kp_shard *shard, struct kp_func *func, unsigned int bin);
+u64 *kp_shard_bin(struct kp_shard *shard, const struct kp_node *node, unsigned int bin);
 void kp_shard_grow(struct kp_shard *shard);
 
 /* These sleep, and the caller keeps them apart. */

@@ -149,6 +149,7 @@ void kp_sites_clear(struct kp_sites *sites)
 				kp_pool_put(&sites->pool, site);
 			continue;
 		}
+		site->node = kp_node_plain(site->node);
 		kp_tree_keep(site->node);
 		chain = kp_sites_chain(sites, site->counter, site->node, site->ip);
 		site->next = *chain;

@@ -2,6 +2,7 @@
 #include <linux/thread_info.h>
 
 #include "account.h"
+#include "capture.h"
 #include "keys.h"
 #include "profile.h"
 #include "rotation.h"
@@ -228,7 +229,8 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 	enum kp_exit exit = call->exit ?: func->exit;
 
 	caller = flags & KP_FRAME_BOUNDARY ? NULL : kp_frame_of(task->top, func->index);
-	if (kp_is_outside(cpu->core, func->index, caller) && !func->under) {
+	if (kp_is_outside(cpu->core, func->index, caller) &&
+	    !(func->under && kp_conditions_hold(cpu, func, call))) {
 		cpu->shares[func->index].counts.skipped++;
 		return false;
 	}
@@ -247,8 +249,11 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 	frame->exit = exit;
 	frame->role = choice.role;
 	frame->weight = choice.weight;
+	frame->value = 0;
 	if (!choice.node)
 		spill(frame, func, level);
+	else if (unlikely(func->split))
+		kp_split_enter(cpu->core->profiles[func->index], frame, call);
 	/* On any other stack, this is more than the stack's size. */
 	task->headroom[func->index] = min(task->headroom[func->index], call->slot - task->id.stack);
 	cpu->shares[func->index].counts.entered++;

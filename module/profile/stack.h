@@ -25,6 +25,7 @@
  *	if this is known to be no tail call; 0 if nothing is known.
  * @context: The preempt count under KP_CONTEXT_MASK.
  * @exit: How its return will be seen, or 0 for the function's usual way.
+ * @args: Its arguments, for kp_argument(). NULL for a region.
  * @lead: What its hook cost before it read the clock, beyond the usual &kp_cost.outer.
  */
 struct kp_call {
@@ -36,6 +37,7 @@ struct kp_call {
 	u32 context;
 	enum kp_exit exit;
 	s64 lead;
+	const unsigned long *args;
 };
 
 /**

@@ -2,6 +2,7 @@
 #include <linux/rcupdate.h>
 #include <linux/sched.h>
 
+#include "capture.h"
 #include "profile.h"
 #include "tidy.h"
 
@@ -21,7 +22,7 @@ static void fold_tally(struct kp_core *core, const struct kp_shard *shard,
 	unsigned int index;
 
 	if (owner_in(core, shard, tally->index)) {
-		kp_stat_share(&tally->node->shared, &tally->stat);
+		kp_node_share(tally->node, &tally->stat);
 		shares[tally->index].folded_entered += tally->entered;
 	}
 	kp_for_each_index(index, tally->unserved)
@@ -29,26 +30,35 @@ static void fold_tally(struct kp_core *core, const struct kp_shard *shard,
 			shares[index].folded_skipped += tally->entered;
 }
 
+static void fold_block(const struct kp_block *block)
+{
+	struct kp_value *value = kp_block_value(block);
+	u32 bin;
+
+	for (bin = 0; bin < KP_BLOCK_BINS; bin++) {
+		if (!block->bins[bin])
+			continue;
+		atomic64_add(block->bins[bin], &block->func->histogram->bins[block->key.ip + bin]);
+		if (value)
+			atomic64_add(block->bins[bin], &value->bins[block->key.ip + bin]);
+	}
+}
+
 /* Adds the figures of a retired shard to the sums that all CPUs share. */
 static void fold(struct kp_core *core, const struct kp_shard *shard)
 {
 	const struct kp_tally *tally;
 	const struct kp_block *block;
-	u32 i, bin;
+	u32 i;
 
 	kp_pool_for_each(tally, i, &shard->tallies) {
 		if (tally->node)
 			fold_tally(core, shard, tally);
 		cond_resched();
 	}
-	kp_pool_for_each(block, i, &shard->blocks) {
-		if (!block->func || !owner_in(core, shard, block->index))
-			continue;
-		for (bin = 0; bin < KP_BLOCK_BINS; bin++)
-			if (block->bins[bin])
-				atomic64_add(block->bins[bin],
-					     &block->func->histogram->bins[block->key.ip + bin]);
-	}
+	kp_pool_for_each(block, i, &shard->blocks)
+		if (block->func && owner_in(core, shard, block->index))
+			fold_block(block);
 }
 
 /* Takes the retired shards out of the list, and returns them. */

@@ -79,17 +79,27 @@ static void clear_node(struct kp_node *node)
 }
 
 static struct kp_node *make_node(struct kp_tree *tree, struct kp_node *parent,
-				 struct kp_func *func)
+				 struct kp_func *func, struct kp_value *value)
 {
-	struct kp_node *node = kp_tree_histogram(tree, func) ? kp_pool_get(&tree->nodes) : NULL;
 	const struct kp_node *ancestor = parent;
+	struct kp_node *node, *plain = NULL;
 
+	if (value || parent->plain) {
+		plain = kp_tree_child(tree, kp_node_plain(parent), func);
+		if (!plain)
+			return NULL;
+		/* The CPU that added it may not have marked it yet, and a snapshot must list it. */
+		WRITE_ONCE(plain->linked, true);
+	}
+	node = kp_tree_histogram(tree, func) ? kp_pool_get(&tree->nodes) : NULL;
 	if (!node)
 		return NULL;
 	while (ancestor && ancestor->func != func)
 		ancestor = ancestor->parent;
 	node->next = NULL;
-	node->ip = func->ip;
+	node->ip = value ? (unsigned long)value : func->ip;
+	node->has_value = value;
+	node->plain = plain;
 	node->parent = parent;
 	node->func = func;
 	node->exit = func->exit;
@@ -104,15 +114,16 @@ static struct kp_node *make_node(struct kp_tree *tree, struct kp_node *parent,
  * Finds or adds the node of @func under @parent; NULL if none is free. Two CPUs
  * that add the same node race for the same last link, so one finds the other's.
  */
-struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, struct kp_func *func)
+static __always_inline struct kp_node *get_node(struct kp_tree *tree, struct kp_node *parent,
+						struct kp_func *func, struct kp_value *value)
 {
-	struct kp_node **link = chain_of(tree, parent, func->ip);
+	struct kp_node **link = chain_of(tree, parent, value ? (unsigned long)value : func->ip);
 	struct kp_node *node, *fresh = NULL;
 
 	for (;; link = &node->next) {
 		node = READ_ONCE(*link);
 		if (!node) {
-			fresh = fresh ?: make_node(tree, parent, func);
+			fresh = fresh ?: make_node(tree, parent, func, value);
 			if (!fresh)
 				return NULL;
 			node = cmpxchg(link, NULL, fresh);
@@ -121,12 +132,32 @@ struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, stru
 				return fresh;
 			}
 		}
-		if (node->func == func && node->parent == parent)
+		if (node->func == func && node->parent == parent && kp_node_value(node) == value)
 			break;
 	}
 	if (fresh)
 		kp_pool_put(&tree->nodes, fresh);
 	return node;
+}
+
+struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, struct kp_func *func)
+{
+	return get_node(tree, parent, func, NULL);
+}
+
+/* For the calls of a split function that have @value. */
+struct kp_node *kp_tree_value_child(struct kp_tree *tree, struct kp_node *parent,
+				    struct kp_func *func, struct kp_value *value)
+{
+	return get_node(tree, parent, func, value);
+}
+
+/* Adds @stat to the sums of @node that all CPUs share. Those of its plain node include them. */
+void kp_node_share(struct kp_node *node, const struct kp_stat *stat)
+{
+	if (node->plain)
+		kp_stat_share(&node->plain->shared, stat);
+	kp_stat_share(&node->shared, stat);
 }
 
 /* Several CPUs may mark at once: whoever marks a node goes on to its parent. */
@@ -166,7 +197,8 @@ void kp_tree_rehash(struct kp_tree *tree)
 	kp_pool_for_each(node, i, &tree->nodes) {
 		if (!node->linked || !node->func->ip)
 			continue;
-		node->ip = node->func->ip;
+		if (!node->has_value)
+			node->ip = node->func->ip;
 		node->exit = node->func->exit;
 		chain = chain_of(tree, node->parent, node->ip);
 		node->next = *chain;

@@ -24,9 +24,11 @@
  * struct kp_node - One call path. Constant while hooks run, but for @next and the sums.
  * @pooled: Its place in the pool.
  * @next: Its hash chain, which grows at the end by compare-and-swap.
- * @ip: A copy of the function's.
+ * @ip: A copy of the function's, unless @has_value.
+ * @value: If @has_value, the value that these calls of a split function had.
  * @parent: The path of its caller; NULL for a root.
  * @func: Its function; NULL for a root.
+ * @plain: If it or an ancestor @has_value, the same path with no values; else NULL.
  * @exit: A copy of the function's.
  * @level: The &enum kp_level of its root.
  * @index: That of its profile.
@@ -34,6 +36,7 @@
  *	function's inclusive times.
  * @linked: It is in the tree.
  * @keep: It is to survive kp_tree_prune().
+ * @has_value: See @value, and capture.h.
  * @spilled_children: Calls made from here that got no node.
  * @sketch: See meter.h. NULL unless it has had calls that stand for untimed ones.
  * @shared: The sums of its calls that no tally has.
@@ -41,15 +44,20 @@
 struct kp_node {
 	struct kp_pooled pooled;
 	struct kp_node *next;
-	unsigned long ip;
+	union {
+		unsigned long ip;
+		struct kp_value *value;
+	};
 	struct kp_node *parent;
 	struct kp_func *func;
+	struct kp_node *plain;
 	u8 exit;
 	u8 level;
 	u8 index;
 	bool recursive;
 	bool linked;
 	bool keep;
+	bool has_value;
 	atomic64_t spilled_children;
 	struct kp_sketch *sketch;
 	struct kp_stat shared;
@@ -89,8 +97,21 @@ struct kp_tree {
 	struct kp_pool spills;
 };
 
+static inline struct kp_node *kp_node_plain(const struct kp_node *node)
+{
+	return node->plain ?: (struct kp_node *)node;
+}
+
+static inline struct kp_value *kp_node_value(const struct kp_node *node)
+{
+	return node->has_value ? node->value : NULL;
+}
+
 /* Safe in any context. */
 struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, struct kp_func *func);
+struct kp_node *kp_tree_value_child(struct kp_tree *tree, struct kp_node *parent,
+				    struct kp_func *func, struct kp_value *value);
+void kp_node_share(struct kp_node *node, const struct kp_stat *stat);
 struct kp_shared_histogram *kp_tree_histogram(struct kp_tree *tree, struct kp_func *func);
 
 /* These sleep, and the caller keeps them apart. */

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Proves from BTF that a function takes all its arguments in registers, by the
- * rules of the x86-64 System V calling convention.
+ * rules of the x86-64 System V calling convention, and finds what it returns.
  *
  * Each type is boiled down to a two-byte shape. Only the shapes, the strings
  * and a hash of function names are kept, which is all that the split BTF of a
  * module needs of its base.
  */
 #include <linux/align.h>
+#include <linux/bitfield.h>
 #include <linux/bitops.h>
 #include <linux/err.h>
 #include <linux/jhash.h>
@@ -23,7 +24,12 @@
 #define ARG_REGISTERS	6
 #define MAX_IN_REGISTERS 16	/* bytes of one value */
 #define MAX_NESTING	16	/* bounds the recursion, and ends loops */
+/* The parts of a slot of &kp_btf.names. A module's strings come after those of its base. */
+#define NAME_OFFSET	GENMASK(27, 0)
+#define NAME_RESULT	GENMASK(30, 28)
 #define NAME_PROVEN	BIT(31)
+
+static_assert(2 * KP_BTF_MAX_SIZE <= NAME_OFFSET);
 
 enum kp_btf_class {
 	CLASS_UNSEEN,
@@ -35,11 +41,15 @@ enum kp_btf_class {
 	CLASS_STACK_PROTO,
 };
 
-/* Size and alignment mean something for CLASS_INTEGER only. */
+/*
+ * Size and alignment mean something for CLASS_INTEGER only. The result is the &enum kp_result
+ * of a function that returns this type, or of one with this prototype.
+ */
 struct kp_btf_shape {
 	u16 class:3;
 	u16 size:5;
 	u16 align:5;
+	u16 result:3;
 };
 
 /**
@@ -52,7 +62,7 @@ struct kp_btf_shape {
  * @strings_size: The length of @strings.
  * @strings: Ends with a NUL, unless it is empty.
  * @nr_names: The length of @names: a power of two, above the functions' number.
- * @names: Open hash of functions: 0, or a string offset and maybe NAME_PROVEN.
+ * @names: Open hash of functions: 0, or the NAME_* parts.
  * @types: Each type's record. Only while parsing.
  */
 struct kp_btf {
@@ -199,12 +209,39 @@ static struct kp_btf_shape find_shape(struct kp_btf *btf, const struct btf_type 
 	return SHAPE(CLASS_DOUBT);
 }
 
+static enum kp_result integer_result(const struct btf_type *type)
+{
+	if (!(BTF_INT_ENCODING(*(const u32 *)(type + 1)) & BTF_INT_SIGNED) ||
+	    type->size > sizeof(u64) || !is_power_of_2(type->size))
+		return KP_RESULT_OTHER;
+	return KP_RESULT_S8 + ilog2(type->size);
+}
+
+static enum kp_result find_result(struct kp_btf *btf, const struct btf_type *type, int depth)
+{
+	switch (BTF_INFO_KIND(type->info)) {
+	case BTF_KIND_INT:
+		return integer_result(type);
+	case BTF_KIND_PTR:
+		return KP_RESULT_POINTER;
+	case BTF_KIND_TYPEDEF:
+	case BTF_KIND_VOLATILE:
+	case BTF_KIND_CONST:
+	case BTF_KIND_RESTRICT:
+	case BTF_KIND_TYPE_TAG:
+	case BTF_KIND_FUNC_PROTO:
+		return shape_of(btf, type->type, depth).result;
+	}
+	return KP_RESULT_OTHER;
+}
+
 static struct kp_btf_shape shape_of(struct kp_btf *btf, u32 id, int depth)
 {
 	u32 index = id - btf->first_id;
+	struct kp_btf_shape shape;
 
 	if (!id)
-		return SHAPE(CLASS_VOID);
+		return (struct kp_btf_shape){ .class = CLASS_VOID, .result = KP_RESULT_VOID };
 	if (id < btf->first_id)
 		return btf->base->shapes[id - 1];
 	if (index >= btf->nr_types)
@@ -213,7 +250,9 @@ static struct kp_btf_shape shape_of(struct kp_btf *btf, u32 id, int depth)
 		if (depth == MAX_NESTING)
 			return SHAPE(CLASS_DOUBT);
 		btf->shapes[index] = SHAPE(CLASS_DOUBT);
-		btf->shapes[index] = find_shape(btf, btf->types[index], depth + 1);
+		shape = find_shape(btf, btf->types[index], depth + 1);
+		shape.result = find_result(btf, btf->types[index], depth + 1);
+		btf->shapes[index] = shape;
 	}
 	return btf->shapes[index];
 }
@@ -236,7 +275,7 @@ static u32 *find_name(const struct kp_btf *btf, const char *name, size_t length)
 
 		if (!*slot)
 			return slot;
-		other = string_at(btf, *slot & ~NAME_PROVEN);
+		other = string_at(btf, *slot & NAME_OFFSET);
 		if (!strncmp(other, name, length) && !other[length])
 			return slot;
 	}
@@ -245,6 +284,7 @@ static u32 *find_name(const struct kp_btf *btf, const char *name, size_t length)
 static int add_function(struct kp_btf *btf, const struct btf_type *type)
 {
 	struct kp_btf_shape proto = shape_of(btf, type->type, 0);
+	enum kp_result result = proto.result;
 	const char *name;
 	u32 *slot;
 
@@ -256,11 +296,14 @@ static int add_function(struct kp_btf *btf, const struct btf_type *type)
 
 	name = string_at(btf, type->name_off);
 	slot = find_name(btf, name, strlen(name));
+	if (*slot && FIELD_GET(NAME_RESULT, *slot) != result)
+		result = KP_RESULT_UNKNOWN;
 	if (!*slot && proto.class == CLASS_REGISTER_PROTO &&
 	    BTF_INFO_VLEN(type->info) != BTF_FUNC_EXTERN)
 		*slot = type->name_off | NAME_PROVEN;
 	else
 		*slot = type->name_off;
+	*slot |= FIELD_PREP(NAME_RESULT, result);
 	return 0;
 }
 
@@ -276,7 +319,7 @@ static void doubt_kfuncs(struct kp_btf *btf)
 
 		if (!btf->names[i] || (btf->names[i] & NAME_PROVEN))
 			continue;
-		name = string_at(btf, btf->names[i]);
+		name = string_at(btf, btf->names[i] & NAME_OFFSET);
 		stem = strlen(name) - strlen(suffix);
 		if (stem > 0 && !strcmp(name + stem, suffix))
 			*find_name(btf, name, stem) &= ~NAME_PROVEN;
@@ -394,4 +437,15 @@ void kp_btf_close(struct kp_btf *btf)
 bool kp_btf_register_args(const struct kp_btf *btf, const char *name)
 {
 	return btf && (*find_name(btf, name, strlen(name)) & NAME_PROVEN);
+}
+
+enum kp_result kp_btf_result(const struct kp_btf *btf, const char *name)
+{
+	const char *suffix = strchrnul(name, '.');
+
+	/* What other suffixes do to a function, such as those of link-time optimisation, is not known. */
+	if (!btf || (*suffix && !str_has_prefix(suffix, ".constprop.") &&
+		     !str_has_prefix(suffix, ".isra.") && !str_has_prefix(suffix, ".part.")))
+		return KP_RESULT_UNKNOWN;
+	return FIELD_GET(NAME_RESULT, *find_name(btf, name, suffix - name));
 }

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Proves from BTF that a function takes all its arguments in registers. */
+/* Proves from BTF that a function takes all its arguments in registers, and finds its result. */
 #ifndef KP_SYMBOLS_BTF_H
 #define KP_SYMBOLS_BTF_H
 
 #include <linux/sizes.h>
 #include <linux/types.h>
+
+#include "profile/result.h"
 
 #define KP_BTF_MAX_SIZE SZ_64M
 
@@ -27,5 +29,8 @@ void kp_btf_close(struct kp_btf *btf);
 
 /* False if @btf is NULL, or if there is any doubt. Takes constant time. */
 bool kp_btf_register_args(const struct kp_btf *btf, const char *name);
+
+/* For a compiler's clone, that of its original: see kp_result_is_guess(). */
+enum kp_result kp_btf_result(const struct kp_btf *btf, const char *name);
 
 #endif

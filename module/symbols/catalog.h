@@ -19,7 +19,7 @@
  * @mod: The module, or NULL.
  * @name: Its name, or "".
  * @unlisted: No rule could match it when it loaded, so it has no entries yet.
- * @btf_checked: Its entries' @register_args are known.
+ * @btf_checked: Its entries' @register_args and @result are known.
  */
 struct kp_unit {
 	struct list_head list;
@@ -43,6 +43,7 @@ struct kp_unit {
  * @refused: The back end could not hook it.
  * @twin: Another function in @unit has the same name.
  * @register_args: BTF proves that it takes no argument on the stack.
+ * @result: Its &enum kp_result.
  * @name: Its name.
  */
 struct kp_entry {
@@ -58,6 +59,7 @@ struct kp_entry {
 	bool refused;
 	bool twin;
 	bool register_args;
+	u8 result;
 	char name[];
 };
 

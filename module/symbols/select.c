@@ -66,10 +66,12 @@ static void check_unit(struct kp_catalog *catalog, struct kp_unit *unit, const s
 	size_t i;
 
 	/* A clone's arguments are the compiler's business, and BTF knows a name only once. */
-	kp_catalog_for_each(entry, i, catalog)
-		if (entry->unit == unit)
-			entry->register_args = !entry->twin && !strchr(entry->name, '.') &&
-					       kp_btf_register_args(btf, entry->name);
+	kp_catalog_for_each(entry, i, catalog) {
+		if (entry->unit != unit || entry->twin)
+			continue;
+		entry->register_args = !strchr(entry->name, '.') && kp_btf_register_args(btf, entry->name);
+		entry->result = kp_btf_result(btf, entry->name);
+	}
 	unit->btf_checked = true;
 }
 
@@ -112,15 +114,24 @@ static bool is_named(const struct kp_entry *entry, const char *name)
 	return length && !entry->unit->mod && (!entry->name[length] || entry->name[length] == '.');
 }
 
+/* A function of exactly this @name, or NULL. @module is empty for the kernel itself. */
+struct kp_entry *kp_select_one(const struct kp_catalog *catalog, const char *name,
+			       const char *module)
+{
+	struct kp_entry *entry;
+
+	hlist_for_each_entry(entry, kp_catalog_chain(catalog, name), hash)
+		if (!strcmp(entry->name, name) && !strcmp(entry->unit->name, module))
+			return entry;
+	return NULL;
+}
+
 /* The ftrace site of the kernel's own function @name, or 0. */
 unsigned long kp_select_ip(const struct kp_catalog *catalog, const char *name)
 {
-	const struct kp_entry *entry;
+	const struct kp_entry *entry = kp_select_one(catalog, name, "");
 
-	hlist_for_each_entry(entry, kp_catalog_chain(catalog, name), hash)
-		if (!entry->unit->mod && !strcmp(entry->name, name))
-			return entry->ip;
-	return 0;
+	return entry ? entry->ip : 0;
 }
 
 /*

@@ -5,6 +5,7 @@
 #include "engine/gate.h"
 #include "engine/ips.h"
 #include "kcompat/compat.h"
+#include "profile/result.h"
 
 static void __used offsets(void)
 {
@@ -29,6 +30,9 @@ static void __used offsets(void)
 	OFFSET(GATE_SOFTIRQS, kp_gate, copy.softirqs);
 	OFFSET(GATE_FAST_LIMITS, kp_gate, copy.fast_limits);
 	OFFSET(GATE_LEAST_LIMIT, kp_gate, copy.fast_limits[KP_PROFILES]);
+	OFFSET(GATE_TRUE_LIMITS, kp_gate, copy.true_limits);
+	OFFSET(GATE_TRUE_LEAST_LIMIT, kp_gate, copy.true_limits[KP_PROFILES]);
+	OFFSET(GATE_CHECKED, kp_gate, copy.checked);
 
 	OFFSET(TASK_TOP, kp_task, top);
 	OFFSET(TASK_OVERHEAD, kp_task, overhead);
@@ -71,6 +75,9 @@ static void __used offsets(void)
 	OFFSET(DIAL_LEFT, kp_dial, left);
 	OFFSET(DIALS_TABLES, kp_dials, tables);
 
+	OFFSET(NODE_FUNC, kp_node, func);
+	OFFSET(FUNC_RESULT, kp_func, result);
+
 	OFFSET(IPS_MASK, kp_ips, mask);
 	OFFSET(IPS_TAG, kp_ips, slots[0].tag);
 	OFFSET(IPS_PROFILES, kp_ips, slots[0].profiles);
@@ -80,7 +87,11 @@ static void __used offsets(void)
 	DEFINE(ASM_EXIT_CALL, KP_EXIT_CALL);
 	DEFINE(ASM_EXIT_SWAP, KP_EXIT_SWAP);
 	DEFINE(ASM_TALLY_TWINS, KP_TALLY_TWINS);
+	DEFINE(ASM_TALLY_SPLIT, KP_TALLY_SPLIT);
+	DEFINE(ASM_FRAME_SLOW, KP_FRAME_SLOW);
 	DEFINE(ASM_FRAME_TWIN, KP_FRAME_TWIN);
+	DEFINE(ASM_MAX_ERRNO, MAX_ERRNO);
+	DEFINE(ASM_RESULT_VOID, KP_RESULT_VOID);
 	DEFINE(ASM_SKIP_ALL, KP_SKIP_ALL);
 	DEFINE(ASM_IP_BIAS, KP_IP_BIAS);
 	DEFINE(ASM_DIAL_BITS, KP_DIAL_BITS);

@@ -283,10 +283,11 @@
 	jne	.L\name\()_unusual
 	cmpb	$0, FRAME_FLAGS(%rdi)
 	jne	.L\name\()_flagged
+.L\name\()_unflagged:
 	TIME_CALL \kind
 	FIND_TALLY
 	cmpq	KP_ASM_THIS_CPU kp_gate + GATE_FAST_LIMITS(, %rcx, 8), %rdx
-	jge	.L\name\()_too_long
+	jge	.L\name\()_check
 .L\name\()_account:
 	ACCOUNT	\name, \swap
 	.if \swap
@@ -305,10 +306,10 @@
 	/* All frames of a call have the same times. Only the last is ever flagged alone. */
 .L\name\()_flagged:
 	cmpb	$ASM_FRAME_TWIN, FRAME_FLAGS(%rdi)
-	jne	.L\name\()_unusual
+	jne	.L\name\()_split
 	TIME_CALL \kind
 	cmpq	GATE(LEAST_LIMIT), %rdx
-	jge	.L\name\()_too_long
+	jge	.L\name\()_check_twins
 .L\name\()_twin:
 	pushq	%rax
 	pushq	%rdx
@@ -325,6 +326,57 @@
 	jmp	.L\name\()_account
 	ACCOUNT_RARE \name\()_twin
 
+	/* It may be flagged only because it is split by its result. */
+.L\name\()_split:
+	cmpb	$ASM_FRAME_SLOW, FRAME_FLAGS(%rdi)
+	jne	.L\name\()_unusual
+	movq	FRAME_TALLY(%rdi), %r11
+	testq	%r11, %r11
+	jz	.L\name\()_unusual
+	testb	$ASM_TALLY_SPLIT, TALLY_EXIT(%r11)
+	jz	.L\name\()_unusual
+	pushq	%rdi
+	pushq	%rsi
+	pushq	%r8
+	pushq	%r9
+	pushq	%r10
+	pushq	%rax
+	movq	%r8, %rsi
+	movq	%rsp, %rdx
+	call	kp_split_end
+	testb	%al, %al
+	popq	%rax
+	popq	%r10
+	popq	%r9
+	popq	%r8
+	popq	%rsi
+	popq	%rdi
+	jnz	.L\name\()_unflagged
+	jmp	.L\name\()_unusual
+
+	/* Either the call is too long, or its profile counts errors: see &kp_gate_copy.fast_limits. */
+.L\name\()_check:
+	cmpq	KP_ASM_THIS_CPU kp_gate + GATE_TRUE_LIMITS(, %rcx, 8), %rdx
+	jge	.L\name\()_too_long
+	cmpl	$-ASM_MAX_ERRNO, %r8d		/* kp_may_be_error() */
+	jae	.L\name\()_may_be_error
+.L\name\()_no_error:
+	movq	GATE(CHECKED), %r11
+	addq	%r11, TASK_OVERHEAD(%rsi)
+	movq	FRAME_TALLY(%rdi), %r11
+	jmp	.L\name\()_account
+.L\name\()_may_be_error:
+	movq	FRAME_NODE(%rdi), %r11
+	movq	NODE_FUNC(%r11), %r11
+	cmpb	$ASM_RESULT_VOID, FUNC_RESULT(%r11)
+	jae	.L\name\()_no_error
+	jmp	.L\name\()_too_long
+.L\name\()_check_twins:
+	cmpq	GATE(TRUE_LEAST_LIMIT), %rdx
+	jge	.L\name\()_too_long
+	cmpl	$-ASM_MAX_ERRNO, %r8d
+	jb	.L\name\()_twin
+
 .L\name\()_too_long:
 	movq	PER_CPU_VAR(kp_gate + \kind), %rcx
 	subq	%rcx, TASK_OVERHEAD(%rsi)
@@ -335,6 +387,7 @@
 	leaq	\offset(%rsp), %rdi
 	pushq	%r8
 	pushq	%r9
+	movq	%r8, %rsi
 	call	kp_x86_exit
 	movq	%rax, %rdi
 	popq	%rdx
@@ -398,6 +451,7 @@ SYM_CODE_START(kp_trampoline)
 	jne	.Lnext
 	cmpb	$ASM_EXIT_CALL, TALLY_EXIT(%rax)
 	jne	.Lother_exit
+.Lpush_call:
 	PUSH_FRAME GATE_CALL_OUTER
 .Lpushed_call:
 	END_ENTRY
@@ -425,6 +479,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 .Lother_exit:
 	cmpb	$ASM_EXIT_SWAP, TALLY_EXIT(%rax)
 	jne	.Ltwins
+.Lpush_swap:
 	PUSH_FRAME GATE_SWAP_OUTER
 .Lpushed_swap:
 	END_ENTRY
@@ -436,7 +491,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	/* A call gets all its frames here or none, so check the twins as PUSH_FRAME would. */
 .Ltwins:
 	testb	$ASM_TALLY_TWINS, TALLY_EXIT(%rax)
-	jz	.Lunusual
+	jz	.Lsplit
 	movq	%rax, NEW(TALLY)
 	movq	GATE(TASK), %r11
 	leaq	RETURN_SLOT, %r10
@@ -462,6 +517,36 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	PUSH_FRAME GATE_SWAP_OUTER
 	PUSH_TWINS
 	jmp	.Lpushed_swap
+
+	/* The arguments are saved as at .Lask. The function's %rdx is on the stack already. */
+.Lsplit:
+	testb	$ASM_TALLY_SPLIT, TALLY_EXIT(%rax)
+	jz	.Lunusual
+	pushq	%rdi
+	pushq	%rsi
+	movq	16(%rsp), %rdx
+	pushq	%rdx
+	pushq	%rcx
+	pushq	%r10
+	pushq	%r8
+	pushq	%r9
+	movq	%rax, %rdi
+	movq	%rsp, %rsi
+	call	kp_split_begin
+	popq	%r9
+	popq	%r8
+	popq	%r10
+	popq	%rcx
+	popq	%rdx
+	popq	%rsi
+	popq	%rdi
+	testq	%rax, %rax
+	jz	.Lunusual
+	movzbl	TALLY_EXIT(%rax), %edx
+	andl	$~ASM_TALLY_SPLIT, %edx
+	cmpl	$ASM_EXIT_CALL, %edx
+	je	.Lpush_call
+	jmp	.Lpush_swap
 
 .Lnext:
 	movq	TALLY_NEXT(%rax), %rax
@@ -491,18 +576,22 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	popq	%rax
 	RESTORE_INTERRUPTS %eax
 .Lask:
+	/* In the order that kp_argument() expects. %rax only takes up its place. */
 	pushq	%rdi
 	pushq	%rsi
 	pushq	%rdx
 	pushq	%rcx
+	pushq	%rax
 	pushq	%r8
 	pushq	%r9
-	movq	48(%rsp), %rdi
+	movq	%rsp, %rdx
+	movq	56(%rsp), %rdi
 	subq	$ASM_IP_BIAS, %rdi
-	leaq	56 + LINK_BYTES(%rsp), %rsi
+	leaq	64 + LINK_BYTES(%rsp), %rsi
 	call	kp_x86_enter
 	popq	%r9
 	popq	%r8
+	popq	%rcx
 	popq	%rcx
 	popq	%rdx
 	popq	%rsi

@@ -11,8 +11,8 @@ struct kp_task;
 extern const char kp_trampoline[], kp_call_return[], kp_swap_return[], kp_lost_return[],
 		  kp_trampoline_end[];
 
-asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot);
-asmlinkage unsigned long kp_x86_exit(unsigned long slot);
+asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot, const unsigned long *args);
+asmlinkage unsigned long kp_x86_exit(unsigned long slot, unsigned long result);
 
 void kp_x86_restore(struct kp_task *task);
 
