@@ -51,6 +51,12 @@ _kprof() {
 		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks slab pages' -- "${word##*,}"
 		;;
 	*:--timing) _kprof_offer -W 'all rotate off' -- "$word" ;;
+	errors:--errno | errors:-e)
+		_kprof_offer -W 'EACCES EAGAIN EBUSY EEXIST EFAULT EINVAL EIO ENODEV ENOENT ENOMEM
+			ENOSPC EOPNOTSUPP EPERM EPROBE_DEFER' -- "$word"
+		;;
+	record:--split) _kprof_functions "$word" ;;
+	report:--value) ;;
 	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
 	export:--format | export:-F)
 		_kprof_offer -W 'folded pprof callgrind prometheus' -- "$word"
@@ -76,7 +82,7 @@ _kprof() {
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |
 				grep '^  *-' | grep -oE -- '--[a-z][a-z-]*')" -- "$word"
 		elif [[ $command == list || $previous == slow ||
-			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist)$ ]]; then
+			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist|--when)$ ]]; then
 			_kprof_functions "$word"
 		else
 			_kprof_files "$word"

@@ -7,6 +7,7 @@
 #define KPROF_COMMANDS_H
 
 int cmd_diff(int argc, char **argv);
+int cmd_errors(int argc, char **argv);
 int cmd_export(int argc, char **argv);
 int cmd_html(int argc, char **argv);
 int cmd_inflight(int argc, char **argv);

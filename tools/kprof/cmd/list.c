@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
+#include "cmd/list_args.h"
 #include "lib/escape.h"
 #include "live/live.h"
 #include "live/rules.h"
@@ -7,17 +8,20 @@
 
 static const char help[] =
 	"Usage: kprof list [OPTIONS] RULES...\n"
+	"       kprof list [OPTIONS] --args FUNC[:EXPR]\n"
 	"A dry run: prints what the rules would hook, and what they would skip and why.\n"
 	"@FILE stands for the rules in FILE. It fails if a rule matches nothing.\n"
 	"\n"
 	"  -f, --filter RULES   the same as RULES, as in kprof record\n"
+	"      --args FUNC      instead, its signature and what --split and --when can ask\n"
 	"      --json, --csv    print for programs\n"
 	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n";
 
-enum { OPERAND = 1, OPTION_MODULE = OPTION_OWN };
+enum { OPERAND = 1, OPTION_MODULE = OPTION_OWN, OPTION_ARGS };
 
 static const struct option words[] = {
 	{ "filter", required_argument, NULL, 'f' },
+	{ "args", required_argument, NULL, OPTION_ARGS },
 	{ "json", no_argument, NULL, OPTION_JSON },
 	{ "csv", no_argument, NULL, OPTION_CSV },
 	{ "module", required_argument, NULL, OPTION_MODULE },
@@ -125,6 +129,7 @@ static int list(struct page *page, const char *rules)
 int cmd_list(int argc, char **argv)
 {
 	struct page page = { stdout };
+	struct expression *args = NULL;
 	const char *module = NULL;
 	int option, status = 0;
 	char *rules = NULL;
@@ -134,11 +139,22 @@ int cmd_list(int argc, char **argv)
 			status |= rules_add(&rules, optarg);
 		else if (option == OPTION_MODULE)
 			module = optarg;
+		else if (option == OPTION_ARGS && args)
+			usage_error("--args takes one function");
+		else if (option == OPTION_ARGS)
+			args = expression_parse("--args", optarg, EXPRESSION_LIST);
 		else
 			page_option(&page, option);
 	}
 	while (optind < argc)
 		status |= rules_add(&rules, argv[optind++]);
+	if (args && rules)
+		usage_error("--args takes one function, and no rules");
+	if (args) {
+		status = live_load(module) ?: list_args(&page, args);
+		expression_free(args);
+		return status;
+	}
 	if (!rules)
 		usage_error("give the rules to try, such as 'tcp_*' or :mod:ext4");
 	status = status ?: live_load(module) ?: list(&page, rules);

@@ -4,12 +4,16 @@
 #include "live/budget.h"
 #include "live/live.h"
 #include "live/session.h"
+#include "model/errors.h"
+#include "model/splits.h"
 #include "model/summary.h"
+#include "view/values.h"
 #include "view/views.h"
 
 #define DEFAULT_OUTPUT "kprof.dump"
 #define ROWS_SHOWN 20
 #define LEAKS_SHOWN 5
+#define ERRORS_SHOWN 5
 
 static const char help[] =
 	"Usage: kprof record [OPTIONS] [-- COMMAND [ARGUMENT...]]\n"
@@ -24,6 +28,9 @@ static const char help[] =
 	"  -a, --all            the whole machine, even with a command\n"
 	"      --track LIST     collectors: any of net,locks,slab,pages\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
+	"      --errors         count failing returns, and where each errno began\n"
+	"      --split FUNC:EXPR  keep FUNC's figures apart by value, as in vfs_read:count\n"
+	"      --when COND      record only inside matching calls: 'vfs_read:count > 512'\n"
 	"      --budget PCT     hold the overhead to PCT: time fewer calls, and then\n"
 	"                       unhook tiny, hot functions\n"
 	"  -o, --output FILE    where to save it (default: " DEFAULT_OUTPUT "); .gz is compressed\n"
@@ -39,6 +46,9 @@ static const struct option words[] = {
 	{ "all", no_argument, NULL, 'a' },
 	{ "track", required_argument, NULL, OPTION_TRACK },
 	{ "slow", required_argument, NULL, OPTION_SLOW },
+	{ "errors", no_argument, NULL, OPTION_ERRORS },
+	{ "split", required_argument, NULL, OPTION_SPLIT },
+	{ "when", required_argument, NULL, OPTION_WHEN },
 	{ "budget", required_argument, NULL, OPTION_BUDGET },
 	{ "output", required_argument, NULL, 'o' },
 	{ "limit", required_argument, NULL, 'n' },
@@ -159,7 +169,25 @@ static struct profile *record_anew(struct recorder *recorder)
 	return profile;
 }
 
-static void print(const struct recorder *recorder, const struct profile *profile)
+static void print_values(struct page page, struct profile *profile)
+{
+	if (*profile_setting(profile, "split")) {
+		struct table splits;
+
+		splits_complete(profile);
+		splits = view_splits(profile, NULL);
+		putc('\n', page.out);
+		print_splits(&page, profile, &splits);
+		table_free(&splits);
+	}
+	if (profile_counts_errors(profile)) {
+		page.limit = ERRORS_SHOWN;
+		putc('\n', page.out);
+		print_errors(&page, profile, &(struct error_options){});
+	}
+}
+
+static void print(const struct recorder *recorder, struct profile *profile)
 {
 	struct table table = view_functions(profile, ROWS_WITH_FIGURES);
 	struct table leaks = view_leaks(profile, NULL, 0);
@@ -168,11 +196,12 @@ static void print(const struct recorder *recorder, const struct profile *profile
 	page_sort(&page, &table, profile_ranks_by_calls(profile) ? "calls" : "self_ns");
 	page_begin(&page, profile);
 	page_table(&page, &table);
-	if (!table.rows.count && !profile->rules.count)
+	if (!table.rows.count && !profile->rules.count && !profile->functions.count)
 		page_remark(&page, "No function was hooked; kprof metrics shows what was counted.");
 	else if (!table.rows.count)
 		explain_no_calls(&page, profile);
 	explain_marks(&page, &table);
+	print_values(page, profile);
 	if (leaks.rows.count) {
 		page.limit = LEAKS_SHOWN;
 		putc('\n', page.out);

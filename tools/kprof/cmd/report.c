@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "model/splits.h"
+#include "view/values.h"
 #include "view/views.h"
 
 static const char help[] =
@@ -13,6 +15,7 @@ static const char help[] =
 	"      --callees FUNC   whom FUNC called\n"
 	"      --hist FUNC      the histogram of FUNC's wall time, or of a metric\n"
 	"      --by WHAT        a row for each function, task or module\n"
+	"      --split          a row for each value; with --hist, a histogram for each\n"
 	"  -a, --all            also the hooked functions that were not called\n"
 	"      --partial        the functions that were unhooked on the way\n"
 	"      --skipped        the functions that could not be hooked, and why\n"
@@ -20,6 +23,7 @@ static const char help[] =
 	"Options:\n"
 	"      --since EARLIER  only what happened after this snapshot of the recording\n"
 	"      --ranges         also print the range in which each time should lie\n"
+	"      --value VALUE    only the calls with this value of a split, and all below\n"
 	"      --depth N        with --tree, at most N levels\n"
 	"      --min PERCENT    with --tree, no subtree with a smaller share\n"
 	PAGE_HELP;
@@ -38,7 +42,10 @@ enum view {
 	VIEW_LAST,
 };
 
-enum { OPTION_BY = VIEW_LAST, OPTION_SINCE, OPTION_DEPTH, OPTION_MIN, OPTION_RANGES };
+enum {
+	OPTION_BY = VIEW_LAST, OPTION_SINCE, OPTION_DEPTH, OPTION_MIN, OPTION_RANGES, OPTION_SPLITS,
+	OPTION_VALUE,
+};
 
 static const struct option words[] = {
 	{ "tree", no_argument, NULL, VIEW_TREE },
@@ -49,6 +56,8 @@ static const struct option words[] = {
 	{ "all", no_argument, NULL, VIEW_ALL },
 	{ "partial", no_argument, NULL, VIEW_PARTIAL },
 	{ "skipped", no_argument, NULL, VIEW_SKIPPED },
+	{ "split", no_argument, NULL, OPTION_SPLITS },
+	{ "value", required_argument, NULL, OPTION_VALUE },
 	{ "since", required_argument, NULL, OPTION_SINCE },
 	{ "ranges", no_argument, NULL, OPTION_RANGES },
 	{ "depth", required_argument, NULL, OPTION_DEPTH },
@@ -61,8 +70,8 @@ struct report {
 	struct page page;
 	struct tree_options tree;
 	enum view view;
-	const char *function, *since, *path;
-	bool ranges;
+	const char *function, *since, *path, *value;
+	bool ranges, split;
 };
 
 static enum view view_by(const char *what)
@@ -74,6 +83,13 @@ static enum view view_by(const char *what)
 	if (streq(what, "function") || streq(what, "functions"))
 		return VIEW_FUNCTIONS;
 	usage_error("--by takes function, task or module, not \"%s\"", what);
+}
+
+/* With --value these views show a part of the tree, and the others show the value itself. */
+static bool shows_tree(const struct report *report)
+{
+	return report->view == VIEW_TREE || report->view == VIEW_CALLERS ||
+	       report->view == VIEW_CALLEES;
 }
 
 static void parse(struct report *report, int argc, char **argv)
@@ -96,6 +112,12 @@ static void parse(struct report *report, int argc, char **argv)
 		case OPTION_RANGES:
 			report->ranges = true;
 			break;
+		case OPTION_SPLITS:
+			report->split = true;
+			break;
+		case OPTION_VALUE:
+			report->value = optarg;
+			break;
 		case OPTION_DEPTH:
 			report->tree.depth = option_number("--depth", optarg, 1, DUMP_MAX_DEPTH);
 			break;
@@ -110,6 +132,9 @@ static void parse(struct report *report, int argc, char **argv)
 		usage_error("--depth and --min go with --tree");
 	if (report->ranges && report->view >= VIEW_CALLERS && report->view != VIEW_PARTIAL)
 		usage_error("--ranges goes with the table of functions or with --tree");
+	if ((report->split || report->value) && report->view != VIEW_FUNCTIONS &&
+	    report->view != VIEW_HISTOGRAM && !(report->value && shows_tree(report)))
+		usage_error("--split and --value go with --hist, and --value also with --tree, --callers or --callees");
 	report->tree.sort = report->page.sort;
 	report->path = optional_operand(argc, argv);
 }
@@ -206,6 +231,43 @@ static int print(struct report *report, struct profile *profile)
 	return page_end(page, profile);
 }
 
+static int print_split_table(struct report *report, const struct profile *profile,
+			     const struct split *chosen)
+{
+	struct table table = view_splits(profile, chosen);
+
+	if (report->ranges)
+		view_show_ranges(&table);
+	page_sort(&report->page, &table, NULL);
+	page_begin(&report->page, profile);
+	print_splits(&report->page, profile, &table);
+	table_free(&table);
+	return page_end(&report->page, profile);
+}
+
+static int print_by_value(struct report *report, struct profile *profile)
+{
+	const struct split *chosen = NULL;
+
+	if (!profile->splits.count && !*profile_setting(profile, "split"))
+		return fail("%s has no split. Record with --split FUNC:EXPR", profile->source);
+	splits_complete(profile);
+	if (report->value) {
+		chosen = splits_choose(profile, report->value);
+		if (!chosen)
+			return EXIT_FAILURE;
+	}
+	if (report->view == VIEW_HISTOGRAM)
+		return print_split_histograms(&report->page, profile, report->function, chosen);
+	if (!shows_tree(report))
+		return print_split_table(report, profile, chosen);
+	if (chosen->by_result || profile_has_untimed(profile))
+		note("the callees of %s are not kept apart %s, and are left out", chosen->function->name,
+		     chosen->by_result ? "by its result" : "unless every call is timed");
+	splits_narrow_tree(profile, chosen);
+	return print(report, profile);
+}
+
 int cmd_report(int argc, char **argv)
 {
 	struct report report = { .page.out = stdout };
@@ -216,7 +278,8 @@ int cmd_report(int argc, char **argv)
 	profile = input_load_since(report.since, report.path);
 	if (!profile)
 		return EXIT_FAILURE;
-	status = print(&report, profile);
+	status = report.split || report.value ? print_by_value(&report, profile) :
+						print(&report, profile);
 	profile_free(profile);
 	return status;
 }

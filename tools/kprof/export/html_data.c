@@ -3,8 +3,11 @@
 
 #include "export/names.h"
 #include "export/paths.h"
+#include "lib/errnos.h"
 #include "lib/json.h"
 #include "model/ranges.h"
+#include "model/errors.h"
+#include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
 
@@ -218,6 +221,47 @@ static void put_inflight(struct json *json, const struct inflight *call)
 	NUMBER(json, call, elapsed_ns);
 }
 
+static void put_fate(struct json *json, struct fate fate)
+{
+	put_text(json, "label", node_full_label(fate.origin));
+	put_text(json, "reached", node_full_label(fate.reached));
+	json_string(json, "errno", errno_name(fate.number).text);
+	json_string(json, "outcome", outcome_name(fate.outcome));
+	NUMBER(json, &fate, count);
+	NUMBER(json, &fate, guessed);
+	NUMBER(json, &fate, inferred);
+	json_number(json, "path", fate.origin->index);
+	if (fate.became)
+		json_string(json, "became", errno_name(fate.became).text);
+	if (!fate.cause)
+		return;
+	json_string(json, "cause_errno", errno_name(fate.cause->number).text);
+	put_text(json, "cause", node_full_label(fate.cause->node));
+	NUMBER(json, &fate, at_once);
+}
+
+static void put_errors(struct json *json, const struct profile *profile)
+{
+	struct fates fates = errors_fates(profile);
+
+	if (profile_counts_errors(profile))
+		LIST(json, "errors", &fates, put_fate);
+	free(fates.at);
+}
+
+static void put_split(struct json *json, const struct split *split)
+{
+	put_text(json, "label", split->function->full_label);
+	TEXT(json, split, key);
+	put_text(json, "value", split_value(split));
+	NUMBER(json, &split->figures.times, calls);
+	put_times(json, &split->figures.times);
+	json_number(json, "p50_ns", function_percentile(&split->figures, 50));
+	json_number(json, "p99_ns", function_percentile(&split->figures, 99));
+	NUMBER(json, &split->figures, max_ns);
+	put_buckets(json, &split->figures.histogram);
+}
+
 static void put_rule(struct json *json, const struct rule *rule)
 {
 	TEXT(json, rule, list);
@@ -275,6 +319,8 @@ static void put_profile(struct json *json, struct profile *profile)
 	LIST(json, "tasks", &profile->tasks, put_task);
 	LIST(json, "slow", &profile->slow_calls, put_slow_call);
 	LIST(json, "inflight", &profile->inflight, put_inflight);
+	put_errors(json, profile);
+	LIST(json, "splits", &profile->splits, put_split);
 	LIST(json, "rules", &profile->rules, put_rule);
 	LIST(json, "settings", &profile->settings, put_setting);
 	LIST(json, "skipped", &profile->skipped, put_skipped);

@@ -58,3 +58,15 @@ char *name_as_identifier(const char *text)
 	}
 	return result;
 }
+
+char *name_in_module(const struct function *function)
+{
+	char *name = xstrdup(function->full_label);
+	char *suffix = xasprintf(" [%s]", function->module);
+	size_t length = strlen(name), cut = strlen(suffix);
+
+	if (*function->module && length > cut && streq(name + length - cut, suffix))
+		name[length - cut] = '\0';
+	free(suffix);
+	return name;
+}

@@ -3,7 +3,7 @@
 #ifndef KPROF_NAMES_H
 #define KPROF_NAMES_H
 
-#include "lib/util.h"
+#include "model/profile.h"
 
 /*
  * Returns @text as valid UTF-8 on one line, for the caller to free. Stray bytes,
@@ -23,5 +23,8 @@ static inline const char *module_name(const char *module)
 {
 	return *module ? module : "[kernel]";
 }
+
+/* The label that is unique within its module, such as "show#2", for the caller to free. */
+char *name_in_module(const struct function *function);
 
 #endif

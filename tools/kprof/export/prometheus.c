@@ -6,6 +6,7 @@
  * them got a series of its own, which rate() takes for a restart. The sums for
  * each module cover every function instead.
  */
+#include "export/errors.h"
 #include "export/families.h"
 #include "export/formats.h"
 #include "export/names.h"
@@ -72,19 +73,6 @@ static int compare_rows(const void *left, const void *right)
 
 	return compare_u64(b->rank, a->rank) ?: strcmp(a->module, b->module) ?:
 	       strcmp(a->name, b->name);
-}
-
-/* The label that is unique within its module, such as "show#2". */
-static char *name_in_module(const struct function *function)
-{
-	char *name = xstrdup(function->full_label);
-	char *suffix = xasprintf(" [%s]", function->module);
-	size_t length = strlen(name), cut = strlen(suffix);
-
-	if (*function->module && length > cut && streq(name + length - cut, suffix))
-		name[length - cut] = '\0';
-	free(suffix);
-	return name;
 }
 
 static u64 *ranks_of(const struct profile *profile, const struct value *value)
@@ -318,6 +306,16 @@ static void put_export_series(FILE *out, const struct profile *profile, u64 omit
 	series_put(out, &omitted, omitted_series);
 }
 
+/* Returns how many of @count sums fit into a quarter of the series that are left. */
+static size_t admit_errors(struct allowance *allowance, size_t count)
+{
+	size_t fitting = min_u64(count, allowance->left / 4 / ERROR_SERIES);
+
+	allowance->left -= fitting * ERROR_SERIES;
+	allowance->omitted += (count - fitting) * ERROR_SERIES;
+	return fitting;
+}
+
 void write_prometheus(FILE *out, struct profile *profile, const struct export_options *options)
 {
 	bool estimated = profile_is_estimated(profile);
@@ -325,11 +323,13 @@ void write_prometheus(FILE *out, struct profile *profile, const struct export_op
 	struct rows functions = function_rows(profile, options->value);
 	struct rows modules = module_rows(&functions);
 	struct families families = families_of(profile);
-	size_t module_count, function_count;
+	struct error_sums errors = error_sums_of(profile);
+	size_t module_count, function_count, error_count;
 	const struct family *family;
 
 	admit_families(&allowance, &families, true, 0);
 	module_count = admit_rows(&allowance, &modules, options);
+	error_count = admit_errors(&allowance, errors.count);
 	/*
 	 * Reserve up to half of what is left, so that clients' metrics cannot
 	 * crowd out functions.
@@ -346,7 +346,9 @@ void write_prometheus(FILE *out, struct profile *profile, const struct export_op
 	put_figures(out, "prof_module_", modules.at, module_count, estimated);
 	put_figures(out, "prof_function_", functions.at, function_count, estimated);
 	put_histograms(out, functions.at, function_count, options, estimated);
+	error_sums_write(out, errors.at, error_count);
 
+	free(errors.at);
 	families_free(&families);
 	rows_free(&modules);
 	rows_free(&functions);

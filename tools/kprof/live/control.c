@@ -174,7 +174,7 @@ struct profile *control_snapshot(struct control *control)
 	/* profile_read() closes its descriptor, and ours keeps the recording alive. */
 	fd = fcntl(control->fd, F_DUPFD_CLOEXEC, 0);
 	if (fd >= 0)
-		return profile_read(fd, control->recording ? "kprof's recording" : LIVE_DUMP);
+		return live_read(fd, control->recording ? "kprof's recording" : LIVE_DUMP);
 	fail("cannot take a snapshot: %s", strerror(errno));
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "live/live.h"
+#include "live/types.h"
 
 bool live_is_loaded(void)
 {
@@ -54,11 +55,20 @@ static int open_setting(const char *name, int flags)
 	return fd;
 }
 
+struct profile *live_read(int fd, const char *source)
+{
+	struct profile *profile = profile_read(fd, source);
+
+	if (profile)
+		types_name_values(profile);
+	return profile;
+}
+
 struct profile *live_snapshot(const char *path)
 {
 	int fd = live_open(path, O_RDONLY);
 
-	return fd < 0 ? NULL : profile_read(fd, path);
+	return fd < 0 ? NULL : live_read(fd, path);
 }
 
 char *live_read_all(int fd)

@@ -28,6 +28,8 @@ char *live_read_all(int fd);
 
 /* Reads LIVE_DUMP, LIVE_PREVIEW or LIVE_STATUS. */
 struct profile *live_snapshot(const char *path);
+/* profile_read() for a snapshot of this kernel, whose BTF has the names of enums' values. */
+struct profile *live_read(int fd, const char *source);
 
 /* A setting of the default recording, as live_read_all() gives it. control.h changes them. */
 char *live_get(const char *name);

@@ -6,8 +6,10 @@
 #include "lib/output.h"
 #include "live/budget.h"
 #include "live/live.h"
+#include "live/resolve.h"
 #include "live/rules.h"
 #include "live/session.h"
+#include "model/splits.h"
 #include "model/timing.h"
 
 #define EXCERPT_BYTES 60
@@ -18,6 +20,9 @@ static const char *const names[SETTINGS] = {
 	[SETTING_SLOW_NS] = "slow_ns",
 	[SETTING_TRACK] = "track",
 	[SETTING_TIMING] = "timing",
+	[SETTING_ERRORS] = "errors",
+	[SETTING_WHEN] = "when",
+	[SETTING_SPLIT] = "split",
 	[SETTING_UNDER] = "under",
 	[SETTING_FILTER] = "filter",
 	[SETTING_ENABLE] = "enable",
@@ -59,13 +64,59 @@ static bool wants_untimed_calls(const struct session *session)
 /* What a setting is when nobody has set it. */
 static const char *unset_value(enum session_setting setting)
 {
-	return setting == SETTING_TIMING ? "all" : "";
+	return setting == SETTING_TIMING ? "all" : setting == SETTING_ERRORS ? "0" : "";
 }
 
-/* Without the file, the module is an older one that times every call. */
-static bool module_has_timing(void)
+/* An older module lacks some of the settings, and works as if they were unset. */
+static bool module_has(enum session_setting setting)
 {
-	return !access(LIVE_SYSFS "/timing", F_OK);
+	char *path = xasprintf(LIVE_SYSFS "/%s", names[setting]);
+	bool has = setting < SETTING_TIMING || setting > SETTING_SPLIT || !access(path, F_OK);
+
+	free(path);
+	return has;
+}
+
+static int refuse_old_module(const char *option)
+{
+	return fail("the loaded module prof_metrics is too old for %s. Unload it with rmmod prof_metrics, and load the one that came with kprof",
+		    option);
+}
+
+static void add_expression(struct session *session, enum expression_use use)
+{
+	const char *option = use == EXPRESSION_WHEN ? "--when" : "--split";
+	struct expression *other, *expression = expression_parse(option, optarg, use);
+	size_t count = 0;
+
+	vec_push(&session->expressions, expression);
+	vec_for_each(other, &session->expressions) {
+		count += !other->op == !expression->op;
+		if (other != expression && !other->op && !expression->op &&
+		    streq(other->rule, expression->rule))
+			usage_error("%s can be split in only one way at a time. Run a second kprof beside this one",
+				    expression->rule);
+	}
+	if (count > EXPRESSIONS_MAX)
+		usage_error("%s can be given at most %d times", option, EXPRESSIONS_MAX);
+}
+
+/* Needs the module, to find the functions. */
+static int resolve_expressions(struct session *session)
+{
+	struct expression *expression;
+
+	if (session->wanted[SETTING_ERRORS] && !module_has(SETTING_ERRORS))
+		return refuse_old_module("errors");
+	vec_for_each(expression, &session->expressions) {
+		enum session_setting setting = expression->op ? SETTING_WHEN : SETTING_SPLIT;
+
+		if (!module_has(setting))
+			return refuse_old_module("--split and --when");
+		if (resolve_into_setting(expression, &session->wanted[setting]))
+			return EXIT_FAILURE;
+	}
+	return 0;
 }
 
 bool session_option(struct session *session, int option)
@@ -90,6 +141,13 @@ bool session_option(struct session *session, int option)
 		free(wanted[SETTING_TIMING]);
 		wanted[SETTING_TIMING] = xstrdup(optarg);
 		break;
+	case OPTION_ERRORS:
+		wanted[SETTING_ERRORS] = wanted[SETTING_ERRORS] ?: xstrdup("1");
+		break;
+	case OPTION_SPLIT:
+	case OPTION_WHEN:
+		add_expression(session, option == OPTION_WHEN ? EXPRESSION_WHEN : EXPRESSION_SPLIT);
+		break;
 	case OPTION_CGROUP:
 		if (wanted[SETTING_CGROUP] || !*optarg)
 			usage_error("--cgroup takes one path");
@@ -109,6 +167,9 @@ bool session_option(struct session *session, int option)
 	}
 	if (!!wanted[SETTING_PIDS] + !!wanted[SETTING_CGROUP] + session->all > 1)
 		usage_error("choose one of --pid, --cgroup and --all");
+	if (wants_untimed_calls(session) && wanted[SETTING_ERRORS])
+		usage_error("errors need the result of every call, which --timing %s does not see. Use --timing all",
+			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
 		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
@@ -121,7 +182,7 @@ bool session_has_settings(const struct session *session)
 		if (session->wanted[i])
 			return true;
 	}
-	return false;
+	return session->expressions.count;
 }
 
 static bool was_enabled(const struct session *session)
@@ -131,7 +192,8 @@ static bool was_enabled(const struct session *session)
 
 static bool had_rules(const struct session *session)
 {
-	return *session->found[SETTING_FILTER] || *session->found[SETTING_UNDER];
+	return *session->found[SETTING_FILTER] || *session->found[SETTING_UNDER] ||
+	       *session->found[SETTING_WHEN] || *session->found[SETTING_SPLIT];
 }
 
 int session_open(struct session *session)
@@ -141,9 +203,11 @@ int session_open(struct session *session)
 	watch_init(&session->watch);
 	if (live_load(session->module))
 		return EXIT_FAILURE;
-	if (wants_untimed_calls(session) && !module_has_timing())
-		return fail("the loaded module prof_metrics is too old for --timing %s. Unload it with rmmod prof_metrics, and load the one that came with kprof",
-			    session->wanted[SETTING_TIMING]);
+	if (wants_untimed_calls(session) && !module_has(SETTING_TIMING))
+		return refuse_old_module(session_wants_timing(session, "off") ? "--timing off" :
+										"--timing rotate");
+	if (resolve_expressions(session))
+		return EXIT_FAILURE;
 
 	/*
 	 * Without write access skip the lock, so that a reader can still follow
@@ -155,7 +219,7 @@ int session_open(struct session *session)
 			return EXIT_FAILURE;
 	}
 	for (int i = 0; i < SETTINGS; i++) {
-		if (i == SETTING_TIMING && !module_has_timing())
+		if (!module_has(i))
 			session->found[i] = xstrdup(unset_value(i));
 		else
 			session->found[i] = live_get(names[i]);
@@ -189,11 +253,13 @@ static char *describe_default(const struct session *session)
 	char *settings = NULL;
 
 	for (int i = SETTING_FILTER; i >= 0; i--) {
-		const char *value = session->found[i];
+		char *value = i == SETTING_WHEN || i == SETTING_SPLIT ?
+			      splits_describe_setting(session->found[i]) : xstrdup(session->found[i]);
 
 		if (!streq(value, unset_value(i)) && i != SETTING_SLOW_NS)
 			xappendf(&settings, "%s%s %s", settings ? "; " : "", names[i],
 				 excerpt(value).text);
+		free(value);
 	}
 	return settings ?: xstrdup("another program's");
 }
@@ -270,7 +336,8 @@ static bool was_collecting(const struct session *session)
 static void fill_in_settings(struct session *session)
 {
 	char **wanted = session->wanted, *end;
-	bool narrow = wanted[SETTING_PIDS] || wanted[SETTING_CGROUP] || wanted[SETTING_UNDER];
+	bool narrow = wanted[SETTING_PIDS] || wanted[SETTING_CGROUP] || wanted[SETTING_UNDER] ||
+		      wanted[SETTING_WHEN];
 
 	for (char *pid = wanted[SETTING_PIDS]; pid && *pid; pid = end)
 		vec_push(&session->watch.pids, strtol(pid, &end, 10));
@@ -305,7 +372,8 @@ int session_claim(struct session *session)
 	    track_needs_every_path(session->found[SETTING_TRACK]))
 		session->running = true;
 	fill_in_settings(session);
-	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK]) {
+	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK] &&
+	    !session->wanted[SETTING_SPLIT]) {
 		if (session->running)
 			session_note_running(session, ", and kprof leaves it alone");
 		else if (control_check_access())
@@ -339,6 +407,9 @@ int session_start(struct session *session)
 	 * when enable is set. A new recording starts that way.
 	 */
 	if (!session->own && !was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
+		return EXIT_FAILURE;
+	/* Errors that were left on would keep the timing from changing. */
+	if (wants_untimed_calls(session) && session_set(session, SETTING_ERRORS, "0"))
 		return EXIT_FAILURE;
 	/* The module lets track have slab or pages only while timing is all. */
 	if (!wants_untimed_calls(session) && session_set(session, SETTING_TIMING, "all"))
@@ -406,6 +477,9 @@ static int restore_default(struct session *session)
 
 	if (session->changed & 1U << SETTING_ENABLE)
 		status = control_set(session->control, "enable", "0");
+	/* And errors=1 is refused until our timing is gone. */
+	if (!timing_last && session->changed & 1U << SETTING_TIMING)
+		status |= control_set(session->control, "timing", "all");
 	for (int i = SETTING_FILTER; i >= 0; i--) {
 		if (i != SETTING_TIMING || !timing_last)
 			status |= put_back(session, i);
@@ -433,7 +507,11 @@ int session_restore(struct session *session)
 int session_close(struct session *session)
 {
 	int status = session_restore(session);
+	struct expression *expression;
 
+	vec_for_each(expression, &session->expressions)
+		expression_free(expression);
+	free(session->expressions.at);
 	unlock_default(session);
 	watch_end(&session->watch);
 	for (int i = 0; i < SETTINGS; i++) {

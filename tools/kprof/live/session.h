@@ -9,6 +9,7 @@
 
 #include "lib/options.h"
 #include "live/control.h"
+#include "live/expression.h"
 #include "live/watch.h"
 
 /* In the order of writing, so that the task filter is in place before anything is hooked. */
@@ -18,6 +19,9 @@ enum session_setting {
 	SETTING_SLOW_NS,
 	SETTING_TRACK,
 	SETTING_TIMING,
+	SETTING_ERRORS,
+	SETTING_WHEN,
+	SETTING_SPLIT,
 	SETTING_UNDER,
 	SETTING_FILTER,
 	SETTING_ENABLE,
@@ -27,6 +31,7 @@ enum session_setting {
 /*
  * struct session - one use of the module; start it zeroed
  * @wanted: the settings that the user gave, or NULL; the session frees them
+ * @expressions: those of --split and --when, until session_open() adds them to @wanted
  * @command: to run and to profile, or NULL
  * @all: profile the whole machine, even with a command
  * @duration_ns: 0 for no limit
@@ -41,6 +46,8 @@ enum session_setting {
  */
 struct session {
 	char *wanted[SETTINGS];
+
+	VEC(struct expression *) expressions;
 	char **command;
 	bool all;
 	u64 duration_ns;
@@ -56,7 +63,7 @@ struct session {
 
 enum {
 	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK,
-	OPTION_TIMING,
+	OPTION_TIMING, OPTION_ERRORS, OPTION_SPLIT, OPTION_WHEN,
 };
 
 #define SESSION_LETTERS "p:d:"
@@ -76,7 +83,7 @@ enum {
 	"                       a few, which is cheaper and truer; off only counts\n" \
 	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n"
 
-/* Handles an option of SESSION_WORDS, 'f', 'a' or OPTION_TRACK. Returns false for any other. */
+/* Handles an option of SESSION_WORDS, 'f', 'a' or one of those above. Returns false for any other. */
 bool session_option(struct session *session, int option);
 /* Whether the user asked for any setting. */
 bool session_has_settings(const struct session *session);
@@ -84,7 +91,7 @@ bool session_has_settings(const struct session *session);
 /* Whether the user gave --timing @mode. */
 bool session_wants_timing(const struct session *session, const char *mode);
 
-/* Loads the module if need be, and sees whether the default recording is busy. */
+/* Loads the module if need be, resolves the expressions, and sees whether the default recording is busy. */
 int session_open(struct session *session);
 /* Says that a recording is running, of what, and then @consequence. */
 void session_note_running(const struct session *session, const char *consequence);

@@ -16,6 +16,7 @@ void profile_free(struct profile *profile)
 	struct recording *recording;
 	struct function *function;
 	struct metric *metric;
+	struct split *split;
 
 	if (!profile)
 		return;
@@ -29,6 +30,8 @@ void profile_free(struct profile *profile)
 		free(recording->settings.at);
 		free(recording->first_rules.at);
 	}
+	vec_for_each(split, &profile->splits)
+		free(split->figures.histogram.at);
 	free(profile->recordings.at);
 	free(profile->settings.at);
 	free(profile->rules.at);
@@ -42,6 +45,9 @@ void profile_free(struct profile *profile)
 	free(profile->tasks.at);
 	free(profile->inflight.at);
 	free(profile->slow_calls.at);
+	free(profile->errors.at);
+	free(profile->splits.at);
+	free(profile->split_nodes.at);
 	arena_free(&profile->arena);
 	free(profile);
 }
@@ -84,6 +90,37 @@ struct counter *profile_add_counter(struct profile *profile, const struct counte
 	copy->index = profile->counters.count;
 	vec_push(&profile->counters, copy);
 	return copy;
+}
+
+struct error *profile_add_error(struct profile *profile, const struct error *error)
+{
+	struct error *copy = record_copy(profile, RECORD_ERROR, error);
+
+	copy->index = profile->errors.count;
+	vec_push(&profile->errors, copy);
+	return copy;
+}
+
+struct split *profile_add_split(struct profile *profile, const struct split *split)
+{
+	struct split *copy = record_copy(profile, RECORD_SPLIT, split);
+
+	copy->index = profile->splits.count;
+	vec_push(&profile->splits, copy);
+	return copy;
+}
+
+void profile_add_split_node(struct profile *profile, struct map *parts,
+			    const struct split_node *part)
+{
+	void **slot = split_node_slot(parts, part);
+
+	if (*slot) {
+		record_add(RECORD_SPLIT_NODE, *slot, part);
+	} else {
+		*slot = record_copy(profile, RECORD_SPLIT_NODE, part);
+		vec_push(&profile->split_nodes, *slot);
+	}
 }
 
 void profile_add_site(struct profile *profile, struct map *sites, const struct site *site)

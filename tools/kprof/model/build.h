@@ -13,6 +13,11 @@ struct metric *profile_add_metric(struct profile *profile, const struct metric *
 struct function *profile_add_function(struct profile *profile, const struct function *function);
 struct node *profile_add_node(struct profile *profile, const struct node *node);
 struct counter *profile_add_counter(struct profile *profile, const struct counter *counter);
+struct error *profile_add_error(struct profile *profile, const struct error *error);
+struct split *profile_add_split(struct profile *profile, const struct split *split);
+/* Adds @part to the one in @parts with the same split and node, or else appends a copy. */
+void profile_add_split_node(struct profile *profile, struct map *parts,
+			    const struct split_node *part);
 /* Adds @site to the one in @sites with the same site_slot(), or else appends a copy. */
 void profile_add_site(struct profile *profile, struct map *sites, const struct site *site);
 

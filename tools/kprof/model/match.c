@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lib/numeral.h"
 #include "model/match.h"
 
 static u64 node_number(const struct node *node)
@@ -25,6 +26,26 @@ void **node_slot(struct map *map, const struct node *node)
 	if (node->function)
 		return map_slot_text(map, number | (node->function->index + 1), "", "");
 	return map_slot_text(map, number, node->name, "");
+}
+
+void **error_slot(struct map *map, const struct error *error)
+{
+	return map_slot_text(map, node_number(error->node) << 32 | (error->from ? error->from->index + 1 : 0),
+			     format_number(error->number).text, error->at_once ? "at once" : "");
+}
+
+void **split_slot(struct map *map, const struct split *split)
+{
+	char *kind_and_key = xasprintf("%s %s", split->kind, split->key);
+	void **slot = map_slot_text(map, split->function->index, kind_and_key, split->value);
+
+	free(kind_and_key);
+	return slot;
+}
+
+void **split_node_slot(struct map *map, const struct split_node *part)
+{
+	return map_slot(map, node_number(part->node) << 32 | part->split->index);
 }
 
 struct function **profile_match_functions(const struct profile *profile,

@@ -8,6 +8,7 @@
 struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
+	struct map errors, splits, split_nodes;
 	/* A part that was recorded with timing=off, or NULL. */
 	const struct profile *counted;
 
@@ -144,6 +145,19 @@ static int merge_metric(struct merger *merger, const struct metric *metric)
 	return 0;
 }
 
+/* A function with no timed calls has minima of 0, which must not win in record_add(). */
+static void share_minima(struct function *sum, struct function *part)
+{
+	struct function *idle = function_timed_calls(part) ? sum : part;
+	const struct function *busy = function_timed_calls(part) ? part : sum;
+
+	if (function_timed_calls(idle))
+		return;
+	idle->min_ns = busy->min_ns;
+	idle->min_total_ns = busy->min_total_ns;
+	idle->min_self_ns = busy->min_self_ns;
+}
+
 static int merge_function(struct merger *merger, const struct function *function)
 {
 	void **slot = function_slot(&merger->functions, function);
@@ -157,18 +171,7 @@ static int merge_function(struct merger *merger, const struct function *function
 		return fail("cannot merge %s, which has only counts (timing off), with a dump that has times: the times of %s would miss calls",
 			    merger->counted->source, function->full_label);
 	} else {
-		/*
-		 * A function with no timed calls has minima of 0, which must not win
-		 * in record_add().
-		 */
-		struct function *idle = function_timed_calls(&part) ? sum : &part;
-		const struct function *busy = function_timed_calls(&part) ? &part : sum;
-
-		if (!function_timed_calls(idle)) {
-			idle->min_ns = busy->min_ns;
-			idle->min_total_ns = busy->min_total_ns;
-			idle->min_self_ns = busy->min_self_ns;
-		}
+		share_minima(sum, &part);
 		record_add(RECORD_FUNCTION, sum, &part);
 	}
 	merger->function_of[function->index] = sum;
@@ -248,6 +251,71 @@ static void merge_calls(struct merger *merger)
 	}
 }
 
+static void merge_errors(struct merger *merger)
+{
+	struct error **error_of = xcalloc(merger->part->errors.count, sizeof(*error_of));
+	struct error *error;
+
+	vec_for_each(error, &merger->part->errors) {
+		struct error copy = *error;
+		void **slot;
+
+		translate(merger, NULL, &copy.node);
+		copy.from = error->from ? error_of[error->from->index] : NULL;
+		slot = error_slot(&merger->errors, &copy);
+		if (*slot)
+			record_add(RECORD_ERROR, *slot, &copy);
+		else
+			*slot = profile_add_error(merger->sum, &copy);
+		error_of[error->index] = *slot;
+	}
+	free(error_of);
+}
+
+/* Returns the sum of this value, or NULL if their buckets do not fit. */
+static struct split *merge_split(struct merger *merger, struct split split)
+{
+	struct split *sum;
+	void **slot;
+
+	split.function = merger->function_of[split.function->index];
+	slot = split_slot(&merger->splits, &split);
+	sum = *slot;
+	if (!sum) {
+		sum = profile_add_split(merger->sum, &split);
+		*slot = sum;
+	} else {
+		share_minima(&sum->figures, &split.figures);
+		record_add(RECORD_SPLIT, sum, &split);
+		if (!*sum->symbol)
+			sum->symbol = arena_strdup(&merger->sum->arena, split.symbol);
+	}
+	return merge_histogram(&sum->figures.histogram, &split.figures.histogram) ? sum : NULL;
+}
+
+static int merge_splits(struct merger *merger)
+{
+	struct split **split_of = xcalloc(merger->part->splits.count, sizeof(*split_of));
+	struct split_node *part;
+	struct split *split;
+	int status = 0;
+
+	vec_for_each(split, &merger->part->splits) {
+		split_of[split->index] = merge_split(merger, *split);
+		if (!split_of[split->index])
+			status = status ?: conflict(merger, split->key, "buckets");
+	}
+	vec_for_each(part, &merger->part->split_nodes) {
+		struct split_node copy = { split_of[part->split->index], part->node, part->times };
+
+		translate(merger, NULL, &copy.node);
+		if (!status)
+			profile_add_split_node(merger->sum, &merger->split_nodes, &copy);
+	}
+	free(split_of);
+	return status;
+}
+
 static int merge_figures(struct merger *merger)
 {
 	const struct profile *part = merger->part;
@@ -282,7 +350,8 @@ static int merge_figures(struct merger *merger)
 	vec_for_each(task, &part->tasks)
 		merge_task(merger, *task);
 	merge_calls(merger);
-	return 0;
+	merge_errors(merger);
+	return merge_splits(merger);
 }
 
 /* A dump with no timing setting means "all", which merge_settings() does not see. */
@@ -300,6 +369,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 	struct map *maps[] = {
 		&merger.settings, &merger.rules, &merger.metrics, &merger.functions,
 		&merger.skipped, &merger.nodes, &merger.counters, &merger.sites, &merger.tasks,
+		&merger.errors, &merger.splits, &merger.split_nodes,
 	};
 	int status = 0;
 

@@ -173,6 +173,40 @@ struct slow_call {
 };
 
 /*
+ * struct error - the calls on one path that failed in one way; see model/errors.h
+ * @node: their path, which has a function
+ * @from: the callee's error that this follows from, or NULL; comes earlier in the
+ *	profile's vector, and has a deeper node
+ * @number: the errno, from 1 to 4095
+ */
+struct error {
+	struct node *node;
+	struct error *from;
+	u64 number, count, at_once, guessed;
+	u32 index;
+};
+
+/*
+ * struct split - the calls of a function that had one value
+ * @symbol: the name that an enum has for @value, or empty
+ * @figures: times, extremes and a histogram; splits_complete() fills in the rest
+ */
+struct split {
+	struct function *function;
+	const char *key, *kind, *value, *symbol;
+	u64 enum_id, by_result;
+	struct function figures;
+	u32 index;
+};
+
+/* The part of a path's figures that lies in or below the calls of one split. */
+struct split_node {
+	struct split *split;
+	struct node *node;
+	struct times times;
+};
+
+/*
  * struct profile - one dump
  * @source: the file's name, for messages
  * @roots: the first root; the others are its siblings
@@ -193,6 +227,9 @@ struct profile {
 	VEC(struct task *) tasks;
 	VEC(struct inflight *) inflight;
 	VEC(struct slow_call *) slow_calls;
+	VEC(struct error *) errors;
+	VEC(struct split *) splits;
+	VEC(struct split_node *) split_nodes;
 	struct node *roots;
 	struct arena arena;
 };

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "lib/errnos.h"
 #include "lib/escape.h"
 #include "lib/lines.h"
 #include "model/build.h"
@@ -23,7 +24,7 @@ struct reader {
 	struct recording *recording;
 	struct map ids[RECORD_TYPES];
 	struct arena runs;
-	struct map functions, metrics, counters, sites;
+	struct map functions, metrics, counters, sites, split_nodes;
 	VEC(u32) node_lines;
 	u64 records;
 	bool has_system, ended;
@@ -46,6 +47,10 @@ union record {
 	struct task task;
 	struct inflight inflight;
 	struct slow_call slow;
+	struct error error;
+	struct split split;
+	struct split_bucket_record split_bucket;
+	struct split_node split_node;
 	struct end_record end;
 };
 
@@ -97,6 +102,8 @@ static int resolve(struct reader *reader, const struct field *field, u64 id, voi
 		[FIELD_FUNCTION] = RECORD_FUNCTION,
 		[FIELD_NODE] = RECORD_NODE,
 		[FIELD_COUNTER] = RECORD_COUNTER,
+		[FIELD_ERROR] = RECORD_ERROR,
+		[FIELD_SPLIT] = RECORD_SPLIT,
 		[FIELD_METRIC] = RECORD_METRIC,
 	};
 	enum record_type type = targets[field->type];
@@ -254,18 +261,21 @@ static int add_function(struct reader *reader, const struct function *record, u6
 		      function_slot(&reader->functions, function));
 }
 
+static int append_bucket(struct reader *reader, struct histogram *histogram, struct bucket bucket)
+{
+	if (bucket.lo > bucket.hi ||
+	    (histogram->count && bucket.lo <= histogram->at[histogram->count - 1].hi))
+		return refuse(reader, "buckets must rise and not overlap");
+	vec_push(histogram, bucket);
+	return 0;
+}
+
 static int add_bucket(struct reader *reader, const struct bucket_record *record)
 {
-	struct histogram *histogram;
-
 	if (!record->function == !record->metric)
 		return refuse(reader, "a bucket belongs to either a function or a metric");
-	histogram = record->function ? &record->function->histogram : &record->metric->histogram;
-	if (record->bucket.lo > record->bucket.hi ||
-	    (histogram->count && record->bucket.lo <= histogram->at[histogram->count - 1].hi))
-		return refuse(reader, "buckets must rise and not overlap");
-	vec_push(histogram, record->bucket);
-	return 0;
+	return append_bucket(reader, record->function ? &record->function->histogram :
+							&record->metric->histogram, record->bucket);
 }
 
 static int add_node(struct reader *reader, const struct node *record, u64 id)
@@ -285,6 +295,30 @@ static int add_counter(struct reader *reader, const struct counter *record, u64 
 
 	return define(reader, RECORD_COUNTER, id, counter, counter->name,
 		      map_slot_text(&reader->counters, 0, counter->name, ""));
+}
+
+static int add_error(struct reader *reader, const struct error *record, u64 id)
+{
+	if (!record->node || !record->node->function || !record->number || record->number > MAX_ERRNO)
+		return refuse(reader, "an error needs a function's node, and an errno from 1 to %d",
+			      MAX_ERRNO);
+	if (record->from && record->from->node->depth <= record->node->depth)
+		return refuse(reader, "an error can only follow from one on a deeper path");
+	return define_id(reader, RECORD_ERROR, id, profile_add_error(reader->profile, record));
+}
+
+static int add_split_record(struct reader *reader, enum record_type type, union record *record,
+			    u64 id)
+{
+	if (type == RECORD_SPLIT && record->split.function)
+		return define_id(reader, type, id, profile_add_split(reader->profile, &record->split));
+	if (type == RECORD_SPLIT_BUCKET && record->split_bucket.split)
+		return append_bucket(reader, &record->split_bucket.split->figures.histogram,
+				     record->split_bucket.bucket);
+	if (type != RECORD_SPLIT_NODE || !record->split_node.split || !record->split_node.node)
+		return refuse(reader, "the %s does not say what it belongs to", schemas[type].name);
+	profile_add_split_node(reader->profile, &reader->split_nodes, &record->split_node);
+	return 0;
 }
 
 static int add_record(struct reader *reader, enum record_type type, union record *record, u64 id)
@@ -312,6 +346,10 @@ static int add_record(struct reader *reader, enum record_type type, union record
 		return add_node(reader, &record->node, id);
 	case RECORD_COUNTER:
 		return add_counter(reader, &record->counter, id);
+	case RECORD_ERROR:
+		return add_error(reader, &record->error, id);
+	case RECORD_SPLIT ... RECORD_SPLIT_NODE:
+		return add_split_record(reader, type, record, id);
 	case RECORD_SITE:
 		if (!record->site.counter)
 			return refuse(reader, "the site names no counter");
@@ -480,6 +518,7 @@ struct profile *profile_read(int fd, const char *source)
 	map_free(&reader.metrics);
 	map_free(&reader.counters);
 	map_free(&reader.sites);
+	map_free(&reader.split_nodes);
 	free(reader.node_lines.at);
 	return reader.profile;
 }

@@ -188,6 +188,58 @@ static const struct field slow_fields[] = {
 	SPLIT(slow_call),
 };
 
+static const struct field error_fields[] = {
+	FIELD(error, node, NODE),
+	NAMED(error, errno, number, KEY),
+	FIELD(error, count, SUM),
+	FIELD(error, from, ERROR),
+	FIELD(error, at_once, KEY),
+	FIELD(error, guessed, MAX),
+};
+
+#define FIGURE(key, type) NAMED(split, key, figures.key, type)
+#define FIGURE_TIME(key) NAMED(split, key, figures.times.key, SUM)
+
+static const struct field split_fields[] = {
+	FIELD(split, function, FUNCTION),
+	FIELD(split, key, TEXT),
+	FIELD(split, kind, TEXT),
+	FIELD(split, value, TEXT),
+	FIELD(split, symbol, TEXT),
+	NAMED(split, enum, enum_id, KEY),
+	FIELD(split, by_result, KEY),
+	FIGURE_TIME(calls),
+	FIGURE_TIME(self_ns),
+	FIGURE_TIME(total_ns),
+	FIGURE_TIME(sleep_ns),
+	FIGURE_TIME(wait_ns),
+	FIGURE_TIME(hardirq_ns),
+	FIGURE_TIME(softirq_ns),
+	FIGURE_TIME(nmi_ns),
+	FIGURE_TIME(overhead_ns),
+	FIGURE(min_total_ns, MIN),
+	FIGURE(max_total_ns, MAX),
+	FIGURE(min_self_ns, MIN),
+	FIGURE(max_self_ns, MAX),
+	FIGURE(min_ns, MIN),
+	FIGURE(max_ns, MAX),
+};
+
+static const struct field split_bucket_fields[] = {
+	FIELD(split_bucket_record, split, SPLIT),
+	NAMED(split_bucket_record, lo, bucket.lo, KEY),
+	NAMED(split_bucket_record, hi, bucket.hi, KEY),
+	NAMED(split_bucket_record, count, bucket.count, SUM),
+};
+
+static const struct field split_node_fields[] = {
+	FIELD(split_node, split, SPLIT),
+	FIELD(split_node, node, NODE),
+	TIME(split_node, calls),
+	SPLIT(split_node),
+	TIME(split_node, overhead_ns),
+};
+
 static const struct field end_fields[] = {
 	FIELD(end_record, records, KEY),
 };
@@ -212,6 +264,10 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_TASK] = SCHEMA(task, task, false),
 	[RECORD_INFLIGHT] = SCHEMA(inflight, inflight, false),
 	[RECORD_SLOW] = SCHEMA(slow, slow_call, false),
+	[RECORD_ERROR] = SCHEMA(error, error, true),
+	[RECORD_SPLIT] = SCHEMA(split, split, true),
+	[RECORD_SPLIT_BUCKET] = SCHEMA(split_bucket, split_bucket_record, false),
+	[RECORD_SPLIT_NODE] = SCHEMA(split_node, split_node, false),
 	[RECORD_END] = SCHEMA(end, end_record, false),
 };
 

@@ -17,6 +17,8 @@ enum field_type {
 	FIELD_FUNCTION,
 	FIELD_NODE,
 	FIELD_COUNTER,
+	FIELD_ERROR,
+	FIELD_SPLIT,
 	FIELD_METRIC,
 	/* A magnitude, with a bool at @sign_offset that is set if it is negative. */
 	FIELD_SIGNED,
@@ -53,6 +55,10 @@ enum record_type {
 	RECORD_TASK,
 	RECORD_INFLIGHT,
 	RECORD_SLOW,
+	RECORD_ERROR,
+	RECORD_SPLIT,
+	RECORD_SPLIT_BUCKET,
+	RECORD_SPLIT_NODE,
 	RECORD_END,
 	RECORD_TYPES
 };
@@ -61,6 +67,11 @@ enum record_type {
 struct bucket_record {
 	struct function *function;
 	struct metric *metric;
+	struct bucket bucket;
+};
+
+struct split_bucket_record {
+	struct split *split;
 	struct bucket bucket;
 };
 

@@ -112,6 +112,9 @@ static void subtract_function(struct function *function, const struct function *
 	bool sampled = function->untimed;
 
 	record_subtract(RECORD_FUNCTION, function, old);
+	/* Estimates are made anew for each snapshot, so self can gain more than total. */
+	if (estimated)
+		function->times.self_ns = min_u64(function->times.self_ns, function->times.total_ns);
 	range_subtract(&function->times.range, old->times.range, function->times.total_ns,
 		       sampled ? share : 0);
 	range_subtract(&function->self_range, old->self_range, function->times.self_ns,
@@ -224,6 +227,68 @@ static void fit_paths(struct profile *profile)
 	free(fits);
 }
 
+/* @nodes has the matches of @profile's nodes in @before. */
+static void subtract_errors(struct profile *profile, const struct profile *before,
+			    struct node **nodes)
+{
+	struct error **matches = xcalloc(profile->errors.count, sizeof(*matches));
+	struct map errors = {};
+	struct error *error;
+
+	vec_for_each(error, &before->errors)
+		*error_slot(&errors, error) = error;
+	vec_for_each(error, &profile->errors) {
+		struct error key = *error;
+
+		key.node = nodes[error->node->index];
+		key.from = error->from ? matches[error->from->index] : NULL;
+		if (key.node && !key.from == !error->from)
+			matches[error->index] = *error_slot(&errors, &key);
+		if (matches[error->index])
+			record_subtract(RECORD_ERROR, error, matches[error->index]);
+	}
+	map_free(&errors);
+	free(matches);
+}
+
+static void subtract_splits(struct profile *profile, const struct profile *before,
+			    struct node **nodes)
+{
+	struct split **matches = xcalloc(profile->splits.count, sizeof(*matches));
+	struct function **functions = profile_match_functions(profile, before);
+	struct map splits = {}, parts = {};
+	struct split_node *part;
+	struct split *split;
+
+	vec_for_each(split, &before->splits)
+		*split_slot(&splits, split) = split;
+	vec_for_each(part, &before->split_nodes)
+		*split_node_slot(&parts, part) = part;
+	vec_for_each(split, &profile->splits) {
+		struct split key = *split, *old;
+
+		key.function = functions[split->function->index];
+		old = key.function ? *split_slot(&splits, &key) : NULL;
+		matches[split->index] = old;
+		if (!old)
+			continue;
+		record_subtract(RECORD_SPLIT, split, old);
+		subtract_histogram(&split->figures.histogram, &old->figures.histogram);
+		bound_extremes(&split->figures);
+	}
+	vec_for_each(part, &profile->split_nodes) {
+		struct split_node key = { matches[part->split->index], nodes[part->node->index] };
+		const struct split_node *old = key.split && key.node ? *split_node_slot(&parts, &key) : NULL;
+
+		if (old)
+			record_subtract(RECORD_SPLIT_NODE, part, old);
+	}
+	map_free(&splits);
+	map_free(&parts);
+	free(functions);
+	free(matches);
+}
+
 static void subtract_tree(struct profile *profile, const struct profile *before)
 {
 	struct node **matches = profile_match_nodes(profile, before);
@@ -236,6 +301,9 @@ static void subtract_tree(struct profile *profile, const struct profile *before)
 	if (profile->system.estimated)
 		fit_paths(profile);
 	subtract_sites(profile, before, matches);
+	subtract_errors(profile, before, matches);
+	if (profile->splits.count)
+		subtract_splits(profile, before, matches);
 	free(matches);
 }
 

@@ -131,6 +131,8 @@ char *summary_of_ranges(const struct profile *profile)
 		return NULL;
 	if (streq(profile_timing(profile), "rotate"))
 		advice = "Hook fewer functions, or record for longer";
+	else if (streq(profile_setting(profile, "errors"), "1"))
+		advice = "For truer times, record with --timing rotate and without errors";
 	else if (track_needs_every_path(profile_setting(profile, "track")))
 		advice = "Record with --timing rotate and no memory tracking, or hook fewer functions";
 	return xasprintf("Wide ranges: %zu total%s uncertain by over half (kprof report --ranges). %s.",

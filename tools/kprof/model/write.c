@@ -31,6 +31,10 @@ static u64 field_number(const struct field *field, const void *record)
 		return id_of(node, record, field);
 	case FIELD_COUNTER:
 		return id_of(counter, record, field);
+	case FIELD_ERROR:
+		return id_of(error, record, field);
+	case FIELD_SPLIT:
+		return id_of(split, record, field);
 	case FIELD_METRIC:
 		return id_of(metric, record, field);
 	default:
@@ -81,6 +85,22 @@ static void put_buckets(struct writer *writer, const struct histogram *histogram
 	}
 }
 
+static void put_splits(struct writer *writer, const struct profile *profile)
+{
+	struct bucket bucket;
+	struct split *split;
+
+	vec_for_each(split, &profile->splits) {
+		put_record(writer, RECORD_SPLIT, split, split->index + 1);
+		vec_for_each(bucket, &split->figures.histogram) {
+			if (bucket.count)
+				put_record(writer, RECORD_SPLIT_BUCKET,
+					   &(struct split_bucket_record){ split, bucket }, 0);
+		}
+	}
+	put_all(writer, RECORD_SPLIT_NODE, &profile->split_nodes);
+}
+
 void profile_write(const struct profile *profile, FILE *out)
 {
 	struct writer writer = { out };
@@ -113,5 +133,7 @@ void profile_write(const struct profile *profile, FILE *out)
 	put_all(&writer, RECORD_TASK, &profile->tasks);
 	put_all(&writer, RECORD_INFLIGHT, &profile->inflight);
 	put_all(&writer, RECORD_SLOW, &profile->slow_calls);
+	put_all(&writer, RECORD_ERROR, &profile->errors);
+	put_splits(&writer, profile);
 	fprintf(out, "end records=%llu\n", writer.records);
 }

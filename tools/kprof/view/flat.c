@@ -188,8 +188,8 @@ static void blank_unknown(struct table *table, const struct function *function)
 	}
 }
 
-static void add_function(struct table *table, const struct function *f, double all_ns,
-			 u64 noise_floor_ns)
+void view_add_function(struct table *table, const struct function *f, double all_ns,
+		       u64 noise_floor_ns)
 {
 	const struct times *t = &f->times;
 
@@ -213,9 +213,18 @@ static void add_function(struct table *table, const struct function *f, double a
 	blank_unknown(table, f);
 }
 
-struct table view_functions(const struct profile *profile, enum function_rows rows)
+struct table view_function_columns(void)
 {
 	struct table table = TABLE("functions", function_columns);
+
+	for (size_t i = 0; i < ARRAY_SIZE(range_columns); i++)
+		table_hide(&table, range_columns[i]);
+	return table;
+}
+
+struct table view_functions(const struct profile *profile, enum function_rows rows)
+{
+	struct table table = view_function_columns();
 	u64 noise_floor_ns = profile_number(profile, "noise_floor_ns");
 	double all_ns = all_self_ns(profile);
 	struct function *function;
@@ -223,10 +232,8 @@ struct table view_functions(const struct profile *profile, enum function_rows ro
 	vec_for_each(function, &profile->functions) {
 		if (rows == ROWS_ALL ||
 		    (rows == ROWS_PARTIAL ? function->partial : function_has_figures(function)))
-			add_function(&table, function, all_ns, noise_floor_ns);
+			view_add_function(&table, function, all_ns, noise_floor_ns);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(range_columns); i++)
-		table_hide(&table, range_columns[i]);
 	if (profile_is_estimated(profile)) {
 		table_estimate(&table, "self_ns");
 		table_estimate(&table, "self_percent");

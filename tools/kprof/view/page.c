@@ -5,6 +5,7 @@
 #include "lib/numeral.h"
 #include "model/ranges.h"
 #include "model/schema.h"
+#include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
 #include "view/page.h"
@@ -58,6 +59,15 @@ static void print_rules(FILE *out, const struct profile *profile, const char *li
 		fprintf(out, " and %zu more", count - RULES_SHOWN);
 }
 
+static void print_expressions(FILE *out, const struct profile *profile, const char *setting)
+{
+	char *text = splits_describe_setting(profile_setting(profile, setting));
+
+	if (*text)
+		printable_printf(out, "; %s %s", setting, text);
+	free(text);
+}
+
 static void print_title(FILE *out, const struct profile *profile)
 {
 	static const char *const title_settings[] = { "pids", "cgroup", "track" };
@@ -69,6 +79,8 @@ static void print_title(FILE *out, const struct profile *profile)
 			 system->cpus == 1 ? "" : "s");
 	print_rules(out, profile, "filter");
 	print_rules(out, profile, "under");
+	print_expressions(out, profile, "when");
+	print_expressions(out, profile, "split");
 	for (size_t i = 0; i < ARRAY_SIZE(title_settings); i++) {
 		const char *value = profile_setting(profile, title_settings[i]);
 

@@ -9,6 +9,10 @@
 enum function_rows { ROWS_WITH_FIGURES, ROWS_ALL, ROWS_PARTIAL };
 
 struct table view_functions(const struct profile *profile, enum function_rows rows);
+/* Such a table with no rows, and a row for it. Its self% is a share of @all_ns. */
+struct table view_function_columns(void);
+void view_add_function(struct table *table, const struct function *function, double all_ns,
+		       u64 noise_floor_ns);
 /* Shows people the ranges in a table of functions or in the tree. */
 void view_show_ranges(struct table *table);
 struct table view_modules(const struct profile *profile);

@@ -12,6 +12,7 @@ import consumers
 from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
                            reported, run, typical)
 from kprof_dumps import counted_dump, rotated_dump
+from values_dump import values_dump
 
 TABS = ["flame", "functions", "tasks", "calls", "counters", "setup"]
 
@@ -291,3 +292,17 @@ def test_html__a_bad_dump_leaves_the_old_page(kprof_path, tmp_path):
     done = subprocess.run([kprof_path, "html", good, tmp_path / "bad",
                            "-o", page], capture_output=True)
     assert done.returncode == 1 and page.read_text() == "old"
+
+
+def test_errors_and_values__have_tabs(show):
+    page = show(values_dump())
+    page.press("errors")
+    assert [row[:5] for row in page.table("#errors")] == [
+        ["4", "EIO", "open", "__x64_sys_open", "turned from ENOENT of check"],
+        ["3", "EINVAL", "check", "__x64_sys_open", ""],
+        ["1", "EPROBE_DEFER", "deep (guessed) (inferred)", "worker", ""]]
+    assert len(page.table("#handled")) == 3
+    page.press("splits")
+    first, hostile_text, other = (row[2:4] for row in page.table("#splits"))
+    assert (first, other) == (["O_BIG", "6"], ["[other]", "1"])
+    assert hostile_text[0].startswith('=a b\\x0a;"\\x5c<')

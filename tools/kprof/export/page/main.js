@@ -6,9 +6,11 @@ const TABS = [
 	["functions", "Functions", isDiff ? functionsDiffTab : functionsTab],
 	["tasks", "Tasks", tasksTab],
 	["calls", "Slow and in flight", callsTab],
+	profile.errors && ["errors", "Errors", errorsTab],
+	profile.splits.length && ["splits", "By value", splitsTab],
 	["counters", "Counters", countersTab],
 	["setup", "Setup", setupTab],
-];
+].filter(Boolean);
 
 const lossesOf = ({ metrics }) => metrics.filter(({ loss }) => loss);
 const sideName = side => isDiff ? ["Before: ", "After: "][side] : "";

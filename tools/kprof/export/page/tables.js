@@ -134,6 +134,52 @@ function callsTab() {
 	], profile.inflight)];
 }
 
+function errorStory({ cause, cause_errno, at_once, became }) {
+	return [cause && `${at_once ? "turned from" : "after"} ${cause_errno} of ${cause}`,
+		became && `turned into ${became}`].filter(Boolean).join("; ");
+}
+
+function errorsTab() {
+	const columns = [
+		numberColumn("Count", "count", count, { bar: true }),
+		textColumn("Errno", "errno"),
+		textColumn("Began in", "label", { show: (label, row) => [
+			functionLink(label), row.guessed ? " (guessed)" : "", row.inferred ? " (inferred)" : "",
+		] }),
+		textColumn("Reached", "reached"),
+		textColumn("Other errnos", errorStory, { className: "prose" }),
+		textColumn("Path", row => pathText(row.path), { className: "prose" }),
+	];
+	const isHandled = ({ outcome }) => outcome == "handled" || outcome == "converted";
+
+	return [heading("Failed system calls and other outermost calls"),
+		table("errors", columns, profile.errors.filter(row => !isHandled(row))),
+		heading("Handled on the way up"),
+		table("handled", columns, profile.errors.filter(isHandled)),
+		note("Guessed: BTF does not say that the function returns errors. Inferred: the error " +
+		     "passed a function that returned void, NULL or an unsigned value.")];
+}
+
+function splitsTab() {
+	const rows = profile.splits.filter(row => row.calls);
+	const range = bucketRange(rows);
+
+	return [table("splits", [
+		functionColumn,
+		textColumn("Key", "key"),
+		textColumn("Value", "value"),
+		numberColumn("Calls", "calls", count),
+		numberColumn("Total", "total_ns", time, { bar: true }),
+		numberColumn("Total/call", row => perCall(row, "total_ns"), time),
+		numberColumn("Sleep", "sleep_ns", time),
+		numberColumn("p50", "p50_ns", time),
+		numberColumn("p99", "p99_ns", time),
+		numberColumn("Max", "max_ns", time),
+		numberColumn("Wall time", row => row.buckets.length ? row.p50_ns : null,
+			     (_, row) => timeHistogram(row.buckets, range, 4)),
+	], rows, "Total")];
+}
+
 function metricValue({ kind, unit, value }) {
 	if (kind == "histogram")
 		return `${count(value)} samples`;

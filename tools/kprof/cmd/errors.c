@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "lib/errnos.h"
+#include "live/session.h"
+#include "model/errors.h"
+#include "view/values.h"
+
+#define HANDLED_SHOWN 20
+
+static const char help[] =
+	"Usage: kprof errors [OPTIONS] [FILE]\n"
+	"       kprof errors [OPTIONS] -- COMMAND [ARGUMENT...]\n"
+	"Prints each failed system call's errno, and the path down to where it began.\n"
+	"Errors that were handled on the way up follow. Without FILE, COMMAND or anything\n"
+	"to record, it reads the live module.\n"
+	"\n"
+	"  -e, --errno ERRNO,...  only these, by name or number\n"
+	"  -f, --filter RULES   what to hook (default: everything)\n"
+	"      --when COND      record only inside calls for which FUNC:EXPR OP VALUE holds\n"
+	"      --since EARLIER  only what happened after this snapshot of the recording\n"
+	SESSION_HELP
+	"  -a, --all            the whole machine, even with a command\n"
+	PAGE_HELP;
+
+enum { OPERAND = 1, OPTION_SINCE = OPTION_OWN };
+
+static const struct option words[] = {
+	{ "errno", required_argument, NULL, 'e' },
+	{ "filter", required_argument, NULL, 'f' },
+	{ "when", required_argument, NULL, OPTION_WHEN },
+	{ "since", required_argument, NULL, OPTION_SINCE },
+	SESSION_WORDS,
+	{ "all", no_argument, NULL, 'a' },
+	PAGE_WORDS,
+	{}
+};
+
+/* @records: the user asked for a new recording. */
+struct errors {
+	struct session session;
+	struct page page;
+	struct error_options options;
+	const char *path, *since;
+	bool records;
+};
+
+static void add_errnos(struct error_options *options, char *list)
+{
+	char *word;
+
+	while ((word = strsep(&list, ",")))
+		vec_push(&options->numbers, errno_parse("--errno", word));
+}
+
+static void parse(struct errors *errors, int argc, char **argv)
+{
+	struct session *session = &errors->session;
+	bool has_limit = false;
+	int option;
+
+	while ((option = next_option(argc, argv, "-e:f:a" SESSION_LETTERS PAGE_LETTERS, words,
+				     help)) != -1) {
+		has_limit |= option == 'n';
+		if (option == OPERAND && errors->path)
+			usage_error("one argument too many: %s. A command goes after --", optarg);
+		else if (option == OPERAND)
+			errors->path = optarg;
+		else if (option == OPTION_SINCE)
+			errors->since = optarg;
+		else if (option == 'e')
+			add_errnos(&errors->options, optarg);
+		else if (!session_option(session, option))
+			page_option(&errors->page, option);
+	}
+	if (optind < argc)
+		session->command = argv + optind;
+	errors->records = session->command || session->duration_ns || session->all ||
+			  session_has_settings(session);
+	if ((errors->path || errors->since) && errors->records)
+		usage_error("a saved dump takes no command, duration or settings");
+	errors->options.handled_limit = has_limit ? 0 : HANDLED_SHOWN;
+	check_errors_order(&errors->page);
+	if (errors->records)
+		session_option(session, OPTION_ERRORS);
+}
+
+static struct profile *record(struct errors *errors)
+{
+	struct session *session = &errors->session;
+
+	session->wanted[SETTING_FILTER] = session->wanted[SETTING_FILTER] ?: xstrdup("*");
+	if (session_open(session) ||
+	    (session->command &&
+	     watch_fork(&session->watch, session->command, errors->page.style != STYLE_TEXT)) ||
+	    session_claim(session) || session_start(session) || session_reset(session) ||
+	    session_wait(session, NULL))
+		return NULL;
+	return session_snapshot(session);
+}
+
+static int run(struct errors *errors)
+{
+	struct profile *profile = errors->records ? record(errors) :
+						    input_load_since(errors->since, errors->path);
+	int status;
+
+	if (!profile)
+		return EXIT_FAILURE;
+	status = errors->records ? session_restore(&errors->session) : 0;
+	if (profile_counts_errors(profile)) {
+		page_begin(&errors->page, profile);
+		print_errors(&errors->page, profile, &errors->options);
+		status |= page_end(&errors->page, profile);
+	} else {
+		status = fail("%s does not count errors. Try kprof errors -- COMMAND, or kprof record --errors",
+			      profile->source);
+	}
+	profile_free(profile);
+	/* This says so if the command failed, which is what was to be expected of it. */
+	watch_check_command(&errors->session.watch);
+	return status;
+}
+
+int cmd_errors(int argc, char **argv)
+{
+	struct errors errors = { .page.out = stdout };
+	int status;
+
+	parse(&errors, argc, argv);
+	status = run(&errors);
+	free(errors.options.numbers.at);
+	return session_close(&errors.session) | status;
+}
