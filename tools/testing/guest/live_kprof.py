@@ -7,7 +7,8 @@ import shlex
 from profiler import Dump, fixture_command
 
 MODULE = "/run/pm/modules/prof_metrics.ko"
-SETTINGS = ("enable", "filter", "under", "pids", "cgroup", "slow_ns", "track")
+SETTINGS = ("enable", "filter", "under", "pids", "cgroup", "slow_ns", "track",
+            "errors", "split", "when")
 
 
 def kprof(guest, arguments, status=0, **options):

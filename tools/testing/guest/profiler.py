@@ -33,10 +33,11 @@ LOST_CALLS = ("lost_depth", "lost_no_stack", "lost_no_exit", "lost_task_exit",
               "lost_stopped", "lost_unseen")
 
 _TEXT_FIELDS = frozenset(
-    "at backend clock exit group help host kind label list machine module "
-    "name reason release slot state text unit version".split())
+    "at backend clock exit group help host key kind label list machine "
+    "module name reason release slot state text unit version".split())
 _REFERENCES = {"parent": "node", "node": "node", "function": "function",
-               "metric": "metric", "counter": "counter"}
+               "metric": "metric", "counter": "counter", "from": "error",
+               "split": "split"}
 
 
 def unescape(text: str) -> str:
