@@ -17,8 +17,8 @@ prof_metrics-y += $(call kp_objects,lib,buffer error line memory pool)
 prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts return_chain \
 	slab_size sysfs_file tracepoints)
 prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup core \
-	counter dials exited expr func histogram keys manage meter refill reset resource \
-	rotation route shard site slow stack stat switch task tidy trail tree)
+	counter dials exited expr func histogram keys log manage meter recorder refill reset \
+	resource rotation route shard site slow stack stat switch task tidy trail tree)
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
 	events feed gate ips split state task_filter timing traces work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
@@ -27,8 +27,8 @@ prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edi
 	instance lifetime notifier plan refiller status timing values watch)
 prof_metrics-y += $(call kp_objects,client,declare names print registry storage update)
 prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
-prof_metrics-y += $(call kp_objects,abi,borrow capture_text command dump dump_values errors \
-	estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
+prof_metrics-y += $(call kp_objects,abi,borrow capture_text command dump dump_traces dump_values \
+	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
 	sysfs tables views)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \
 	support trampoline)

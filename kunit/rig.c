@@ -126,6 +126,7 @@ struct rig *rig_create(struct kunit *test, const struct rig_options *options)
 		.nodes = options->limits.nodes ?: 256,
 		.sites = options->limits.sites ?: 64,
 		.resources = options->limits.resources ?: 256,
+		.trace_mb = options->limits.trace_mb,
 	};
 	struct rig *rig;
 	int i;

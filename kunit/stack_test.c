@@ -178,7 +178,7 @@ static void stack_find__keeps_regions_and_calls_apart(struct kunit *test)
 	rig_run(rig, 40);
 	rig_return(rig);
 	KUNIT_ASSERT_PTR_EQ(test, kp_stack_find(cpu->task, call.slot, true), region);
-	kp_stack_leave(cpu, region, 0, rig->now);
+	kp_stack_leave(cpu, region, 0, 0, rig->now);
 	rig_snapshot(rig);
 	KUNIT_EXPECT_EQ(test, rig_path(rig, "a;b")->total, 40);
 }

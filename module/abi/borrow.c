@@ -8,18 +8,20 @@
 
 /**
  * struct kp_loan - The default instance's settings as they were.
- * @rules: The lists "filter" and "under".
+ * @rules: The lists that hook functions.
  * @values: The others, by &enum kp_setting_id.
  */
 struct kp_loan {
-	struct kp_rules rules[KP_LIST_UNDER + 1];
+	struct kp_rules rules[KP_LIST_PREVIEW];
 	char values[KP_SETTINGS][PAGE_SIZE];
 };
 
 static void free_loan(struct kp_loan *loan)
 {
-	kp_rules_free(&loan->rules[KP_LIST_FILTER]);
-	kp_rules_free(&loan->rules[KP_LIST_UNDER]);
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(loan->rules); i++)
+		kp_rules_free(&loan->rules[i]);
 	kp_free(loan, sizeof(*loan));
 }
 
@@ -88,6 +90,8 @@ static void restore_all(struct kp_instance *instance, const struct kp_loan *loan
 	/* The borrower's collectors could stand in the way of the owner's timing. */
 	if (strcmp(loan->values[KP_SET_TIMING], "all"))
 		restore_setting(instance, KP_SET_TRACK, loan->values[KP_SET_TRACK]);
+	/* And the borrower's timing in the way of the owner's rules for "trace". */
+	restore_setting(instance, KP_SET_TIMING, "all");
 	for (i = 0; i < ARRAY_SIZE(loan->rules); i++)
 		if (kp_edit_whole(instance, i, false, loan->rules[i].text, loan->rules[i].length, &err))
 			kp_edit_whole(instance, i, false, "", 0, &err);

@@ -125,7 +125,7 @@ static int do_append(struct channel *channel, const struct command *command, str
 	int list = match_string(kp_list_names, KP_LISTS, command->name);
 
 	if (list < 0)
-		return kp_fail(err, -EINVAL, "append takes filter, under or preview, not \"%.40s\"",
+		return kp_fail(err, -EINVAL, "append takes filter, under, trace or preview, not \"%.40s\"",
 			       command->name);
 	return kp_edit_whole(channel->instance, list, true, command->value, command->length, err);
 }

@@ -277,23 +277,33 @@ static void dump_tasks(struct kp_buffer *buf, const struct kp_snapshot *snap)
 	}
 }
 
-static void dump_slow_calls(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns)
+/* The fields that the records "slow" and "trace" share. @time_ns is that of the snapshot. */
+void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
+		       const struct kp_slow_call *call, u64 time_ns)
 {
 	const struct kp_profile *profile = snap->profile;
+
+	kp_line_u64(buf, "pid", call->pid);
+	kp_line_text(buf, "name", call->name);
+	kp_line_u64(buf, "cpu", call->cpu);
+	kp_line_u64(buf, "time_ns",
+		    time_ns - kp_ticks_to_shown_ns(&profile->core->timebase, snap->now - call->ended));
+	kp_line_u64(buf, "function", func_id(call->func));
+	kp_line_u64(buf, "node", call->node->func ? kp_node_id(profile, call->node) :
+						    spilled_id(profile, call->func));
+	kp_line_u64(buf, "wall_ns", call->wall);
+	kp_line_u64(buf, "self_ns", call->self);
+	kp_line_u64(buf, "total_ns", call->total);
+	put_not_running(buf, call->not_running);
+}
+
+static void dump_slow_calls(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns)
+{
 	const struct kp_slow_call *call;
 
 	kp_array_for_each(call, &snap->slow) {
-		begin_with_task(buf, "slow", call->pid, call->name);
-		kp_line_u64(buf, "cpu", call->cpu);
-		kp_line_u64(buf, "time_ns",
-			      time_ns - kp_ticks_to_shown_ns(&profile->core->timebase, snap->now - call->ended));
-		kp_line_u64(buf, "function", func_id(call->func));
-		kp_line_u64(buf, "node", call->node->func ? kp_node_id(profile, call->node) :
-							      spilled_id(profile, call->func));
-		kp_line_u64(buf, "wall_ns", call->wall);
-		kp_line_u64(buf, "self_ns", call->self);
-		kp_line_u64(buf, "total_ns", call->total);
-		put_not_running(buf, call->not_running);
+		kp_line_begin(buf, "slow");
+		kp_dump_slow_call(buf, snap, call, time_ns);
 		kp_line_end(buf);
 	}
 }
@@ -314,5 +324,6 @@ void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
 	dump_counters(buf, snap, &scratch->place);
 	dump_tasks(buf, snap);
 	dump_slow_calls(buf, snap, status->time_ns);
+	kp_dump_traces(buf, snap, status->time_ns);
 	kp_free(scratch, sizeof(*scratch));
 }

@@ -169,6 +169,8 @@ struct kp_site_view {
  * @slow: Slowest first, in nanoseconds but for their @ended.
  * @trails: The errors, by id.
  * @splits: The figures by value, or NULL.
+ * @traces: The kept logs, which are pinned.
+ * @nr_traces: How many there are.
  * @counters: The counters on the tree, by id.
  * @sites: Their figures.
  * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
@@ -193,6 +195,8 @@ struct kp_snapshot {
 	KP_DECLARE_ARRAY(struct kp_slow_call, slow);
 	KP_DECLARE_ARRAY(struct kp_trail_view, trails);
 	struct kp_splits_view *splits;
+	struct kp_log *traces[KP_TRACES];
+	u32 nr_traces;
 	KP_DECLARE_ARRAY(const struct kp_counter *, counters);
 	KP_DECLARE_ARRAY(struct kp_site_view, sites);
 	KP_DECLARE_ARRAY(struct kp_counts, cpus);

@@ -28,6 +28,8 @@ static const struct {
 	[KP_LOST_ERRORS] = { "lost_errors", "Failed calls that found no path or no entry free" },
 	[KP_LOST_CONDITIONS] = { "lost_conditions",
 				 "Calls left out because a value for \"when\" was unreadable" },
+	[KP_LOST_TRACES] = { "lost_traces", "Traced calls that got no log, or lost it to a change of trace" },
+	[KP_LOST_TRACE_CALLS] = { "lost_trace_calls", "Calls that a kept trace neither lists nor sums" },
 };
 
 static void emit(struct kp_metric_sink *sink, const char *kind, const char *name,
@@ -223,6 +225,9 @@ void kp_render_metrics(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	emit_functions(sink, snap);
 	emit_calls(sink, snap, status);
 	emit_costs(sink, snap);
+	emit(sink, "gauge", "traces_kept", NULL, snap->nr_traces, "Traces in the dump");
+	emit(sink, "counter", "traces_dropped", NULL, snap->counts.dropped_traces,
+	     "Traces that gave way to slower ones");
 	emit(sink, "gauge", "nodes", NULL, snap->nodes.count, "Paths in the call tree");
 	emit(sink, "gauge", "memory_bytes", "bytes", status->memory_bytes,
 	     "Memory that the module holds");

@@ -32,6 +32,7 @@ static const struct kernel_param_ops text_ops = { .set = set_text, .free = free_
 
 TEXT_PARAM(filter, lists[KP_LIST_FILTER], "Rules for what to hook, separated by commas");
 TEXT_PARAM(under, lists[KP_LIST_UNDER], "Record only inside these functions");
+TEXT_PARAM(trace, lists[KP_LIST_TRACE], "Keep the callees, in order, of these functions' calls");
 TEXT_PARAM(enable, settings[KP_SET_ENABLE], "0 to load without hooking yet (default 1)");
 TEXT_PARAM(reset, settings[KP_SET_RESET], "1 to clear the profile");
 TEXT_PARAM(pids, settings[KP_SET_PIDS], "Record only these processes and their later children");
@@ -54,6 +55,7 @@ NUMBER_PARAM(max_tasks, 131072, "Live tasks that can have made a hooked call");
 NUMBER_PARAM(max_nodes, 262144, "Paths in the call tree");
 NUMBER_PARAM(max_sites, 262144, "Pairs of a tree counter and a path");
 NUMBER_PARAM(max_resources, 2097152, "Live tracked resources");
+NUMBER_PARAM(max_trace_mb, 32, "MiB for the traces of one recording");
 NUMBER_PARAM(max_snapshot_mb, 512, "MiB that all open snapshots together may hold");
 
 int kp_params_read(struct kp_params *params, struct kp_error *err)
@@ -68,6 +70,7 @@ int kp_params_read(struct kp_params *params, struct kp_error *err)
 		{ "max_nodes", max_nodes, SZ_16M },
 		{ "max_sites", max_sites, SZ_16M },
 		{ "max_resources", max_resources, SZ_256M },
+		{ "max_trace_mb", max_trace_mb, SZ_4K },
 		{ "max_snapshot_mb", max_snapshot_mb, SZ_64K },
 	};
 	int i;
@@ -85,6 +88,7 @@ int kp_params_read(struct kp_params *params, struct kp_error *err)
 		.nodes = max_nodes,
 		.sites = max_sites,
 		.resources = max_resources,
+		.trace_mb = max_trace_mb,
 	};
 	params->snapshot_bytes = (long)max_snapshot_mb << 20;
 	return 0;
@@ -99,7 +103,7 @@ int kp_params_apply(struct kp_instance *instance)
 	for (id = 0; id < KP_SETTINGS && !ret; id++)
 		if (settings[id])
 			ret = kp_setting_write(instance, id, settings[id], strlen(settings[id]), &err);
-	for (id = KP_LIST_UNDER; id >= KP_LIST_FILTER && !ret; id--)
+	for (id = KP_LIST_PREVIEW - 1; id >= KP_LIST_FILTER && !ret; id--)
 		if (lists[id])
 			ret = kp_edit_whole(instance, id, false, lists[id], strlen(lists[id]), &err);
 	/* insmod would word the first three as a missing symbol, a wrong version or a second load. */

@@ -34,6 +34,9 @@ void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const cha
 void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
 		     const char *reason);
 void kp_dump_values(struct kp_buffer *buf, const struct kp_snapshot *snap);
+void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
+		       const struct kp_slow_call *call, u64 time_ns);
+void kp_dump_traces(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns);
 void kp_dump_end(struct kp_buffer *buf);
 
 /* Roots come first, with 0 for the tasks' own; then the pool; then [truncated]'s children. */

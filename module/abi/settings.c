@@ -121,6 +121,8 @@ static int set_timing(struct kp_instance *instance, char *text, struct kp_error 
 		return kp_fail(err, -EINVAL, "timing takes all, rotate or off, not \"%.40s\"", text);
 	if (instance->errors && kp_timing_conflict(timing, "errors=1", err))
 		return -EINVAL;
+	if (kp_instance_traces(instance) && kp_timing_conflict(timing, "trace", err))
+		return -EINVAL;
 	return kp_track_check_timing(instance->collectors, timing, err) ?:
 	       kp_instance_set_timing(instance, timing, err);
 }
@@ -256,7 +258,7 @@ static void show_cgroup(const struct kp_instance *instance, char *buf, size_t si
 	strscpy(buf, instance->cgroup_path ?: "", size);
 }
 
-const char *const kp_list_names[KP_LISTS] = { "filter", "under", "preview" };
+const char *const kp_list_names[KP_LISTS] = { "filter", "under", "trace", "preview" };
 
 static int set_track(struct kp_instance *instance, char *text, struct kp_error *err)
 {

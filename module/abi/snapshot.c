@@ -168,6 +168,35 @@ static int slowest_first(const void *a, const void *b)
 	return (left->wall < right->wall) - (left->wall > right->wall);
 }
 
+/* Turns the times of a copy of @call into nanoseconds, but for its @ended. */
+void kp_snapshot_show_call(const struct kp_snapshot *snap, struct kp_slow_call *call)
+{
+	call->total = shown(snap, call->total);
+	call->self = shown(snap, call->self);
+	show_not_running(snap, call->not_running);
+	call->wall = call->total + call->not_running[KP_CAUSE_SLEEP] +
+		     call->not_running[KP_CAUSE_WAIT] + kp_irq_time(call->not_running);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	u64 left = (*(struct kp_log **)a)->call.ended, right = (*(struct kp_log **)b)->call.ended;
+
+	return (left > right) - (left < right);
+}
+
+/* Pinning is all that a snapshot ever writes to a profile, and changes none of its figures. */
+static struct kp_recorder *recorder_of(const struct kp_snapshot *snap)
+{
+	return &snap->profile->core->profiles[snap->profile->index]->recorder;
+}
+
+static void pin_traces(struct kp_snapshot *snap)
+{
+	snap->nr_traces = kp_recorder_pin(recorder_of(snap), snap->traces);
+	sort(snap->traces, snap->nr_traces, sizeof(*snap->traces), earliest_first, NULL);
+}
+
 static int copy_slow_calls(struct kp_snapshot *snap)
 {
 	const struct kp_slow_list *list;
@@ -184,11 +213,7 @@ static int copy_slow_calls(struct kp_snapshot *snap)
 			call = &snap->slow.at[snap->slow.count];
 			if (!kp_slow_read(list, i, call))
 				continue;
-			call->total = shown(snap, call->total);
-			call->self = shown(snap, call->self);
-			show_not_running(snap, call->not_running);
-			call->wall = call->total + call->not_running[KP_CAUSE_SLEEP] +
-				     call->not_running[KP_CAUSE_WAIT] + kp_irq_time(call->not_running);
+			kp_snapshot_show_call(snap, call);
 			snap->slow.count++;
 		}
 	}
@@ -275,6 +300,7 @@ static void add_counts(struct kp_counts *to, const struct kp_counts *from)
 		to->lost[why] += READ_ONCE(from->lost[why]);
 	to->replaced += READ_ONCE(from->replaced);
 	to->skipped += READ_ONCE(from->skipped);
+	to->dropped_traces += READ_ONCE(from->dropped_traces);
 }
 
 /* The fast path counts the calls that it begins in their tallies. */
@@ -338,6 +364,7 @@ struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp
 	snap->profile = profile;
 	snap->floors = floors;
 	snap->now = now;
+	pin_traces(snap);
 	if (kp_array_reserve(&snap->cpus, profile->core->nr_cpus) || copy_tasks(snap) ||
 	    copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
 	    kp_snapshot_copy_trails(snap) || kp_snapshot_copy_splits(snap) ||
@@ -364,6 +391,7 @@ void kp_snapshot_free(struct kp_snapshot *snap)
 	kp_array_free(&snap->tasks);
 	kp_array_free(&snap->open);
 	kp_array_free(&snap->slow);
+	kp_recorder_unpin(recorder_of(snap), snap->traces, snap->nr_traces);
 	kp_array_free(&snap->trails);
 	kp_snapshot_free_splits(snap);
 	kp_array_free(&snap->counters);

@@ -49,6 +49,20 @@ static int list_node(struct walk *walk, const struct kp_node *node)
 	return 0;
 }
 
+static int list_nodes_of_log(struct walk *walk, const struct kp_log *log)
+{
+	int ret = list_node(walk, log->call.node);
+	struct kp_log_event event;
+	u32 i, place = 0;
+
+	while (!ret && kp_log_read(log, &place, &event))
+		ret = list_node(walk, kp_log_is_call(&event) ? event.entry.node : event.entry.hit);
+	for (i = 0; !ret && i < log->nr_sums; i++)
+		ret = list_node(walk, kp_log_sum(log, i)->node);
+	cond_resched();
+	return ret;
+}
+
 static int list_nodes(struct walk *walk)
 {
 	struct kp_snapshot *snap = walk->snap;
@@ -72,6 +86,8 @@ static int list_nodes(struct walk *walk)
 		ret = ret ?: list_node(walk, slow->node);
 	kp_array_for_each(site, &snap->sites)
 		ret = ret ?: list_node(walk, site->site->node);
+	for (i = 0; i < snap->nr_traces; i++)
+		ret = ret ?: list_nodes_of_log(walk, snap->traces[i]);
 	return ret;
 }
 

@@ -121,6 +121,7 @@ static void dump_limits(struct kp_buffer *buf)
 	dump_limit(buf, "max_nodes", limits->nodes);
 	dump_limit(buf, "max_sites", limits->sites);
 	dump_limit(buf, "max_resources", limits->resources);
+	dump_limit(buf, "max_trace_mb", limits->trace_mb);
 	dump_limit(buf, "max_snapshot_mb", buf->quota->limit >> 20);
 }
 
@@ -131,7 +132,7 @@ static void dump_rules(const struct kp_instance *instance, struct kp_buffer *buf
 	int list;
 
 	kp_buffer_fail(buf, rule ? 0 : -ENOMEM);
-	for (list = KP_LIST_FILTER; rule && list <= KP_LIST_UNDER; list++) {
+	for (list = KP_LIST_FILTER; rule && list < KP_LIST_PREVIEW; list++) {
 		for (offset = 0; most && kp_rules_next(&instance->rules[list], &offset, rule); most--) {
 			kp_line_begin(buf, "rule");
 			kp_line_text(buf, "list", kp_list_names[list]);
@@ -177,7 +178,8 @@ static void dump_recording(const struct kp_instance *instance, struct kp_buffer 
 	kp_line_text(buf, "name", instance->owner.name);
 	kp_line_u64(buf, "running", kp_profile_is_running(instance->profile));
 	kp_line_u64(buf, "functions", kp_hooked_functions(snap));
-	kp_line_u64(buf, "rules", rules[KP_LIST_FILTER].count + rules[KP_LIST_UNDER].count);
+	kp_line_u64(buf, "rules", rules[KP_LIST_FILTER].count + rules[KP_LIST_UNDER].count +
+				  rules[KP_LIST_TRACE].count);
 	kp_line_u64(buf, "calls", snap->returned);
 	kp_line_u64(buf, "lost", kp_lost_calls(snap, status));
 	kp_line_u64(buf, "overhead_ns", snap->overhead);

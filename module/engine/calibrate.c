@@ -40,6 +40,7 @@ enum trial {
 	TRIAL_REGION,
 	TRIAL_EVENT,
 	TRIAL_COUNTED,
+	TRIAL_LOGGED,
 	TRIALS,
 	/* These need no times from before the functions were hooked. */
 	TRIAL_LEAF,
@@ -74,6 +75,8 @@ struct timing {
  * @hooked: The functions are hooked now.
  * @bare: By clock, the times of the trials before they were.
  * @bare_crowd: The ratio of the crowd to the yardstick before they were.
+ * @log: For TRIAL_LOGGED. Only its cursor is used.
+ * @entries: What that points to.
  * @samples: Scratch space.
  * @data: What the crowd works on.
  */
@@ -87,6 +90,8 @@ struct bench {
 	bool hooked;
 	struct timing bare[2][TRIALS];
 	s64 bare_crowd;
+	struct kp_log log;
+	struct kp_log_entry entries[BATCH];
 	s64 samples[3][BATCHES];
 	struct kp_crowd_data data;
 };
@@ -134,6 +139,7 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_PLAIN:
 	case TRIAL_MISS:
 	case TRIAL_COUNTED:
+	case TRIAL_LOGGED:
 		REPEAT(kp_calibration_plain(NULL));
 		break;
 	case TRIAL_CALL:
@@ -202,6 +208,18 @@ static void wind_dials(struct bench *bench)
 	gate->skip = KP_SKIP_BY_IP | KP_SKIP_COUNT;
 }
 
+/* Has the trampoline log the calls that repeat @task's last, or stop doing so. */
+static void set_logging(struct bench *bench, struct kp_task *task, bool on)
+{
+	struct kp_tally *tally = task->base[1].tally;
+
+	bench->log.next = bench->entries;
+	bench->log.end = bench->entries + BATCH;
+	task->logs[0] = on ? &bench->log : &kp_no_log;
+	if (tally && tally->exit)
+		tally->exit = on ? tally->exit | KP_TALLY_LOGGED : tally->exit & ~KP_TALLY_LOGGED;
+}
+
 static struct timing time_batch(struct bench *bench, enum trial trial)
 {
 	struct kp_task *task = kp_tasks_find(&bench->core->tasks, current);
@@ -226,6 +244,8 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 		kp_calibration_plain(NULL);
 	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_CROWD_COUNTED))
 		wind_dials(bench);
+	if (bench->hooked && trial == TRIAL_LOGGED)
+		set_logging(bench, task, true);
 	/* The crowd and the yardstick take turns, and push each other out of the CPU. */
 	if (trial >= TRIAL_YARDSTICK)
 		run_batch(bench, trial);
@@ -233,6 +253,8 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	start = kp_clock_now();
 	run_batch(bench, trial);
 	timing.untimed = kp_clock_now() - start;
+	if (bench->hooked && trial == TRIAL_LOGGED)
+		set_logging(bench, task, false);
 	kp_gate_close(raw_cpu_ptr(&kp_gate));
 	raw_cpu_write(kp_gate.skipped, 0);
 	raw_cpu_write(kp_gate.counted, 0);
@@ -394,6 +416,7 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 		costs->call[KP_EXIT_SHARED] = cost_of(added(bench, TRIAL_SHARED));
 		costs->twin = cost_beyond(added(bench, TRIAL_TWIN), plain);
 		costs->checked = cost_of_checking(bench, plain);
+		costs->logged = added(bench, TRIAL_LOGGED).untimed - plain.untimed;
 	}
 	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
 	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);

@@ -331,7 +331,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 	if (frame) {
 		*ret = frame->ret;
 		steer = !event->open || frame != cpu->task->top ||
-			(frame->flags & ~KP_FRAME_TWIN) != KP_FRAME_NOT_RUNNING;
+			(frame->flags & ~(KP_FRAME_TWIN | KP_FRAME_LOGGED)) != KP_FRAME_NOT_RUNNING;
 		untimed = 0;
 		if (!region && kp_frame_exit(frame) != KP_EXIT_SHARED) {
 			lead = costs->slow_exit.inner;
@@ -346,7 +346,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 			kp_identify(current, &cpu->task->id);
 		if (unlikely(cpu->core->splitting))
 			kp_split_leave(cpu, frame, result);
-		kp_stack_leave(cpu, frame, lead, now);
+		kp_stack_leave(cpu, frame, lead, result, now);
 		if (unlikely(cpu->core->checking))
 			kp_trails_note(cpu, frame, result);
 		if (cpu->in_nmi && !kp_task_in_call(cpu->task))

@@ -197,10 +197,8 @@ static void on_nmi_handler(void *data, void *handler, s64 delta_ns, int handled)
 /*
  * Hibernation copies memory page by page, and makes hooked calls in between. If they
  * were recorded, the image would have each page of a profile from another moment.
- * They are counted as lost, in two words that the alignment keeps on one page.
+ * They are counted as lost, in two words that are on one page.
  */
-static_assert(offsetof(struct kp_share, counts.lost[KP_LOST_UNSEEN]) < __alignof__(struct kp_share));
-
 static void on_suspend_resume(void *data, const char *action, int event, bool start)
 {
 	if (event == PM_EVENT_HIBERNATE && !strcmp(action, "machine_suspend"))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/stop_machine.h>
 
+#include "profile/manage.h"
 #include "profile/rotation.h"
 #include "gate.h"
 #include "task_filter.h"
@@ -94,6 +95,10 @@ static void copy_limits(struct kp_gate_copy *copy, const struct kp_core *core)
 		copy->fast_limits[KP_PROFILES] = S64_MIN;
 	}
 	copy->checked = core->costs.checked;
+	copy->logged = core->costs.logged;
+	copy->longest = kp_longest_fast_call(core);
+	for (index = 0; index < KP_PROFILES; index++)
+		copy->logged_limits[index] = core->checking & BIT(index) ? S64_MIN : copy->longest;
 }
 
 /* With the gate taken. It also brings the gate's copies up to date. */

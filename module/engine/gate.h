@@ -42,6 +42,9 @@ enum kp_skip {
  * @swap: Likewise.
  * @twin: See &struct kp_costs.
  * @passed: Likewise.
+ * @logged: Likewise.
+ * @longest: See kp_longest_fast_call().
+ * @logged_limits: Like @fast_limits for a logged call, to which "slow_ns" does not apply.
  * @softirqs: On PREEMPT_RT, the task's softirq count.
  * @fast_limits: As @true_limits, but so low for a profile that counts errors that each of
  *	its exits seems too long. The trampoline looks at the result only then.
@@ -57,6 +60,9 @@ struct kp_gate_copy {
 	struct kp_cost swap;
 	struct kp_cost twin;
 	s64 passed;
+	s64 logged;
+	s64 longest;
+	s64 logged_limits[KP_PROFILES];
 	const int *softirqs;
 	s64 fast_limits[KP_PROFILES + 1];
 	s64 true_limits[KP_PROFILES + 1];

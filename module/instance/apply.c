@@ -57,7 +57,8 @@ static bool adds_or_marks_any(const struct kp_plan *plan)
 	size_t i;
 
 	for_each_wish(wish, func, i, plan)
-		if ((wish->wanted && !func->selected) || wish->under != func->under)
+		if ((wish->wanted && !func->selected) || wish->under != func->under ||
+		    wish->traced != func->traced)
 			return true;
 	return plan->instance->captures_changed ||
 	       has_under(plan) != !!(profile->core->under & kp_profile_bit(profile));
@@ -68,12 +69,19 @@ static void frozen_select(void *data)
 	const struct kp_plan *plan = data;
 	const struct kp_wish *wish;
 	struct kp_func *func;
+	bool retraced = false, tracing = false;
 	size_t i;
 
 	for_each_wish(wish, func, i, plan) {
 		func->selected |= wish->wanted;
 		func->under = wish->under;
+		retraced |= func->traced != wish->traced;
+		tracing |= wish->traced;
+		func->traced = wish->traced;
 	}
+	/* That ends the traces under way, which a mere change of the filter must not. */
+	if (retraced)
+		kp_recorder_start(plan->instance->profile, tracing);
 	kp_capturing_bind(plan->instance);
 	kp_profile_start(plan->instance->profile, has_under(plan));
 }
@@ -130,6 +138,7 @@ static int prepare(const struct kp_plan *plan, struct kp_error *err)
 
 	if (ret)
 		return ret;
+	kp_profile_expect_traces(profile, kp_instance_traces(plan->instance));
 	/* A profile that is running already counts what the pools cannot hold. */
 	if (kp_profile_expect(profile, plan->functions + plan->regions, kp_count_threads()) &&
 	    !kp_profile_is_running(profile))
@@ -205,6 +214,7 @@ void kp_instance_stop(struct kp_instance *instance)
 		WRITE_ONCE(func->hooked, false);
 		func->selected = false;
 		func->under = false;
+		func->traced = false;
 	}
 	publish_selection(profile);
 	/* If this fails, hooks that nobody wants stay until the next change. They only cost time. */

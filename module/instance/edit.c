@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "apply.h"
 #include "edit.h"
+#include "timing.h"
 
 /* Keeps the list as it is now, and drops an unfinished rule. */
 void kp_edit_end(struct kp_instance *instance)
@@ -40,6 +41,9 @@ static int check_new_rules(struct kp_instance *instance, struct kp_error *err)
 	struct kp_rule *rule = &edit->parser.rule;
 	int ret;
 
+	if (edit->list == KP_LIST_TRACE && rules->count &&
+	    kp_timing_conflict(kp_instance_timing(instance), "trace", err))
+		return -EINVAL;
 	while (edit->list != KP_LIST_PREVIEW && kp_rules_next(rules, &edit->checked, rule)) {
 		if (rule->exclude)
 			continue;

@@ -102,10 +102,25 @@ static inline struct kp_instance *kp_default_instance(void)
 	return kp_control.instances[KP_DEFAULT_INDEX];
 }
 
+static inline bool kp_instance_traces(const struct kp_instance *instance)
+{
+	return instance->rules[KP_LIST_TRACE].count;
+}
+
+/* Marks in @catalog what its rules select for hooking. */
+static inline void kp_instance_select(const struct kp_instance *instance, struct kp_catalog *catalog)
+{
+	int list;
+
+	for (list = 0; list < KP_LIST_PREVIEW; list++)
+		kp_select(catalog, &instance->rules[list], list);
+}
+
 /* Whether it has rules that could hook something. */
 static inline bool kp_instance_has_rules(const struct kp_instance *instance)
 {
 	return instance->rules[KP_LIST_FILTER].count || instance->rules[KP_LIST_UNDER].count ||
+	       kp_instance_traces(instance) ||
 	       instance->captures[KP_CAPTURE_SPLIT] || instance->captures[KP_CAPTURE_WHEN];
 }
 

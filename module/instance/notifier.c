@@ -13,8 +13,7 @@ static bool selects_any(const struct kp_instance *instance, struct kp_catalog *s
 	const struct kp_entry *entry;
 	size_t i;
 
-	kp_select(symbols, &instance->rules[KP_LIST_FILTER], KP_LIST_FILTER);
-	kp_select(symbols, &instance->rules[KP_LIST_UNDER], KP_LIST_UNDER);
+	kp_instance_select(instance, symbols);
 	kp_capturing_select(instance, symbols);
 	kp_catalog_for_each(entry, i, symbols)
 		if (entry->lists)

@@ -6,7 +6,7 @@
 #include "capturing.h"
 #include "plan.h"
 
-#define HOOKING_LISTS	(BIT(KP_LIST_FILTER) | BIT(KP_LIST_UNDER))
+#define HOOKING_LISTS	(BIT(KP_LIST_PREVIEW) - 1)
 /* For each function: its place in our lists, and in two copies of ftrace's filter. */
 #define BACKEND_BYTES	160
 /* A region and a function of the same name and module are different rows. */
@@ -85,6 +85,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 	wish->entry = entry;
 	wish->wanted = true;
 	wish->under = entry->lists & BIT(KP_LIST_UNDER);
+	wish->traced = entry->lists & BIT(KP_LIST_TRACE);
 	plan->functions++;
 	plan->hooks += !(entry->wanted_by & ~kp_profile_bit(profile));
 	return 0;
@@ -124,7 +125,6 @@ static int no_memory(struct kp_error *err)
 
 static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 {
-	const struct kp_rules *rules = plan->instance->rules;
 	struct kp_catalog *catalog;
 	struct kp_entry *entry;
 	size_t i;
@@ -134,13 +134,13 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 	if (ret)
 		return ret;
 	catalog = kp_control.catalog;
-	kp_select(catalog, &rules[KP_LIST_FILTER], KP_LIST_FILTER);
-	kp_select(catalog, &rules[KP_LIST_UNDER], KP_LIST_UNDER);
+	kp_instance_select(plan->instance, catalog);
 	kp_capturing_select(plan->instance, catalog);
 	ret = check_memory(plan, err);
 	if (ret)
 		return ret;
-	if (kp_control.backend->exit == KP_EXIT_SWAP || plan->instance->errors)
+	if (kp_control.backend->exit == KP_EXIT_SWAP || plan->instance->errors ||
+	    kp_instance_traces(plan->instance))
 		ret = kp_select_exits(catalog, HOOKING_LISTS);
 	kp_catalog_for_each(entry, i, catalog) {
 		plan->hooks += !!(entry->wanted_by & ~kp_profile_bit(plan->instance->profile));

@@ -12,12 +12,14 @@
  * @skipped: Why the rules select it in vain, or NULL.
  * @wanted: It is to be recorded.
  * @under: It is to have that mark.
+ * @traced: Likewise.
  */
 struct kp_wish {
 	struct kp_entry *entry;
 	const char *skipped;
 	bool wanted;
 	bool under;
+	bool traced;
 };
 
 /*

@@ -62,10 +62,12 @@ static void add_shared_bin(struct kp_profile *profile, struct kp_share *share,
 		share->counts.lost[KP_LOST_HISTOGRAM] += calls;
 }
 
-static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *share,
-				   const struct kp_frame *frame, s64 wall, s64 total, u64 now)
+void kp_describe_call(const struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total,
+		      u64 now, struct kp_slow_call *call)
 {
-	struct kp_slow_call call = {
+	int why;
+
+	*call = (struct kp_slow_call){
 		.wall = wall,
 		.total = total,
 		.self = total - frame->children,
@@ -75,11 +77,20 @@ static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *sh
 		.pid = cpu->task->id.pid,
 		.cpu = cpu->id,
 	};
-	int why;
-
 	for (why = 0; why < KP_CAUSES; why++)
-		call.not_running[why] = kp_frame_not_running(frame, why);
-	memcpy(call.name, cpu->task->id.name, KP_COMM_SIZE);
+		call->not_running[why] = kp_frame_not_running(frame, why);
+	memcpy(call->name, cpu->task->id.name, KP_COMM_SIZE);
+}
+
+static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *share,
+				   const struct kp_frame *frame, s64 wall, s64 total, u64 now)
+{
+	struct kp_slow_call call;
+
+	/* A traced call's callees are in its trace, and would push it out of the list. */
+	if ((frame->flags & KP_FRAME_LOGGED) && !kp_frame_func(frame)->traced)
+		return;
+	kp_describe_call(cpu, frame, wall, total, now, &call);
 	kp_slow_add(share, &call);
 }
 

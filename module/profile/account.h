@@ -9,4 +9,8 @@
 void kp_account_call(struct kp_cpu *cpu, struct kp_frame *frame, struct kp_tally *tally, s64 wall,
 		     s64 total, u64 now);
 
+/* Fills in @call for such a frame. */
+void kp_describe_call(const struct kp_cpu *cpu, const struct kp_frame *frame, s64 wall, s64 total,
+		      u64 now, struct kp_slow_call *call);
+
 #endif

@@ -7,6 +7,9 @@
 /* A CPU's view and that of its NMIs. A power of two, so that the allocator aligns it. */
 #define VIEW_BYTES roundup_pow_of_two(2 * sizeof(struct kp_cpu))
 
+/* on_suspend_resume() in engine/events.c needs a CPU's counts to be on one page. */
+static_assert(2 * sizeof(struct kp_cpu) <= PAGE_SIZE);
+
 static int add_cpu(struct kp_core *core, u32 id)
 {
 	struct kp_cpu *cpu, *pair = kp_alloc_node(VIEW_BYTES, kp_cpu_nid(id));

@@ -23,6 +23,7 @@
  * @nodes: Call paths.
  * @sites: Pairs of a counter and a path.
  * @resources: Live resources.
+ * @trace_mb: MiB for the logs of traced calls.
  */
 struct kp_limits {
 	u32 depth;
@@ -30,6 +31,7 @@ struct kp_limits {
 	u32 nodes;
 	u32 sites;
 	u32 resources;
+	u32 trace_mb;
 };
 
 /**
@@ -82,6 +84,7 @@ struct kp_cpu {
  * @counting: Those that do not time every call.
  * @checking: Those that count errors: see trail.h.
  * @splitting: Those that have a split function: see capture.h.
+ * @tracing: Those that have traced functions.
  * @serial: Raised whenever the shards are retired, from 1.
  * @costs: The calibration in force.
  * @timebase: The length of a tick.
@@ -110,6 +113,7 @@ struct kp_core {
 	u8 counting;
 	u8 checking;
 	u8 splitting;
+	u8 tracing;
 	u64 serial;
 	struct kp_costs costs;
 	struct kp_timebase timebase;

@@ -36,6 +36,7 @@ struct kp_cost {
  * @passed: One that is turned away by an open gate, having found no tally.
  * @counted: One that a dial counts, in 1 / KP_COUNTED_SCALE of a tick.
  * @checked: What it adds to the trampoline's exit to look for an error.
+ * @logged: What the trampoline's logging adds to a call.
  * @noise: How far a call's corrected time may be off.
  */
 struct kp_costs {
@@ -51,6 +52,7 @@ struct kp_costs {
 	s64 passed;
 	s64 counted;
 	s64 checked;
+	s64 logged;
 	s64 noise;
 };
 

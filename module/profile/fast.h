@@ -5,8 +5,8 @@
  * constant accounts for them. The caller has interrupts off, and has made sure
  * with kp_stack_may_be_fast() that cpu->task is ready.
  *
- * arch/x86/trampoline.S has the same steps in assembly, and serves twins and splits too:
- * change both together.
+ * arch/x86/trampoline.S has the same steps in assembly, and serves twins, splits and logged
+ * calls too: change both together.
  */
 #ifndef KP_PROFILE_FAST_H
 #define KP_PROFILE_FAST_H
@@ -25,7 +25,7 @@ static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned l
 	if (unlikely(top->context != context || slot >= top->slot))
 		return KP_EXIT_NONE;
 	tally = kp_table_find(&cpu->shard->table, top->tally, kp_tally_ip(ip));
-	if (unlikely(!tally || !tally->exit || (tally->exit & (KP_TALLY_TWINS | KP_TALLY_SPLIT))))
+	if (unlikely(!tally || !tally->exit || (tally->exit & KP_TALLY_MARKS)))
 		return KP_EXIT_NONE;
 	/* The slow path notes a new depth, and a new use of the kernel stack. */
 	if (unlikely(!task->passes[tally->index].room ||

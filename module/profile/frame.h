@@ -12,7 +12,7 @@
 
 #include "shard.h"
 
-/* A frame with any flag leaves by the slow path, unless it is only a twin. */
+/* A frame with any flag leaves by the slow path, unless it is only a twin or only logged. */
 #define KP_FRAME_SLOW		BIT(0)	/* for no other reason */
 #define KP_FRAME_NOT_RUNNING	BIT(1)	/* @not_running is valid */
 #define KP_FRAME_BOUNDARY	BIT(2)	/* the first of an interrupt */
@@ -21,6 +21,9 @@
 #define KP_FRAME_NESTED		BIT(5)	/* spilled, and inside a call of the same function */
 #define KP_FRAME_OUTSIDE	BIT(6)	/* not inside any of its profile's "under" functions */
 #define KP_FRAME_TWIN		BIT(7)	/* of the same call as the frame below */
+#define KP_FRAME_LOGGED		BIT(8)	/* inside a traced call: see recorder.h */
+#define KP_FRAME_TRACED		BIT(9)	/* of a traced function, and not inside another */
+#define KP_FRAME_RECORDED	(KP_FRAME_LOGGED | KP_FRAME_TRACED)
 
 /* Why a call has a frame in a profile that does not time every call. */
 enum kp_role {
@@ -84,11 +87,11 @@ struct kp_frame {
 	union {
 		struct {
 			u32 context;
-			u8 flags;
+			u16 flags;
 			u8 exit;
-			u8 level:7;
+			u8 level:2;
 			u8 has_pending:1;
-			u8 role;
+			u8 role:3;
 		};
 		u64 state;
 	};

@@ -50,6 +50,7 @@ enum kp_level {
  *	before the kernel's own count says that an interrupt has begun.
  * @selected: Its calls are recorded. Changes while the hooks are frozen, as does @under.
  * @under: It is in the "under" list.
+ * @traced: It is in the "trace" list. Changes while frozen.
  * @spilled: @spill is not blank.
  * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
@@ -78,6 +79,7 @@ struct kp_func {
 	u8 level;
 	bool selected;
 	bool under;
+	bool traced;
 	bool spilled;
 	bool hooked;
 	bool partial;

@@ -56,7 +56,7 @@ static bool always_ends_slowly(const struct kp_cpu *cpu, struct kp_frame *frame)
 	struct kp_frame *caller;
 
 	if (!func || !func->selected || kp_func_is_region(func) || (cpu->core->counting & BIT(index)) ||
-	    (frame->flags & (KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE)))
+	    (frame->flags & (KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE | KP_FRAME_TRACED)))
 		return true;
 	if ((cpu->core->checking & BIT(index)) && kp_result_is_narrow(func->result))
 		return true;
@@ -87,6 +87,9 @@ static bool can_repeat(const struct kp_cpu *cpu, struct kp_frame *first, struct 
 			return false;
 		/* engine/split.c serves no twins. */
 		if (frame->node->func->split && first != last)
+			return false;
+		/* Only the trampoline logs quickly, and only the plainest calls. */
+		if ((frame->flags & KP_FRAME_LOGGED) && (first != last || frame->node->func->split))
 			return false;
 		served |= BIT(kp_frame_index(frame));
 	}
@@ -133,7 +136,8 @@ static void open_to_fast_path(const struct kp_task *task, struct kp_frame *first
 		frame->tally->key.twin = frame < last ? frame[1].tally : NULL;
 	}
 	first->tally->unserved = unserved;
-	first->tally->exit = first->node->exit | (first == last ? 0 : KP_TALLY_TWINS);
+	first->tally->exit = first->node->exit | (first == last ? 0 : KP_TALLY_TWINS) |
+			     (first->flags & KP_FRAME_LOGGED ? KP_TALLY_LOGGED : 0);
 }
 
 /* Under what the tally of a call that can be repeated is filed. */

@@ -5,7 +5,7 @@
 #include "slow.h"
 
 /* The fast exit counts a call in the first block of its histogram, so it must end there. */
-static s64 longest_fast_call(const struct kp_core *core)
+s64 kp_longest_fast_call(const struct kp_core *core)
 {
 	return div64_u64(kp_bin_low(KP_BLOCK_BINS) << KP_TIMEBASE_SHIFT, core->timebase.to_ns);
 }
@@ -24,6 +24,7 @@ struct kp_profile *kp_profile_create(struct kp_core *core, unsigned int index)
 	profile->funcs.index = index;
 	kp_tree_init(&profile->tree, index, limits->nodes);
 	kp_rotation_init(&profile->rotation, limits->nodes);
+	kp_recorder_init(&profile->recorder, limits->trace_mb);
 	kp_sites_init(&profile->sites, limits->sites);
 	/* What CPUs hold for themselves does not count against the limit. */
 	kp_resources_init(&profile->resources, limits->resources + core->nr_cpus * KP_RESOURCE_CACHE);
@@ -69,7 +70,7 @@ int kp_profile_add_func(struct kp_profile *profile, struct kp_func *func, unsign
 void kp_profile_set_slow(struct kp_profile *profile, u64 ns)
 {
 	struct kp_core *core = profile->core;
-	s64 least = longest_fast_call(core);
+	s64 least = kp_longest_fast_call(core);
 	unsigned int index;
 
 	profile->slow_ticks = ns ? kp_ns_to_ticks(&core->timebase, ns) + 1 : S64_MAX;
@@ -124,6 +125,7 @@ static u32 make_ghosts(struct kp_core *core, struct kp_task *task, unsigned int 
 	struct kp_task_sums sums;
 	struct kp_frame *frame;
 
+	kp_recorder_forget_task(task, index);
 	/* The task keeps what the open calls have gathered. */
 	kp_task_settle(task, index, &core->costs);
 	kp_task_sum(task, index, &core->costs, &sums);
@@ -157,6 +159,7 @@ void kp_profile_stop(struct kp_profile *profile)
 		if (task->id.key)
 			counts->lost[KP_LOST_STOPPED] += make_ghosts(core, task, profile->index);
 	core->under &= ~kp_profile_bit(profile);
+	core->tracing &= ~kp_profile_bit(profile);
 	WRITE_ONCE(core->running, core->running & ~kp_profile_bit(profile));
 }
 
@@ -180,6 +183,7 @@ void kp_profile_shrink(struct kp_profile *profile)
 	mutex_lock(&profile->core->grow_lock);
 	free_what_hooks_fill(profile);
 	kp_rotation_empty(&profile->rotation);
+	kp_pool_empty(&profile->recorder.chunks);
 	if (!kp_pool_used(&profile->tree.nodes)) {
 		kp_tree_empty(&profile->tree);
 		kp_funcs_empty(&profile->funcs);
@@ -207,6 +211,7 @@ void kp_profile_destroy(struct kp_profile *profile)
 	kp_resources_empty(&profile->resources);
 	kp_sites_destroy(&profile->sites);
 	kp_rotation_empty(&profile->rotation);
+	kp_pool_empty(&profile->recorder.chunks);
 	kp_tree_empty(&profile->tree);
 	kp_funcs_empty(&profile->funcs);
 	kp_free(profile, sizeof(*profile));

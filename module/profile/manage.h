@@ -22,4 +22,7 @@ void kp_profile_stop(struct kp_profile *profile);
 /* Only while frozen. */
 void kp_profile_set_slow(struct kp_profile *profile, u64 ns);
 
+/* In ticks. A call this long leaves by the slow path, whatever its profile. */
+s64 kp_longest_fast_call(const struct kp_core *core);
+
 #endif

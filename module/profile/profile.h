@@ -5,6 +5,7 @@
 
 #include "core.h"
 #include "meter.h"
+#include "recorder.h"
 #include "resource.h"
 
 /**
@@ -14,6 +15,7 @@
  * @eager_counters: Those of them that do so outside hooked calls too.
  * @resource_counters: Those of them that count resources.
  * @slow_calls: It keeps slow calls, so online CPUs need a &struct kp_slow_list.
+ * @traces: It has rules for "trace", so it needs chunks for logs.
  */
 struct kp_demand {
 	u32 functions;
@@ -21,6 +23,7 @@ struct kp_demand {
 	u32 eager_counters;
 	u32 resource_counters;
 	bool slow_calls;
+	bool traces;
 };
 
 /**
@@ -31,6 +34,7 @@ struct kp_demand {
  * @funcs: The function table.
  * @tree: The call tree.
  * @rotation: See &struct kp_rotation.
+ * @recorder: Its traces.
  * @sites: The counters' figures on the tree.
  * @resources: The live resources.
  * @exited: The figures of tasks that have exited; NULL until it first runs.
@@ -49,6 +53,7 @@ struct kp_profile {
 	struct kp_funcs funcs;
 	struct kp_tree tree;
 	struct kp_rotation rotation;
+	struct kp_recorder recorder;
 	struct kp_sites sites;
 	struct kp_resources resources;
 	struct kp_exited *exited;

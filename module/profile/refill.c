@@ -9,6 +9,8 @@
 #define FUNC_BYTES	(128 + sizeof(struct kp_spill))
 /* The hash tables of functions, paths and tasks, and the sums of exited tasks. */
 #define TABLE_BYTES	(SZ_1M + SZ_256K)
+/* Enough for the first calls of a recording, which are all kept. */
+#define SPARE_LOG_BYTES	SZ_4M
 
 /**
  * struct survey - A walk over the pools, which fills them or only sizes them up.
@@ -100,6 +102,8 @@ static void survey_profile(struct survey *survey, struct kp_profile *profile, u3
 		keep(survey, &profile->rotation.meters, min(hooked, 2560U) + online_cpus(profile->core));
 	if (profile->rotation.timing != KP_TIMING_ALL)
 		keep(survey, &profile->rotation.sketches, clamp(hooked / 2, 256U, 8192U));
+	if (demand->traces)
+		keep(survey, &profile->recorder.chunks, SPARE_LOG_BYTES / KP_CHUNK_BYTES);
 	if (demand->slow_calls)
 		survey_slow_lists(survey, profile);
 }
@@ -283,6 +287,14 @@ int kp_profile_keep_slow_calls(struct kp_profile *profile, bool keep, struct kp_
 		profile->demand.slow_calls = keep;
 	mutex_unlock(&profile->core->grow_lock);
 	return ret;
+}
+
+/* Call it before kp_profile_expect(). */
+void kp_profile_expect_traces(struct kp_profile *profile, bool traces)
+{
+	mutex_lock(&profile->core->grow_lock);
+	profile->demand.traces = traces;
+	mutex_unlock(&profile->core->grow_lock);
 }
 
 static void count_counter(struct kp_demand *demand, const struct kp_counter *counter, int change)

@@ -64,6 +64,7 @@ static u32 clear_task(struct kp_profile *profile, struct kp_task *task, u64 now)
 		kp_switch_charge_so_far(task, now);
 		kp_switch_resume(task, now);
 		restart_frames(task, index, now);
+		kp_recorder_rewind_task(task, index);
 		if (paused)
 			kp_switch_pause(task, now);
 	}
@@ -116,6 +117,7 @@ void kp_reset_rest(struct kp_profile *profile)
 	for (i = 0; core->counting && i < core->nr_cpus; i++)
 		core->cpus[i]->shares[profile->index].dialled = (struct kp_dialled){};
 	kp_rotation_clear(&profile->rotation);
+	kp_recorder_clear(&profile->recorder);
 	profile->since = core->serial;
 	if (profile->exited)
 		memset(profile->exited, 0, sizeof(*profile->exited));

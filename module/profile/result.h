@@ -7,7 +7,7 @@
 #include <linux/string.h>
 #include <linux/types.h>
 
-/* Those from KP_RESULT_VOID on are never errors. symbols/btf.c keeps one in three bits. */
+/* Those from KP_RESULT_VOID on are never errors. symbols/btf.c keeps one in four bits. */
 enum kp_result {
 	KP_RESULT_UNKNOWN,
 	KP_RESULT_POINTER,
@@ -16,7 +16,12 @@ enum kp_result {
 	KP_RESULT_S32,
 	KP_RESULT_S64,
 	KP_RESULT_VOID,
-	KP_RESULT_OTHER,	/* bool, unsigned, an enum or a struct */
+	KP_RESULT_U8,		/* or bool */
+	KP_RESULT_U16,
+	KP_RESULT_U32,
+	KP_RESULT_U64,
+	KP_RESULT_ENUM,		/* of 32 bits */
+	KP_RESULT_OTHER,	/* such as a struct */
 };
 
 /*

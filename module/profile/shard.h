@@ -20,8 +20,10 @@
 #define KP_SHARD_BITS	18
 /* A histogram is kept in blocks of so many bins. The first ends at 49 us, the second at 1 s. */
 #define KP_BLOCK_BINS	58
-#define KP_TALLY_TWINS	BIT(7)
+#define KP_TALLY_LOGGED	BIT(5)
 #define KP_TALLY_SPLIT	BIT(6)
+#define KP_TALLY_TWINS	BIT(7)
+#define KP_TALLY_MARKS	(KP_TALLY_LOGGED | KP_TALLY_SPLIT | KP_TALLY_TWINS)
 
 /**
  * struct kp_keyed - The start of whatever a shard's table holds.
@@ -53,8 +55,9 @@ struct kp_keyed {
  * @cpu: The CPU's number.
  * @index: That of its profile.
  * @exit: The function's &enum kp_exit, with KP_TALLY_TWINS if the call has more frames
- *	than this one, or KP_TALLY_SPLIT if its value has yet to be found (see engine/split.h);
- *	0 if the fast path must not begin a call with it.
+ *	than this one, KP_TALLY_SPLIT if its value has yet to be found (see engine/split.h), or
+ *	KP_TALLY_LOGGED if its frame has KP_FRAME_LOGGED; 0 if the fast path must not begin
+ *	a call with it.
  * @unserved: The profiles that count each of @entered as out of scope.
  * @stat: The sums.
  */

@@ -24,6 +24,8 @@ enum kp_loss {
 	KP_LOST_RESOURCES,
 	KP_LOST_ERRORS,
 	KP_LOST_CONDITIONS,
+	KP_LOST_TRACES,
+	KP_LOST_TRACE_CALLS,
 	KP_LOSSES
 };
 
@@ -34,12 +36,14 @@ enum kp_loss {
  * @lost: By &enum kp_loss.
  * @replaced: Resources acquired under a key that was still live.
  * @skipped: Calls of the profile's functions that were out of scope.
+ * @dropped_traces: Traces that were wanted, and gave way to others.
  */
 struct kp_counts {
 	u64 entered;
 	u64 lost[KP_LOSSES];
 	u64 replaced;
 	u64 skipped;
+	u64 dropped_traces;
 };
 
 /* What dials had counted for &kp_counts.entered and &kp_counts.skipped when they were folded. */
@@ -70,7 +74,7 @@ struct kp_share {
 	struct kp_resource *spare_resources;
 	u32 nr_spare_resources;
 	bool in_nmi;
-} __aligned(64);
+};
 
 static inline void kp_lose(struct kp_share *share, enum kp_loss why)
 {

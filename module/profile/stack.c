@@ -91,6 +91,8 @@ static void drop(struct kp_cpu *cpu, struct kp_task *task)
 	struct kp_frame *frame = task->top;
 	unsigned int index = kp_frame_index(frame);
 
+	if (unlikely(frame->flags & KP_FRAME_RECORDED))
+		kp_recorder_drop(task, frame);
 	pop(task, frame->children);
 	if (index == KP_NO_PROFILE)
 		return;
@@ -254,6 +256,8 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 		spill(frame, func, level);
 	else if (unlikely(func->split))
 		kp_split_enter(cpu->core->profiles[func->index], frame, call);
+	if (unlikely(cpu->core->tracing & BIT(func->index)))
+		kp_recorder_enter(cpu, frame, kp_frame_caller(frame));
 	/* On any other stack, this is more than the stack's size. */
 	task->headroom[func->index] = min(task->headroom[func->index], call->slot - task->id.stack);
 	cpu->shares[func->index].counts.entered++;
@@ -325,7 +329,8 @@ struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, b
 }
 
 /* With no exit hook, as when its task dies, a call has cost only what its entry did. */
-static void end_top_frame(struct kp_cpu *cpu, bool has_tally, bool exit_hook, u64 now)
+static void end_top_frame(struct kp_cpu *cpu, bool has_tally, bool exit_hook, unsigned long result,
+			  u64 now)
 {
 	struct kp_task *task = cpu->task;
 	struct kp_frame *frame = task->top;
@@ -342,6 +347,12 @@ static void end_top_frame(struct kp_cpu *cpu, bool has_tally, bool exit_hook, u6
 		task->parts[index].calls++;
 		task->parts[index].overhead += cost->outer + (exit_hook ? cost->inner : 0);
 	}
+	if (unlikely(cpu->core->tracing)) {
+		if (frame->flags & KP_FRAME_RECORDED)
+			kp_recorder_leave(cpu, frame, wall, total, result, now);
+		if ((frame->flags & KP_FRAME_BOUNDARY) && (frame[-1].flags & KP_FRAME_RECORDED))
+			kp_recorder_interrupt(cpu, frame, total);
+	}
 	pop(task, total);
 }
 
@@ -349,14 +360,15 @@ static void end_top_frame(struct kp_cpu *cpu, bool has_tally, bool exit_hook, u6
 void kp_stack_end_all(struct kp_cpu *cpu, u64 now)
 {
 	while (kp_task_in_call(cpu->task))
-		end_top_frame(cpu, kp_keys_attach(cpu), false, now);
+		end_top_frame(cpu, kp_keys_attach(cpu), false, KP_NO_RESULT, now);
 }
 
 /*
  * Ends the call whose last frame is @frame. Those above it can no longer return, and are
  * dropped. @lead is what the hook cost before it read the clock, beyond &kp_cost.inner.
  */
-void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 now)
+void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, unsigned long result,
+		    u64 now)
 {
 	struct kp_frame *first = kp_frame_first(frame);
 	struct kp_task *task = cpu->task;
@@ -367,7 +379,7 @@ void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 no
 		drop(cpu, task);
 	has_tallies = attach_if_needed(cpu);
 	while (task->top >= first)
-		end_top_frame(cpu, has_tallies, true, now);
+		end_top_frame(cpu, has_tallies, true, result, now);
 }
 
 /*
@@ -397,7 +409,7 @@ void kp_stack_unmark(struct kp_cpu *cpu, enum kp_level level, u64 now)
 	struct kp_task *task = cpu->task;
 
 	if (task && !kp_frame_is_call(task->top) && kp_frame_level(task->top) == level)
-		end_top_frame(cpu, false, false, now);
+		end_top_frame(cpu, false, false, KP_NO_RESULT, now);
 }
 
 /* Of the profiles in @covered, those that would record only an "under" function now. */

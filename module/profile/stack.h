@@ -57,7 +57,8 @@ u8 kp_stack_outside(const struct kp_cpu *cpu, u8 covered);
 struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 				const struct kp_wanted *wanted, u64 now);
 struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool region);
-void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, u64 now);
+void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, unsigned long result,
+		    u64 now);
 void kp_stack_end_all(struct kp_cpu *cpu, u64 now);
 void kp_stack_mark(struct kp_cpu *cpu, enum kp_level level, u32 context, u64 now);
 void kp_stack_unmark(struct kp_cpu *cpu, enum kp_level level, u64 now);

@@ -86,8 +86,10 @@ struct kp_task *kp_tasks_take(struct kp_tasks *tasks, const struct kp_identity *
 	task->fast_epoch = 0;
 	task->reserved = 0;
 	task->keys = 0;
-	for (index = 0; index < KP_PROFILES; index++)
+	for (index = 0; index < KP_PROFILES; index++) {
 		kp_task_clear_part(task, index);
+		task->logs[index] = &kp_no_log;
+	}
 	/* A snapshot takes a state with a key for a whole one. */
 	smp_wmb();
 	task->id = *id;

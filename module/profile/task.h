@@ -10,6 +10,7 @@
 #include "cost.h"
 #include "exited.h"
 #include "frame.h"
+#include "log.h"
 
 /*
  * Besides calls, a stack holds its base, the markers of a softirq and a hard interrupt,
@@ -128,6 +129,7 @@ struct kp_pause {
  * @passes: By profile, see &union kp_pass.
  * @headroom: By profile, the least kernel stack left at a call's entry.
  * @swaps: By profile, those calls in @passes that had the "swap" exit.
+ * @logs: By profile, the log of its innermost traced call, or &kp_no_log.
  * @parts: By profile, the rest.
  * @shallow: Its first stack.
  * @shallow_frames: That stack's frames.
@@ -156,6 +158,7 @@ struct kp_task {
 	union kp_pass passes[KP_PROFILES];
 	unsigned long headroom[KP_PROFILES];
 	u64 swaps[KP_PROFILES];
+	struct kp_log *logs[KP_PROFILES];
 	struct kp_part parts[KP_PROFILES];
 	struct kp_stack shallow;
 	struct kp_frame shallow_frames[KP_SHALLOW_DEPTH + KP_FRAMES_EXTRA];

@@ -119,6 +119,8 @@ static void trim_profile(struct kp_profile *profile)
 		kp_pool_trim(&profile->rotation.meters, NULL);
 		kp_pool_trim(&profile->rotation.sketches, NULL);
 	}
+	if (!demand->functions || !(demand->traces || (profile->core->tracing & kp_profile_bit(profile))))
+		kp_pool_trim(&profile->recorder.chunks, NULL);
 	if (!demand->counters || (!demand->functions && !demand->eager_counters))
 		trim_counters(profile);
 }

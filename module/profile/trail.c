@@ -114,7 +114,7 @@ static void pass_through(const struct kp_trails *trails, const struct kp_frame *
 		/* Many functions return -1 for "none", among them some that each sleep calls. */
 		if (trails->at[id].errno != EPERM)
 			hand_up(trails, caller, id, false);
-	} else if (func->result == KP_RESULT_OTHER && kp_may_be_error(result)) {
+	} else if (func->result > KP_RESULT_VOID && kp_may_be_error(result)) {
 		/* An unsigned function, such as do_mmap(), may have the callee's very errno. */
 		id = find_pending(trails, frame, -(s32)result);
 		if (id)

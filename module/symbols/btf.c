@@ -3,7 +3,7 @@
  * Proves from BTF that a function takes all its arguments in registers, by the
  * rules of the x86-64 System V calling convention, and finds what it returns.
  *
- * Each type is boiled down to a two-byte shape. Only the shapes, the strings
+ * Each type is boiled down to a four-byte shape. Only the shapes, the strings
  * and a hash of function names are kept, which is all that the split BTF of a
  * module needs of its base.
  */
@@ -25,11 +25,11 @@
 #define MAX_IN_REGISTERS 16	/* bytes of one value */
 #define MAX_NESTING	16	/* bounds the recursion, and ends loops */
 /* The parts of a slot of &kp_btf.names. A module's strings come after those of its base. */
-#define NAME_OFFSET	GENMASK(27, 0)
-#define NAME_RESULT	GENMASK(30, 28)
+#define NAME_OFFSET	GENMASK(26, 0)
+#define NAME_RESULT	GENMASK(30, 27)
 #define NAME_PROVEN	BIT(31)
 
-static_assert(2 * KP_BTF_MAX_SIZE <= NAME_OFFSET);
+static_assert(2 * KP_BTF_MAX_SIZE <= NAME_OFFSET + 1);
 
 enum kp_btf_class {
 	CLASS_UNSEEN,
@@ -46,10 +46,10 @@ enum kp_btf_class {
  * of a function that returns this type, or of one with this prototype.
  */
 struct kp_btf_shape {
-	u16 class:3;
-	u16 size:5;
-	u16 align:5;
-	u16 result:3;
+	u32 class:3;
+	u32 size:5;
+	u32 align:5;
+	u32 result:4;
 };
 
 /**
@@ -211,10 +211,11 @@ static struct kp_btf_shape find_shape(struct kp_btf *btf, const struct btf_type 
 
 static enum kp_result integer_result(const struct btf_type *type)
 {
-	if (!(BTF_INT_ENCODING(*(const u32 *)(type + 1)) & BTF_INT_SIGNED) ||
-	    type->size > sizeof(u64) || !is_power_of_2(type->size))
+	bool is_signed = BTF_INT_ENCODING(*(const u32 *)(type + 1)) & BTF_INT_SIGNED;
+
+	if (type->size > sizeof(u64) || !is_power_of_2(type->size))
 		return KP_RESULT_OTHER;
-	return KP_RESULT_S8 + ilog2(type->size);
+	return (is_signed ? KP_RESULT_S8 : KP_RESULT_U8) + ilog2(type->size);
 }
 
 static enum kp_result find_result(struct kp_btf *btf, const struct btf_type *type, int depth)
@@ -224,6 +225,8 @@ static enum kp_result find_result(struct kp_btf *btf, const struct btf_type *typ
 		return integer_result(type);
 	case BTF_KIND_PTR:
 		return KP_RESULT_POINTER;
+	case BTF_KIND_ENUM:
+		return type->size == sizeof(s32) ? KP_RESULT_ENUM : KP_RESULT_OTHER;
 	case BTF_KIND_TYPEDEF:
 	case BTF_KIND_VOLATILE:
 	case BTF_KIND_CONST:

@@ -8,6 +8,8 @@
 enum kp_list {
 	KP_LIST_FILTER,
 	KP_LIST_UNDER,
+	KP_LIST_TRACE,
+	/* Those before this hook what they select. */
 	KP_LIST_PREVIEW,
 	KP_LISTS
 };

@@ -27,6 +27,9 @@ static void __used offsets(void)
 	OFFSET(GATE_TWIN_INNER, kp_gate, copy.twin.inner);
 	OFFSET(GATE_TWIN_OUTER, kp_gate, copy.twin.outer);
 	OFFSET(GATE_PASSED, kp_gate, copy.passed);
+	OFFSET(GATE_LOGGED, kp_gate, copy.logged);
+	OFFSET(GATE_LONGEST, kp_gate, copy.longest);
+	OFFSET(GATE_LOGGED_LIMITS, kp_gate, copy.logged_limits);
 	OFFSET(GATE_SOFTIRQS, kp_gate, copy.softirqs);
 	OFFSET(GATE_FAST_LIMITS, kp_gate, copy.fast_limits);
 	OFFSET(GATE_LEAST_LIMIT, kp_gate, copy.fast_limits[KP_PROFILES]);
@@ -40,6 +43,7 @@ static void __used offsets(void)
 	OFFSET(TASK_PASSES, kp_task, passes);
 	OFFSET(TASK_HEADROOM, kp_task, headroom);
 	OFFSET(TASK_SWAPS, kp_task, swaps);
+	OFFSET(TASK_LOGS, kp_task, logs);
 	OFFSET(TASK_STACK, kp_task, id.stack);
 
 	OFFSET(FRAME_SLOT, kp_frame, slot);
@@ -78,6 +82,14 @@ static void __used offsets(void)
 	OFFSET(NODE_FUNC, kp_node, func);
 	OFFSET(FUNC_RESULT, kp_func, result);
 
+	OFFSET(LOG_NEXT, kp_log, next);
+	OFFSET(LOG_END, kp_log, end);
+	OFFSET(ENTRY_NODE, kp_log_entry, node);
+	OFFSET(ENTRY_START, kp_log_entry, start);
+	OFFSET(ENTRY_TOTAL, kp_log_entry, total);
+	OFFSET(ENTRY_RESULT, kp_log_entry, result);
+	DEFINE(ENTRY_BYTES, sizeof(struct kp_log_entry));
+
 	OFFSET(IPS_MASK, kp_ips, mask);
 	OFFSET(IPS_TAG, kp_ips, slots[0].tag);
 	OFFSET(IPS_PROFILES, kp_ips, slots[0].profiles);
@@ -89,6 +101,8 @@ static void __used offsets(void)
 	DEFINE(ASM_TALLY_TWINS, KP_TALLY_TWINS);
 	DEFINE(ASM_TALLY_SPLIT, KP_TALLY_SPLIT);
 	DEFINE(ASM_FRAME_SLOW, KP_FRAME_SLOW);
+	DEFINE(ASM_TALLY_LOGGED, KP_TALLY_LOGGED);
+	DEFINE(ASM_FRAME_LOGGED, KP_FRAME_LOGGED);
 	DEFINE(ASM_FRAME_TWIN, KP_FRAME_TWIN);
 	DEFINE(ASM_MAX_ERRNO, MAX_ERRNO);
 	DEFINE(ASM_RESULT_VOID, KP_RESULT_VOID);

@@ -281,7 +281,7 @@
 	cmpq	FRAME_SLOT(%rdi), %rsp
 	.endif
 	jne	.L\name\()_unusual
-	cmpb	$0, FRAME_FLAGS(%rdi)
+	cmpw	$0, FRAME_FLAGS(%rdi)
 	jne	.L\name\()_flagged
 .L\name\()_unflagged:
 	TIME_CALL \kind
@@ -305,8 +305,8 @@
 	ACCOUNT_RARE \name
 	/* All frames of a call have the same times. Only the last is ever flagged alone. */
 .L\name\()_flagged:
-	cmpb	$ASM_FRAME_TWIN, FRAME_FLAGS(%rdi)
-	jne	.L\name\()_split
+	cmpw	$ASM_FRAME_TWIN, FRAME_FLAGS(%rdi)
+	jne	.L\name\()_no_twin
 	TIME_CALL \kind
 	cmpq	GATE(LEAST_LIMIT), %rdx
 	jge	.L\name\()_check_twins
@@ -326,9 +326,40 @@
 	jmp	.L\name\()_account
 	ACCOUNT_RARE \name\()_twin
 
+	/* A call inside a traced one writes an entry of its task's log, if that has room. */
+.L\name\()_no_twin:
+	cmpw	$ASM_FRAME_LOGGED, FRAME_FLAGS(%rdi)
+	jne	.L\name\()_split
+	TIME_CALL \kind
+	FIND_TALLY
+	cmpq	KP_ASM_THIS_CPU kp_gate + GATE_LOGGED_LIMITS(, %rcx, 8), %rdx
+	jge	.L\name\()_check_logged
+.L\name\()_log:
+	movq	TASK_LOGS(%rsi, %rcx, 8), %rcx
+	movq	LOG_NEXT(%rcx), %r11
+	cmpq	LOG_END(%rcx), %r11
+	jae	.L\name\()_too_long
+	addq	$ENTRY_BYTES, LOG_NEXT(%rcx)
+	movq	FRAME_NODE(%rdi), %rcx
+	movq	%rcx, ENTRY_NODE(%r11)
+	movq	FRAME_START(%rdi), %rcx
+	movq	%rcx, ENTRY_START(%r11)
+	movq	%rdx, ENTRY_TOTAL(%r11)
+	movq	%r8, ENTRY_RESULT(%r11)
+	movq	GATE(LOGGED), %rcx
+	addq	%rcx, TASK_OVERHEAD(%rsi)
+	FIND_TALLY
+	jmp	.L\name\()_account
+.L\name\()_check_logged:
+	cmpq	GATE(LONGEST), %rdx
+	jge	.L\name\()_too_long
+	cmpl	$-ASM_MAX_ERRNO, %r8d
+	jb	.L\name\()_log
+	jmp	.L\name\()_too_long
+
 	/* It may be flagged only because it is split by its result. */
 .L\name\()_split:
-	cmpb	$ASM_FRAME_SLOW, FRAME_FLAGS(%rdi)
+	cmpw	$ASM_FRAME_SLOW, FRAME_FLAGS(%rdi)
 	jne	.L\name\()_unusual
 	movq	FRAME_TALLY(%rdi), %r11
 	testq	%r11, %r11
@@ -491,7 +522,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	/* A call gets all its frames here or none, so check the twins as PUSH_FRAME would. */
 .Ltwins:
 	testb	$ASM_TALLY_TWINS, TALLY_EXIT(%rax)
-	jz	.Lsplit
+	jz	.Llogged
 	movq	%rax, NEW(TALLY)
 	movq	GATE(TASK), %r11
 	leaq	RETURN_SLOT, %r10
@@ -517,6 +548,17 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	PUSH_FRAME GATE_SWAP_OUTER
 	PUSH_TWINS
 	jmp	.Lpushed_swap
+
+.Llogged:
+	cmpb	$(ASM_TALLY_LOGGED | ASM_EXIT_CALL), TALLY_EXIT(%rax)
+	jne	.Llogged_swap
+	movw	$ASM_FRAME_LOGGED, NEW(FLAGS)
+	jmp	.Lpush_call
+.Llogged_swap:
+	cmpb	$(ASM_TALLY_LOGGED | ASM_EXIT_SWAP), TALLY_EXIT(%rax)
+	jne	.Lsplit
+	movw	$ASM_FRAME_LOGGED, NEW(FLAGS)
+	jmp	.Lpush_swap
 
 	/* The arguments are saved as at .Lask. The function's %rdx is on the stack already. */
 .Lsplit:

@@ -66,7 +66,7 @@ static __always_inline unsigned long exit_slowly(unsigned long slot)
 	struct kp_frame *frame = kp_stack_find(cpu->task, slot, false);
 	unsigned long ret = frame->ret;
 
-	kp_stack_leave(cpu, frame, 0, now);
+	kp_stack_leave(cpu, frame, 0, 0, now);
 	return ret;
 }
 
