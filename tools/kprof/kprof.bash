@@ -59,7 +59,7 @@ _kprof() {
 	report:--value) ;;
 	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
 	export:--format | export:-F)
-		_kprof_offer -W 'folded pprof callgrind prometheus' -- "$word"
+		_kprof_offer -W 'folded pprof callgrind chrome prometheus' -- "$word"
 		;;
 	diff:--value) _kprof_offer -W 'total_ns self_ns wall_ns' -- "$word" ;;
 	*:--value)
@@ -82,7 +82,7 @@ _kprof() {
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |
 				grep '^  *-' | grep -oE -- '--[a-z][a-z-]*')" -- "$word"
 		elif [[ $command == list || $previous == slow ||
-			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist|--when)$ ]]; then
+			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist|--when|--trace)$ ]]; then
 			_kprof_functions "$word"
 		else
 			_kprof_files "$word"

@@ -24,7 +24,7 @@ static const struct command {
 	{ "diff", cmd_diff, "compare the runs before and after a change" },
 	{ "merge", cmd_merge, "add up dumps from several runs or machines" },
 	{ "html", cmd_html, "write a page with a flame graph and tables" },
-	{ "export", cmd_export, "convert to folded stacks, pprof, callgrind or Prometheus" },
+	{ "export", cmd_export, "convert to folded stacks, pprof, callgrind, a timeline or Prometheus" },
 	{ "serve", cmd_serve, "offer /metrics to Prometheus" },
 };
 

@@ -10,13 +10,15 @@
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/timing.h"
+#include "model/traces.h"
 
-#define FORMAT_NAMES "folded, pprof, callgrind or prometheus"
+#define FORMAT_NAMES "folded, pprof, callgrind, chrome or prometheus"
 
 static const char help[] =
 	"Usage: kprof export --format FORMAT [OPTIONS] [FILE]\n"
 	"\n"
-	"Convert a saved dump, or the live profile, for another tool.\n"
+	"Convert a saved dump, or the live profile, for another tool. The format chrome is\n"
+	"a timeline of the traced calls, for Perfetto.\n"
 	"\n"
 	"  -F, --format FORMAT  " FORMAT_NAMES "\n"
 	"  -v, --value NAME     self_ns (the default), calls, sleep_ns, wait_ns,\n"
@@ -36,6 +38,7 @@ static const struct format {
 	{ "folded", write_folded },
 	{ "pprof", write_pprof, .binary = true, .states_losses = true },
 	{ "callgrind", write_callgrind, .states_losses = true },
+	{ "chrome", write_chrome },
 	{ "prometheus", write_prometheus, .states_losses = true },
 };
 
@@ -115,12 +118,23 @@ static int check_paths(const struct request *request, const struct profile *prof
 		    profile->source, request->format->name);
 }
 
+static int check_traces(const struct request *request, const struct profile *profile)
+{
+	if (request->format->write != write_chrome || profile->traces.count)
+		return 0;
+	if (profile_is_tracing(profile))
+		return fail("%s has no traces: no traced call returned, or none was slow or failed",
+			    profile->source);
+	return fail("%s has no traces, of which a timeline is made. Record with --trace FUNC",
+		    profile->source);
+}
+
 static int export(struct request *request, struct profile *profile)
 {
 	const struct value *value = value_find(profile, request->value);
 	struct output output;
 
-	if (!value || check_paths(request, profile, value) ||
+	if (!value || check_traces(request, profile) || check_paths(request, profile, value) ||
 	    (request->strict && summary_check_strict(profile)) ||
 	    output_open(&output, request->output, !request->format->binary))
 		return EXIT_FAILURE;

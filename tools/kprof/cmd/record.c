@@ -7,6 +7,7 @@
 #include "model/errors.h"
 #include "model/splits.h"
 #include "model/summary.h"
+#include "model/traces.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -29,6 +30,8 @@ static const char help[] =
 	"      --track LIST     collectors: any of net,locks,slab,pages\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
 	"      --errors         count failing returns, and where each errno began\n"
+	"      --trace FUNC     keep the callees of FUNC's calls, in order: of the slow or\n"
+	"                       failed ones, if --slow or --errors is given\n"
 	"      --split FUNC:EXPR  keep FUNC's figures apart by value, as in vfs_read:count\n"
 	"      --when COND      record only inside matching calls: 'vfs_read:count > 512'\n"
 	"      --budget PCT     hold the overhead to PCT: time fewer calls, and then\n"
@@ -47,6 +50,7 @@ static const struct option words[] = {
 	{ "track", required_argument, NULL, OPTION_TRACK },
 	{ "slow", required_argument, NULL, OPTION_SLOW },
 	{ "errors", no_argument, NULL, OPTION_ERRORS },
+	{ "trace", required_argument, NULL, OPTION_TRACE },
 	{ "split", required_argument, NULL, OPTION_SPLIT },
 	{ "when", required_argument, NULL, OPTION_WHEN },
 	{ "budget", required_argument, NULL, OPTION_BUDGET },
@@ -138,7 +142,7 @@ static struct profile *measure(struct recorder *recorder, const struct profile *
 		return NULL;
 	if (recorder->budget) {
 		budget = budget_start(session->control, recorder->budget,
-				      session->wanted[SETTING_TIMING]);
+				      session->wanted[SETTING_TIMING] || session->wanted[SETTING_TRACE]);
 		if (!budget)
 			return NULL;
 	}
@@ -179,6 +183,11 @@ static void print_values(struct page page, struct profile *profile)
 		putc('\n', page.out);
 		print_splits(&page, profile, &splits);
 		table_free(&splits);
+	}
+	if (profile_is_tracing(profile)) {
+		putc('\n', page.out);
+		page_remark(&page, "Traces kept: %zu. kprof slow, trace and html show them.",
+			    profile->traces.count);
 	}
 	if (profile_counts_errors(profile)) {
 		page.limit = ERRORS_SHOWN;

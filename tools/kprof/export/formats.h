@@ -23,6 +23,7 @@ struct export_options {
 void write_folded(FILE *out, struct profile *profile, const struct export_options *options);
 void write_pprof(FILE *out, struct profile *profile, const struct export_options *options);
 void write_callgrind(FILE *out, struct profile *profile, const struct export_options *options);
+void write_chrome(FILE *out, struct profile *profile, const struct export_options *options);
 void write_prometheus(FILE *out, struct profile *profile, const struct export_options *options);
 
 #endif

@@ -208,6 +208,7 @@ static const struct use {
 	{ cmd_export, "--format callgrind F" }, { cmd_export, "--format prometheus F" },
 	{ cmd_errors, "F" }, { cmd_errors, "--json --since S F" }, { cmd_report, "--split F" },
 	{ cmd_report, "--split --hist N --csv F" }, { cmd_report, "--tree --value 512 F" },
+	{ cmd_export, "--format chrome F" },
 	{ cmd_html, "F" }, { cmd_html, "S F" }, { cmd_status, "F" }, { cmd_status, "--json F" },
 };
 

@@ -21,6 +21,7 @@ static const char *const names[SETTINGS] = {
 	[SETTING_TRACK] = "track",
 	[SETTING_TIMING] = "timing",
 	[SETTING_ERRORS] = "errors",
+	[SETTING_TRACE] = "trace",
 	[SETTING_WHEN] = "when",
 	[SETTING_SPLIT] = "split",
 	[SETTING_UNDER] = "under",
@@ -108,6 +109,8 @@ static int resolve_expressions(struct session *session)
 
 	if (session->wanted[SETTING_ERRORS] && !module_has(SETTING_ERRORS))
 		return refuse_old_module("errors");
+	if (session->wanted[SETTING_TRACE] && !module_has(SETTING_TRACE))
+		return refuse_old_module("traces");
 	vec_for_each(expression, &session->expressions) {
 		enum session_setting setting = expression->op ? SETTING_WHEN : SETTING_SPLIT;
 
@@ -126,7 +129,9 @@ bool session_option(struct session *session, int option)
 	switch (option) {
 	case 'f':
 	case OPTION_UNDER:
-		if (rules_add(&wanted[option == 'f' ? SETTING_FILTER : SETTING_UNDER], optarg))
+	case OPTION_TRACE:
+		if (rules_add(&wanted[option == 'f' ? SETTING_FILTER :
+				      option == OPTION_UNDER ? SETTING_UNDER : SETTING_TRACE], optarg))
 			exit(*optarg == '@' ? EXIT_FAILURE : EXIT_USAGE);
 		break;
 	case 'p':
@@ -170,6 +175,9 @@ bool session_option(struct session *session, int option)
 	if (wants_untimed_calls(session) && wanted[SETTING_ERRORS])
 		usage_error("errors need the result of every call, which --timing %s does not see. Use --timing all",
 			    wanted[SETTING_TIMING]);
+	if (wants_untimed_calls(session) && wanted[SETTING_TRACE])
+		usage_error("a trace needs the time of every call, which --timing %s does not take. Use --timing all",
+			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
 		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
@@ -193,7 +201,8 @@ static bool was_enabled(const struct session *session)
 static bool had_rules(const struct session *session)
 {
 	return *session->found[SETTING_FILTER] || *session->found[SETTING_UNDER] ||
-	       *session->found[SETTING_WHEN] || *session->found[SETTING_SPLIT];
+	       *session->found[SETTING_WHEN] || *session->found[SETTING_SPLIT] ||
+	       *session->found[SETTING_TRACE];
 }
 
 int session_open(struct session *session)
@@ -290,7 +299,7 @@ int session_set(struct session *session, enum session_setting setting, const cha
 		return 0;
 	if (control_set(session->control, names[setting], value)) {
 		if (control_found_no_match(session->control) &&
-		    (setting == SETTING_FILTER || setting == SETTING_UNDER))
+		    (setting == SETTING_FILTER || setting == SETTING_UNDER || setting == SETTING_TRACE))
 			explain_misses(value);
 		return EXIT_FAILURE;
 	}
@@ -344,6 +353,11 @@ static void fill_in_settings(struct session *session)
 	if (session->watch.child && !session->all && !wanted[SETTING_PIDS] &&
 	    !wanted[SETTING_CGROUP]) {
 		wanted[SETTING_PIDS] = xasprintf("%d", session->watch.child);
+		narrow = true;
+	}
+	/* A trace of the whole machine needs the callees, and no call outside the traced ones. */
+	if (!wanted[SETTING_FILTER] && !narrow && wanted[SETTING_TRACE]) {
+		wanted[SETTING_UNDER] = xstrdup(wanted[SETTING_TRACE]);
 		narrow = true;
 	}
 	if (!wanted[SETTING_FILTER] && narrow)
@@ -408,8 +422,9 @@ int session_start(struct session *session)
 	 */
 	if (!session->own && !was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
 		return EXIT_FAILURE;
-	/* Errors that were left on would keep the timing from changing. */
-	if (wants_untimed_calls(session) && session_set(session, SETTING_ERRORS, "0"))
+	/* Errors or traces that were left on would keep the timing from changing. */
+	if (wants_untimed_calls(session) &&
+	    (session_set(session, SETTING_ERRORS, "0") || session_set(session, SETTING_TRACE, "")))
 		return EXIT_FAILURE;
 	/* The module lets track have slab or pages only while timing is all. */
 	if (!wants_untimed_calls(session) && session_set(session, SETTING_TIMING, "all"))

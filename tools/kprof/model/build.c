@@ -17,6 +17,7 @@ void profile_free(struct profile *profile)
 	struct function *function;
 	struct metric *metric;
 	struct split *split;
+	struct trace *trace;
 
 	if (!profile)
 		return;
@@ -32,6 +33,9 @@ void profile_free(struct profile *profile)
 	}
 	vec_for_each(split, &profile->splits)
 		free(split->figures.histogram.at);
+	vec_for_each(trace, &profile->traces)
+		free(trace->events.at);
+	free(profile->traces.at);
 	free(profile->recordings.at);
 	free(profile->settings.at);
 	free(profile->rules.at);
@@ -108,6 +112,48 @@ struct split *profile_add_split(struct profile *profile, const struct split *spl
 	copy->index = profile->splits.count;
 	vec_push(&profile->splits, copy);
 	return copy;
+}
+
+struct trace *profile_add_trace(struct profile *profile, const struct trace *trace)
+{
+	struct trace *copy = record_copy(profile, RECORD_TRACE, trace);
+
+	copy->index = profile->traces.count;
+	vec_push(&profile->traces, copy);
+	return copy;
+}
+
+struct event *profile_add_event(struct profile *profile, const struct event *event)
+{
+	struct event *copy = record_copy(profile, RECORD_CALL + event->type, event);
+
+	copy->type = event->type;
+	copy->kind = copy->kind ?: "";
+	copy->result.text = copy->result.text ?: "";
+	copy->calls += event->type == EVENT_CALL;
+	copy->depth = copy->node->depth + (event->type == EVENT_INTERRUPT) -
+		      copy->trace->call.node->depth;
+	vec_push(&copy->trace->events, copy);
+	return copy;
+}
+
+void profile_keep_traces(struct profile *profile, const bool *stays)
+{
+	struct metric *kept = profile_metric(profile, "traces_kept");
+	struct trace *trace;
+	size_t count = 0;
+
+	vec_for_each(trace, &profile->traces) {
+		if (stays[trace->index]) {
+			trace->index = count;
+			profile->traces.at[count++] = trace;
+		} else {
+			free(trace->events.at);
+		}
+	}
+	profile->traces.count = count;
+	if (kept)
+		kept->value = count;
 }
 
 void profile_add_split_node(struct profile *profile, struct map *parts,

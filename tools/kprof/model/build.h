@@ -15,6 +15,11 @@ struct node *profile_add_node(struct profile *profile, const struct node *node);
 struct counter *profile_add_counter(struct profile *profile, const struct counter *counter);
 struct error *profile_add_error(struct profile *profile, const struct error *error);
 struct split *profile_add_split(struct profile *profile, const struct split *split);
+struct trace *profile_add_trace(struct profile *profile, const struct trace *trace);
+/* Copies @event to the end of its trace, and works out its depth from its node. */
+struct event *profile_add_event(struct profile *profile, const struct event *event);
+/* Drops the traces for which @stays, by index, is false. */
+void profile_keep_traces(struct profile *profile, const bool *stays);
 /* Adds @part to the one in @parts with the same split and node, or else appends a copy. */
 void profile_add_split_node(struct profile *profile, struct map *parts,
 			    const struct split_node *part);

@@ -5,6 +5,9 @@
 #include "model/schema.h"
 #include "model/timing.h"
 
+/* The most events in the traces of a sum, so that it stays a dump that kprof can read. */
+#define MAX_EVENTS (DUMP_MAX_RECORDS / 5)
+
 struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
@@ -231,10 +234,64 @@ static void merge_task(struct merger *merger, struct task task)
 	}
 }
 
+/* Moves a time of the part to the sum's clock, on which the parts follow one another. */
+static u64 rebase(const struct merger *merger, u64 time_ns)
+{
+	return sat_sub(merger->sum->system.time_ns, sat_sub(merger->part->system.time_ns, time_ns));
+}
+
+static void merge_trace(struct merger *merger, const struct trace *trace)
+{
+	struct trace *sum = profile_add_trace(merger->sum, trace);
+	struct event *event;
+
+	translate(merger, &sum->call.function, &sum->call.node);
+	sum->call.time_ns = rebase(merger, sum->call.time_ns);
+	vec_for_each(event, &trace->events) {
+		struct event copy = *event;
+
+		copy.trace = sum;
+		translate(merger, NULL, &copy.node);
+		profile_add_event(merger->sum, &copy);
+	}
+}
+
+static int slowest_first(const void *a, const void *b)
+{
+	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
+
+	return compare_u64(y->call.wall_ns, x->call.wall_ns) ?: compare_u64(x->index, y->index);
+}
+
+/* Keeps the slowest traces that fit into MAX_EVENTS, and counts the others in traces_dropped. */
+static void bound_traces(struct profile *sum)
+{
+	struct metric *dropped = profile_metric(sum, "traces_dropped");
+	bool *stays = xcalloc(sum->traces.count, sizeof(*stays));
+	VEC(struct trace *) order = {};
+	struct trace *trace;
+	u64 events = 0;
+
+	vec_for_each(trace, &sum->traces)
+		vec_push(&order, trace);
+	vec_sort(&order, slowest_first);
+	vec_for_each(trace, &order) {
+		events += trace->events.count;
+		stays[trace->index] = events <= MAX_EVENTS;
+	}
+	if (events > MAX_EVENTS)
+		profile_keep_traces(sum, stays);
+	if (dropped)
+		dropped->value = sat_add(dropped->value, order.count - sum->traces.count);
+	free(order.at);
+	free(stays);
+}
+
 static void merge_calls(struct merger *merger)
 {
 	struct inflight *inflight;
 	struct slow_call *slow;
+	struct trace *trace;
 
 	vec_for_each(inflight, &merger->part->inflight) {
 		inflight = record_copy(merger->sum, RECORD_INFLIGHT, inflight);
@@ -244,11 +301,11 @@ static void merge_calls(struct merger *merger)
 	vec_for_each(slow, &merger->part->slow_calls) {
 		slow = record_copy(merger->sum, RECORD_SLOW, slow);
 		translate(merger, &slow->function, &slow->node);
-		/* Move time_ns to the sum's clock, on which the parts follow one another. */
-		slow->time_ns = sat_sub(merger->sum->system.time_ns,
-					sat_sub(merger->part->system.time_ns, slow->time_ns));
+		slow->time_ns = rebase(merger, slow->time_ns);
 		vec_push(&merger->sum->slow_calls, slow);
 	}
+	vec_for_each(trace, &merger->part->traces)
+		merge_trace(merger, trace);
 }
 
 static void merge_errors(struct merger *merger)
@@ -394,6 +451,8 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 		profile_free(merger.sum);
 		return NULL;
 	}
+	if (count > 1)
+		bound_traces(merger.sum);
 	profile_finish(merger.sum);
 	return merger.sum;
 }
@@ -402,6 +461,7 @@ struct profile *profile_copy(const struct profile *profile)
 {
 	struct profile *copy = profile_merge((struct profile **)&profile, 1);
 	struct slow_call *slow;
+	struct trace *trace;
 	struct task *task;
 
 	/* profile_merge() rebases times and drops pids, so restore those from @profile. */
@@ -412,5 +472,7 @@ struct profile *profile_copy(const struct profile *profile)
 		vec_push(&copy->tasks, record_copy(copy, RECORD_TASK, task));
 	vec_for_each(slow, &copy->slow_calls)
 		slow->time_ns = profile->slow_calls.at[slow_i]->time_ns;
+	vec_for_each(trace, &copy->traces)
+		trace->call.time_ns = profile->traces.at[trace_i]->call.time_ns;
 	return copy;
 }

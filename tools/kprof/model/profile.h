@@ -172,6 +172,47 @@ struct slow_call {
 	struct times times;
 };
 
+/* What a call returned. @text is a number, "NULL", "pointer" or empty; @error is its errno or 0. */
+struct result {
+	const char *text;
+	u64 error;
+};
+
+/* Each is a record of the dump. */
+enum event_type { EVENT_CALL, EVENT_INTERRUPT, EVENT_SUMMED };
+
+/*
+ * struct event - a callee of a traced call, an interrupt in it, or the sum of short callees
+ * @node: its path, which is deeper than the trace's; for an interrupt, that of the call it hit
+ * @kind: "hardirq" or "softirq" for an interrupt, whose only time is @irq_ns; else empty
+ * @depth: 1 for what lies directly in the traced call
+ * @start_ns: from the start of the traced call; a sum has none
+ * @calls: 1 for a call, and 0 for an interrupt
+ */
+struct event {
+	enum event_type type;
+	struct trace *trace;
+	struct node *node;
+	const char *kind;
+	u64 depth, start_ns, calls, total_ns, sleep_ns, wait_ns, irq_ns;
+	struct result result;
+};
+
+/*
+ * struct trace - one call, with what happened inside it; see model/traces.h
+ * @call: the traced call, whose function and node are never NULL
+ * @summed: the callees that are only in events of type EVENT_SUMMED
+ * @omitted: the callees that are in no event
+ * @events: calls and interrupts stand in the order in which they ended
+ */
+struct trace {
+	struct slow_call call;
+	struct result result;
+	u64 summed, omitted;
+	VEC(struct event *) events;
+	u32 index;
+};
+
 /*
  * struct error - the calls on one path that failed in one way; see model/errors.h
  * @node: their path, which has a function
@@ -227,6 +268,7 @@ struct profile {
 	VEC(struct task *) tasks;
 	VEC(struct inflight *) inflight;
 	VEC(struct slow_call *) slow_calls;
+	VEC(struct trace *) traces;
 	VEC(struct error *) errors;
 	VEC(struct split *) splits;
 	VEC(struct split_node *) split_nodes;

@@ -47,6 +47,8 @@ union record {
 	struct task task;
 	struct inflight inflight;
 	struct slow_call slow;
+	struct trace trace;
+	struct event event;
 	struct error error;
 	struct split split;
 	struct split_bucket_record split_bucket;
@@ -104,6 +106,7 @@ static int resolve(struct reader *reader, const struct field *field, u64 id, voi
 		[FIELD_COUNTER] = RECORD_COUNTER,
 		[FIELD_ERROR] = RECORD_ERROR,
 		[FIELD_SPLIT] = RECORD_SPLIT,
+		[FIELD_TRACE] = RECORD_TRACE,
 		[FIELD_METRIC] = RECORD_METRIC,
 	};
 	enum record_type type = targets[field->type];
@@ -307,6 +310,26 @@ static int add_error(struct reader *reader, const struct error *record, u64 id)
 	return define_id(reader, RECORD_ERROR, id, profile_add_error(reader->profile, record));
 }
 
+static int add_trace(struct reader *reader, const struct trace *record, u64 id)
+{
+	const struct slow_call *call = &record->call;
+
+	if (!call->function || !call->node || call->node->function != call->function)
+		return refuse(reader, "a trace needs a function, and a node of that function");
+	return define_id(reader, RECORD_TRACE, id, profile_add_trace(reader->profile, record));
+}
+
+static int add_event(struct reader *reader, enum record_type type, struct event *record)
+{
+	record->type = type - RECORD_CALL;
+	if (!record->trace || !record->node ||
+	    record->node->depth + (type == RECORD_INTERRUPT) <= record->trace->call.node->depth)
+		return refuse(reader, "the %s needs a trace, and a node inside that trace's call",
+			      schemas[type].name);
+	profile_add_event(reader->profile, record);
+	return 0;
+}
+
 static int add_split_record(struct reader *reader, enum record_type type, union record *record,
 			    u64 id)
 {
@@ -346,6 +369,10 @@ static int add_record(struct reader *reader, enum record_type type, union record
 		return add_node(reader, &record->node, id);
 	case RECORD_COUNTER:
 		return add_counter(reader, &record->counter, id);
+	case RECORD_TRACE:
+		return add_trace(reader, &record->trace, id);
+	case RECORD_CALL ... RECORD_SUMMED:
+		return add_event(reader, type, &record->event);
 	case RECORD_ERROR:
 		return add_error(reader, &record->error, id);
 	case RECORD_SPLIT ... RECORD_SPLIT_NODE:

@@ -188,6 +188,56 @@ static const struct field slow_fields[] = {
 	SPLIT(slow_call),
 };
 
+#define TRACED(key, type) NAMED(trace, key, call.key, type)
+#define TRACED_TIME(key) NAMED(trace, key, call.times.key, KEY)
+#define RESULT(record) NAMED(record, result, result.text, TEXT), NAMED(record, errno, result.error, KEY)
+#define EVENT_PLACE FIELD(event, trace, TRACE), FIELD(event, node, NODE)
+#define EVENT_TIMES							\
+	FIELD(event, total_ns, KEY), FIELD(event, sleep_ns, KEY),	\
+	FIELD(event, wait_ns, KEY), FIELD(event, irq_ns, KEY)
+
+static const struct field trace_fields[] = {
+	TRACED(pid, KEY),
+	TRACED(name, TEXT),
+	TRACED(cpu, KEY),
+	TRACED(time_ns, KEY),
+	TRACED(function, FUNCTION),
+	TRACED(node, NODE),
+	TRACED(wall_ns, KEY),
+	TRACED_TIME(self_ns),
+	TRACED_TIME(total_ns),
+	TRACED_TIME(sleep_ns),
+	TRACED_TIME(wait_ns),
+	TRACED_TIME(hardirq_ns),
+	TRACED_TIME(softirq_ns),
+	TRACED_TIME(nmi_ns),
+	RESULT(trace),
+	FIELD(trace, summed, KEY),
+	FIELD(trace, omitted, KEY),
+};
+
+static const struct field call_fields[] = {
+	EVENT_PLACE,
+	FIELD(event, depth, KEY),
+	FIELD(event, start_ns, KEY),
+	EVENT_TIMES,
+	RESULT(event),
+};
+
+static const struct field interrupt_fields[] = {
+	EVENT_PLACE,
+	FIELD(event, depth, KEY),
+	FIELD(event, start_ns, KEY),
+	NAMED(event, wall_ns, irq_ns, KEY),
+	FIELD(event, kind, TEXT),
+};
+
+static const struct field summed_fields[] = {
+	EVENT_PLACE,
+	FIELD(event, calls, KEY),
+	EVENT_TIMES,
+};
+
 static const struct field error_fields[] = {
 	FIELD(error, node, NODE),
 	NAMED(error, errno, number, KEY),
@@ -264,6 +314,10 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_TASK] = SCHEMA(task, task, false),
 	[RECORD_INFLIGHT] = SCHEMA(inflight, inflight, false),
 	[RECORD_SLOW] = SCHEMA(slow, slow_call, false),
+	[RECORD_TRACE] = SCHEMA(trace, trace, true),
+	[RECORD_CALL] = SCHEMA(call, event, false),
+	[RECORD_INTERRUPT] = SCHEMA(interrupt, event, false),
+	[RECORD_SUMMED] = SCHEMA(summed, event, false),
 	[RECORD_ERROR] = SCHEMA(error, error, true),
 	[RECORD_SPLIT] = SCHEMA(split, split, true),
 	[RECORD_SPLIT_BUCKET] = SCHEMA(split_bucket, split_bucket_record, false),

@@ -19,6 +19,7 @@ enum field_type {
 	FIELD_COUNTER,
 	FIELD_ERROR,
 	FIELD_SPLIT,
+	FIELD_TRACE,
 	FIELD_METRIC,
 	/* A magnitude, with a bool at @sign_offset that is set if it is negative. */
 	FIELD_SIGNED,
@@ -55,6 +56,11 @@ enum record_type {
 	RECORD_TASK,
 	RECORD_INFLIGHT,
 	RECORD_SLOW,
+	RECORD_TRACE,
+	/* In the order of enum event_type. */
+	RECORD_CALL,
+	RECORD_INTERRUPT,
+	RECORD_SUMMED,
 	RECORD_ERROR,
 	RECORD_SPLIT,
 	RECORD_SPLIT_BUCKET,

@@ -2,6 +2,7 @@
 /* What happened between two snapshots of one recording. */
 #include <math.h>
 
+#include "model/build.h"
 #include "model/match.h"
 #include "model/ranges.h"
 #include "model/schema.h"
@@ -344,6 +345,18 @@ static void subtract_tasks(struct profile *profile, const struct profile *before
 	map_free(&map);
 }
 
+/* A trace belongs to the interval in which its call ended, and stays whole. */
+static void subtract_traces(struct profile *profile, const struct profile *before)
+{
+	bool *stays = xcalloc(profile->traces.count, sizeof(*stays));
+	struct trace *trace;
+
+	vec_for_each(trace, &profile->traces)
+		stays[trace->index] = trace->call.time_ns > before->system.time_ns;
+	profile_keep_traces(profile, stays);
+	free(stays);
+}
+
 static int check_related(const struct profile *profile, const struct profile *before)
 {
 	if (profile->system.load != before->system.load)
@@ -369,6 +382,7 @@ int profile_subtract(struct profile *profile, const struct profile *before)
 	subtract_functions(profile, before);
 	subtract_tree(profile, before);
 	subtract_tasks(profile, before);
+	subtract_traces(profile, before);
 	vec_for_each(slow, &profile->slow_calls) {
 		if (slow->time_ns > before->system.time_ns)
 			profile->slow_calls.at[kept++] = slow;

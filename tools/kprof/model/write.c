@@ -35,6 +35,8 @@ static u64 field_number(const struct field *field, const void *record)
 		return id_of(error, record, field);
 	case FIELD_SPLIT:
 		return id_of(split, record, field);
+	case FIELD_TRACE:
+		return id_of(trace, record, field);
 	case FIELD_METRIC:
 		return id_of(metric, record, field);
 	default:
@@ -101,6 +103,18 @@ static void put_splits(struct writer *writer, const struct profile *profile)
 	put_all(writer, RECORD_SPLIT_NODE, &profile->split_nodes);
 }
 
+static void put_traces(struct writer *writer, const struct profile *profile)
+{
+	struct trace *trace;
+	struct event *event;
+
+	vec_for_each(trace, &profile->traces) {
+		put_record(writer, RECORD_TRACE, trace, trace->index + 1);
+		vec_for_each(event, &trace->events)
+			put_record(writer, RECORD_CALL + event->type, event, 0);
+	}
+}
+
 void profile_write(const struct profile *profile, FILE *out)
 {
 	struct writer writer = { out };
@@ -133,6 +147,7 @@ void profile_write(const struct profile *profile, FILE *out)
 	put_all(&writer, RECORD_TASK, &profile->tasks);
 	put_all(&writer, RECORD_INFLIGHT, &profile->inflight);
 	put_all(&writer, RECORD_SLOW, &profile->slow_calls);
+	put_traces(&writer, profile);
 	put_all(&writer, RECORD_ERROR, &profile->errors);
 	put_splits(&writer, profile);
 	fprintf(out, "end records=%llu\n", writer.records);

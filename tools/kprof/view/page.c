@@ -79,6 +79,7 @@ static void print_title(FILE *out, const struct profile *profile)
 			 system->cpus == 1 ? "" : "s");
 	print_rules(out, profile, "filter");
 	print_rules(out, profile, "under");
+	print_rules(out, profile, "trace");
 	print_expressions(out, profile, "when");
 	print_expressions(out, profile, "split");
 	for (size_t i = 0; i < ARRAY_SIZE(title_settings); i++) {

@@ -7,6 +7,7 @@ import pytest
 
 from harness import build, host
 from kprof_dumps import SAMPLES, counted_dump, rotated_dump, status_dump
+from traces_dump import traces_dump
 from values_dump import values_dump
 
 
@@ -30,6 +31,7 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
          rotated_dump().save(tmp_path / "rotated"),
          counted_dump().save(tmp_path / "counted"),
          values_dump().save(tmp_path / "values"),
+         traces_dump().save(tmp_path / "traces"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
     assert result.returncode == 0, f"see {culprit}\n{result.stderr[-6000:]}"

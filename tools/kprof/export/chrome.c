@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The traces in the Trace Event Format, which Perfetto and Chrome read: a
+ * complete ("X") event for each call and interrupt, on a track for each task.
+ */
+#include "export/formats.h"
+#include "export/names.h"
+#include "lib/errnos.h"
+#include "lib/json.h"
+#include "lib/map.h"
+#include "model/summary.h"
+#include "model/traces.h"
+
+/* The kernel's PID_MAX_LIMIT. Tracks that are no process get ids from here on. */
+#define FIRST_FREE_ID (4 << 20)
+
+/* @id serves as both pid and tid. @free_ns is the end of the last trace on it. */
+struct track {
+	u64 id, free_ns;
+	const char *name;
+};
+
+/* @track_of finds a track in @tracks, whose memory is in @arena. */
+struct timeline {
+	const struct profile *profile;
+	struct json json;
+	VEC(struct track *) tracks;
+	struct map track_of;
+	struct arena arena;
+};
+
+/*
+ * Calls on one track must nest. So each CPU's idle task, which all have pid 0,
+ * and each kind of interrupt on each CPU, has a track of its own.
+ */
+static struct track *track_of(struct timeline *timeline, const struct slow_call *call)
+{
+	const struct node *root = call->node;
+	struct track *track;
+	const char *context;
+	bool is_process;
+	void **slot;
+
+	while (root->parent)
+		root = root->parent;
+	context = root->function ? "" : root->name;
+	is_process = !*context && call->pid;
+	slot = map_slot_text(&timeline->track_of, is_process ? call->pid : call->cpu, context,
+			     is_process ? "" : "cpu");
+	if (!*slot) {
+		track = arena_alloc(&timeline->arena, sizeof(*track));
+		track->id = is_process ? call->pid : FIRST_FREE_ID + timeline->tracks.count;
+		vec_push(&timeline->tracks, track);
+		*slot = track;
+	}
+	track = *slot;
+	/* A task's last name wins, which is the one after an exec. */
+	track->name = *context ? arena_printf(&timeline->arena, "%s on CPU %llu", context, call->cpu) :
+				 call->name;
+	return track;
+}
+
+static void put_text(struct json *json, const char *key, const char *text)
+{
+	char *plain = name_as_text(text);
+
+	json_string(json, key, plain);
+	free(plain);
+}
+
+/* The format counts microseconds. */
+static void put_time(struct json *json, const char *key, u64 ns)
+{
+	json_digits(json, key, numeral_printf("%llu.%03llu", ns / 1000, ns % 1000).text);
+}
+
+static void begin_event(struct json *json, const char *phase, const char *name,
+			const struct track *track)
+{
+	json_object(json, NULL, JSON_INLINE);
+	json_string(json, "ph", phase);
+	put_text(json, "name", name);
+	json_number(json, "pid", track->id);
+	json_number(json, "tid", track->id);
+}
+
+static void put_arguments(struct json *json, const struct trace *trace, const struct span *span)
+{
+	static const char *const keys[KINDS] = { "total_ns", "sleep_ns", "wait_ns", "irq_ns" };
+
+	json_object(json, "args", JSON_INLINE);
+	for (enum time_kind kind = 0; kind < KINDS; kind++) {
+		if (span->ns[kind])
+			json_number(json, keys[kind], span->ns[kind]);
+	}
+	if (*span->result.text)
+		put_text(json, "result", span->result.text);
+	if (span->result.error)
+		json_string(json, "errno", errno_name(span->result.error).text);
+	if (!span->level) {
+		put_text(json, "task", trace->call.name);
+		json_number(json, "cpu", trace->call.cpu);
+		json_number(json, "summed_calls", trace->summed);
+		json_number(json, "omitted_calls", trace->omitted);
+	}
+	json_end(json);
+}
+
+/* Only a trace's end is on the machine's clock. The rest is placed by times without the hooks' cost. */
+static void put_trace(struct timeline *timeline, const struct trace *trace)
+{
+	u64 end_ns = sat_sub(trace->call.time_ns, timeline->profile->system.start_ns);
+	struct track *track = track_of(timeline, &trace->call);
+	struct spans spans = trace_spans(trace);
+	u64 start_ns = max_u64(sat_sub(end_ns, spans.at[0].length_ns), track->free_ns);
+	struct json *json = &timeline->json;
+
+	track->free_ns = sat_add(start_ns, spans.at[0].length_ns);
+	for (const struct span *span = spans.at; span < spans.at + spans.count; span++) {
+		begin_event(json, "X", span->name, track);
+		put_text(json, "cat", span->node ? module_name(span->node->function->module) : "interrupt");
+		put_time(json, "ts", sat_add(start_ns, span->start_ns));
+		put_time(json, "dur", span->length_ns);
+		put_arguments(json, trace, span);
+		json_end(json);
+	}
+	free(spans.at);
+}
+
+static void put_track_name(struct json *json, const char *key, const struct track *track)
+{
+	begin_event(json, "M", key, track);
+	json_object(json, "args", JSON_INLINE);
+	put_text(json, "name", track->name);
+	json_end(json);
+	json_end(json);
+}
+
+static void put_metadata(struct json *json, const struct profile *profile)
+{
+	struct metric *metric;
+
+	json_string(json, "displayTimeUnit", "ns");
+	json_object(json, "otherData", JSON_INLINE);
+	put_text(json, "release", profile->system.release);
+	put_text(json, "host", profile->system.host);
+	vec_for_each(metric, &profile->metrics) {
+		if ((metric_is_loss(metric) && metric->value) || starts_with(metric->flat_name, "traces_"))
+			json_number(json, metric->flat_name, metric->value);
+	}
+	json_end(json);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
+
+	return compare_u64(x->call.time_ns, y->call.time_ns) ?: compare_u64(x->index, y->index);
+}
+
+void write_chrome(FILE *out, struct profile *profile, const struct export_options *options)
+{
+	struct timeline timeline = { profile, { out } };
+	u64 dropped = profile_number(profile, "traces_dropped"), summed = 0;
+	struct json *json = &timeline.json;
+	VEC(struct trace *) traces = {};
+	struct trace *trace;
+	struct track *track;
+
+	vec_for_each(trace, &profile->traces)
+		vec_push(&traces, trace);
+	vec_sort(&traces, earliest_first);
+	json_object(json, NULL, JSON_LINES);
+	json_array(json, "traceEvents", JSON_LINES);
+	vec_for_each(trace, &traces) {
+		put_trace(&timeline, trace);
+		summed = sat_add(summed, trace->summed);
+	}
+	vec_for_each(track, &timeline.tracks) {
+		put_track_name(json, "process_name", track);
+		put_track_name(json, "thread_name", track);
+	}
+	json_end(json);
+	put_metadata(json, profile);
+	json_end(json);
+
+	if (dropped)
+		note("the timeline has the %zu traces that were kept; %llu shorter ones gave way to them",
+		     traces.count, dropped);
+	if (summed)
+		note("%llu short callees were only summed up, so the timeline shows their time as their callers'",
+		     summed);
+	free(traces.at);
+	free(timeline.tracks.at);
+	map_free(&timeline.track_of);
+	arena_free(&timeline.arena);
+}
