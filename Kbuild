@@ -22,12 +22,12 @@ prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
 	events feed gate ips split state task_filter timing traces work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
-prof_metrics-y += $(call kp_objects,symbols,btf btf_file catalog loaded rules select)
+prof_metrics-y += $(call kp_objects,symbols,btf btf_file build_id catalog loaded rules select)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \
 	instance lifetime notifier plan refiller status timing values watch)
 prof_metrics-y += $(call kp_objects,client,declare names print registry storage update)
 prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
-prof_metrics-y += $(call kp_objects,abi,borrow capture_text command dump dump_traces dump_values \
+prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_traces dump_values \
 	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
 	sysfs tables views)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \

@@ -129,7 +129,7 @@ static void counters_label__retires_the_site(struct kunit *test)
 	struct kp_site *stays = rig_site(rig, counter, 1);
 
 	kp_site_acquire(gone, 10);
-	kp_sites_label(&rig->profile->sites, is_at, schedule);
+	kp_sites_label(&rig->profile->sites, "", is_at, schedule);
 	KUNIT_EXPECT_NULL(test, stays->label);
 	KUNIT_ASSERT_NOT_NULL(test, gone->label);
 	EXPECT_HAS(test, gone->label, "schedule+0x0");

@@ -23,6 +23,7 @@ static void place_of__never_gives_an_address(struct kunit *test)
 		{ (unsigned long)schedule + 4, NULL, "schedule+0x4", "" },
 		{ (unsigned long)test, NULL, "[unknown]", "" },
 		{ 1, "probe+0x1f/0x80 [9p]", "probe+0x1f", "9p" },
+		{ 1, "probe+0x1f/0x80 [9p] 0123abcd", "probe+0x1f", "9p" },
 		{ 1, "0xffffffffc0001234", "[unknown]", "" },
 		{ 1, "[unloaded]", "[unloaded]", "" },
 	};

@@ -5,6 +5,7 @@
 #include <linux/utsname.h>
 
 #include "lib/memory.h"
+#include "builds.h"
 #include "render.h"
 
 #define FORMAT_VERSION 1
@@ -101,6 +102,7 @@ static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
 	const char *unseen = READ_ONCE(func->unseen);
 
 	kp_dump_function(buf, func_id(func), func->name, func->module, func->instance);
+	kp_line_u64(buf, "size", func->size);
 	kp_line_u64(buf, "scope", kp_func_is_region(func));
 	kp_line_u64(buf, "hooked", view->hooked);
 	kp_line_text(buf, "exit", kp_exit_name(func->exit));
@@ -197,6 +199,32 @@ static void dump_tree(struct kp_buffer *buf, const struct kp_snapshot *snap)
 				  func->spilled);
 }
 
+static void dump_builds(struct kp_buffer *buf, const struct kp_snapshot *snap)
+{
+	const struct kp_build *build;
+
+	kp_array_for_each(build, &snap->builds) {
+		if (!build->id[0])
+			continue;
+		kp_line_begin(buf, "build");
+		kp_line_text(buf, "module", build->module);
+		kp_line_text(buf, "build_id", build->id);
+		kp_line_end(buf);
+	}
+}
+
+/* The fields with which kprof finds the source line of @place. */
+static void put_place_build(struct kp_buffer *buf, const struct kp_snapshot *snap,
+			    const struct kp_place *place)
+{
+	const struct kp_build *loaded = kp_snapshot_build(snap, place->module);
+
+	if (!place->size)
+		return;
+	kp_line_u64(buf, "size", place->size);
+	kp_line_text(buf, "build_id", place->build ?: loaded ? loaded->id : "");
+}
+
 static void dump_counters(struct kp_buffer *buf, const struct kp_snapshot *snap,
 			  struct kp_place *place)
 {
@@ -227,6 +255,7 @@ static void dump_counters(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		kp_line_u64(buf, "node", kp_node_id(snap->profile, view->site->node));
 		kp_line_text(buf, "at", place->at);
 		kp_line_text(buf, "module", place->module);
+		put_place_build(buf, snap, place);
 		kp_line_u64(buf, "events", view->events);
 		kp_line_u64(buf, "value", view->value);
 		kp_line_u64(buf, "peak", view->peak);
@@ -318,6 +347,7 @@ void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		kp_buffer_fail(buf, -ENOMEM);
 		return;
 	}
+	dump_builds(buf, snap);
 	dump_funcs(buf, snap, scratch->bins);
 	dump_tree(buf, snap);
 	kp_dump_values(buf, snap);

@@ -9,11 +9,14 @@
 #ifndef KP_ABI_FIGURES_H
 #define KP_ABI_FIGURES_H
 
+#include <linux/module.h>
+
 #include "lib/array.h"
 #include "profile/floors.h"
 #include "profile/histogram.h"
 #include "profile/profile.h"
 #include "profile/slow.h"
+#include "symbols/build_id.h"
 
 /**
  * struct kp_figures - Sums of a path or a function. None ends up negative.
@@ -155,6 +158,12 @@ struct kp_site_view {
 	u64 oldest;
 };
 
+/* The build id of a module, or of the kernel if @module is empty. */
+struct kp_build {
+	char module[MODULE_NAME_LEN];
+	char id[KP_BUILD_ID_SIZE];
+};
+
 /*
  * A snapshot.
  * @profile: Its profile.
@@ -173,6 +182,7 @@ struct kp_site_view {
  * @nr_traces: How many there are.
  * @counters: The counters on the tree, by id.
  * @sites: Their figures.
+ * @builds: Of the code that the functions and sites are in. Only a dump has them.
  * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
  * @counts: Their sums.
  * @returned: Calls that returned.
@@ -199,6 +209,7 @@ struct kp_snapshot {
 	u32 nr_traces;
 	KP_DECLARE_ARRAY(const struct kp_counter *, counters);
 	KP_DECLARE_ARRAY(struct kp_site_view, sites);
+	KP_DECLARE_ARRAY(struct kp_build, builds);
 	KP_DECLARE_ARRAY(struct kp_counts, cpus);
 	struct kp_counts counts;
 	u64 returned;

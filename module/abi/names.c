@@ -19,25 +19,37 @@ const char *kp_root_name(const struct kp_profile *profile, const struct kp_node 
 
 void kp_place_of(const struct kp_site *site, struct kp_place *place)
 {
-	char *size, *module;
+	char *size, *module, *end;
 
 	place->at[0] = '\0';
 	place->module = "";
+	place->size = 0;
+	place->build = NULL;
 	if (site->ip)
 		sprint_symbol(place->at, site->ip);
 	/* A module may be leaving meanwhile. Its sites get their labels before its symbols go. */
 	smp_rmb();
 	if (READ_ONCE(site->label))
 		strscpy(place->at, site->label, sizeof(place->at));
-	/* That is "name+0x1/0x2 [module]", or else an address, which must not be shown. */
+	/*
+	 * That is "name+0x1/0x2 [module]", with the build id after it in a label. Or else it is
+	 * an address, which must not be shown.
+	 */
 	if (str_has_prefix(place->at, "0x"))
 		strscpy(place->at, "[unknown]", sizeof(place->at));
 	module = strstr(place->at, " [");
 	if (module) {
-		*strchrnul(module, ']') = '\0';
+		end = strchrnul(module, ']');
+		if (*end && end[1])
+			place->build = end + 2;
+		*end = '\0';
+		*module = '\0';
 		place->module = module + 2;
 	}
 	size = strpbrk(place->at, "/ ");
-	if (size)
-		*size = '\0';
+	if (!size)
+		return;
+	*size = '\0';
+	if (kstrtoul(size + 1, 16, &place->size))
+		place->size = 0;
 }

@@ -13,10 +13,14 @@
  * struct kp_place - The name of a call site.
  * @at: "function+0xoffset", or empty if it has none.
  * @module: Its module, or empty.
+ * @size: The function's size, or 0. It tells apart functions of one name.
+ * @build: The module's build id if the code is gone, or else NULL.
  */
 struct kp_place {
 	char at[KSYM_SYMBOL_LEN];
 	const char *module;
+	unsigned long size;
+	const char *build;
 };
 
 void kp_render_metrics(struct kp_metric_sink *sink, const struct kp_snapshot *snap,

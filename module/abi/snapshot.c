@@ -396,6 +396,7 @@ void kp_snapshot_free(struct kp_snapshot *snap)
 	kp_snapshot_free_splits(snap);
 	kp_array_free(&snap->counters);
 	kp_array_free(&snap->sites);
+	kp_array_free(&snap->builds);
 	kp_array_free(&snap->cpus);
 	kp_free(snap, sizeof(*snap));
 }

@@ -4,6 +4,7 @@
 #include "engine/work.h"
 #include "instance/edit.h"
 #include "lib/memory.h"
+#include "builds.h"
 #include "render.h"
 #include "settings.h"
 #include "snapshot.h"
@@ -159,6 +160,7 @@ void kp_view_dump(struct kp_instance *instance, struct kp_buffer *buf)
 	snap = take_snapshot(instance, buf, &status);
 	if (snap) {
 		kp_render_metrics(&sink, snap, &status);
+		kp_buffer_fail(buf, kp_snapshot_add_builds(snap));
 		kp_dump_profile(buf, snap, &status);
 		kp_metrics_print(&sink, instance);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/notifier.h>
 
+#include "symbols/build_id.h"
 #include "symbols/loaded.h"
 #include "apply.h"
 #include "capturing.h"
@@ -98,6 +99,7 @@ static void arrive(struct module *mod)
 	struct kp_error cause;
 	unsigned int index;
 
+	kp_build_id_expire(mod->name);
 	if (kp_module_note_coming(mod) ||
 	    (kp_control.catalog && kp_catalog_add_module(kp_control.catalog, mod))) {
 		/* Even those that do not want it now: the catalog lacks it, so none could later. */
@@ -150,17 +152,23 @@ static void depart(struct module *mod, bool init_only)
 {
 	struct departure departure = { mod, init_only };
 	struct kp_instance *instance;
-	bool placed = false;
+	char build[KP_BUILD_ID_SIZE] = "";
+	bool placed = false, has_sites = false;
 
 	kp_module_note_settled(mod);
 	unhook(&departure, 0);
-	kp_for_each_instance(instance)
+	kp_for_each_instance(instance) {
 		placed |= has_code_in(instance->profile, &departure);
+		has_sites |= kp_pool_count(&instance->profile->sites.pool) > 0;
+	}
+	/* This is the last chance to read it, and later dumps need it for the functions too. */
+	if (placed || has_sites)
+		kp_build_id_get(mod->name, build);
 	if (placed)
 		kp_control_rearrange(frozen_displace, &departure);
 	mutex_lock(&kp_control.core->grow_lock);
 	kp_for_each_instance(instance)
-		kp_sites_label(&instance->profile->sites, departs, &departure);
+		kp_sites_label(&instance->profile->sites, build, departs, &departure);
 	mutex_unlock(&kp_control.core->grow_lock);
 }
 
@@ -189,4 +197,5 @@ void kp_notifier_exit(void)
 {
 	unregister_module_notifier(&notifier);
 	kp_modules_forget();
+	kp_build_ids_free();
 }

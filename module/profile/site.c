@@ -82,19 +82,25 @@ void kp_site_count(struct kp_site *site, s64 value)
 		kp_raise_to(&site->peak, atomic64_add_return(value, &site->value));
 }
 
-/* Saves the names of the call sites for which @departs, while they have any. */
-void kp_sites_label(struct kp_sites *sites,
-		       bool (*departs)(unsigned long ip, const void *arg), const void *arg)
+/*
+ * Saves the names of the call sites for which @departs, while they have any. Each is followed
+ * by @build, their module's build id, for which KSYM_SYMBOL_LEN leaves room.
+ */
+void kp_sites_label(struct kp_sites *sites, const char *build,
+		    bool (*departs)(unsigned long ip, const void *arg), const void *arg)
 {
 	char *name = kp_alloc(KSYM_SYMBOL_LEN);
 	struct kp_site *site;
+	int length;
 	u32 i;
 
 	kp_pool_for_each(site, i, &sites->pool) {
 		if (!READ_ONCE(site->linked) || site->label || !departs(site->ip, arg))
 			continue;
-		if (name)
-			sprint_symbol(name, site->ip);
+		if (name) {
+			length = sprint_symbol(name, site->ip);
+			snprintf(name + length, KSYM_SYMBOL_LEN - length, " %s", build);
+		}
 		/* A snapshot may be reading it. */
 		smp_store_release(&site->label, (name ? kp_strdup(name) : NULL) ?: unnamed);
 	}

@@ -62,8 +62,8 @@ struct kp_sites {
 /* These sleep, and the caller keeps them apart. */
 void kp_sites_init(struct kp_sites *sites, u32 max_sites);
 int kp_sites_reserve(struct kp_sites *sites);
-void kp_sites_label(struct kp_sites *sites, bool (*departs)(unsigned long ip, const void *arg),
-		    const void *arg);
+void kp_sites_label(struct kp_sites *sites, const char *build,
+		    bool (*departs)(unsigned long ip, const void *arg), const void *arg);
 void kp_sites_sweep(struct kp_sites *sites);
 void kp_sites_destroy(struct kp_sites *sites);
 

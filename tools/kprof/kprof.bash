@@ -76,7 +76,7 @@ _kprof() {
 		compopt -o filenames 2>/dev/null
 		_kprof_offer -d -- "${word:-/sys/fs/cgroup/}"
 		;;
-	*:--module) _kprof_files "$word" ;;
+	*:--module | *:--symbols) _kprof_files "$word" ;;
 	*)
 		if [[ $word == -* ]]; then
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |

@@ -4,6 +4,7 @@
 #include "lib/errnos.h"
 #include "live/session.h"
 #include "model/errors.h"
+#include "source/sources.h"
 #include "view/values.h"
 
 #define HANDLED_SHOWN 20
@@ -21,6 +22,7 @@ static const char help[] =
 	"      --since EARLIER  only what happened after this snapshot of the recording\n"
 	SESSION_HELP
 	"  -a, --all            the whole machine, even with a command\n"
+	SOURCE_HELP
 	PAGE_HELP;
 
 enum { OPERAND = 1, OPTION_SINCE = OPTION_OWN };
@@ -32,6 +34,7 @@ static const struct option words[] = {
 	{ "since", required_argument, NULL, OPTION_SINCE },
 	SESSION_WORDS,
 	{ "all", no_argument, NULL, 'a' },
+	SOURCE_WORDS,
 	PAGE_WORDS,
 	{}
 };
@@ -70,7 +73,7 @@ static void parse(struct errors *errors, int argc, char **argv)
 			errors->since = optarg;
 		else if (option == 'e')
 			add_errnos(&errors->options, optarg);
-		else if (!session_option(session, option))
+		else if (!session_option(session, option) && !sources_option(option))
 			page_option(&errors->page, option);
 	}
 	if (optind < argc)
@@ -109,6 +112,7 @@ static int run(struct errors *errors)
 		return EXIT_FAILURE;
 	status = errors->records ? session_restore(&errors->session) : 0;
 	if (profile_counts_errors(profile)) {
+		sources_add(profile, SOURCES_OF_ERRORS);
 		page_begin(&errors->page, profile);
 		print_errors(&errors->page, profile, &errors->options);
 		status |= page_end(&errors->page, profile);

@@ -10,6 +10,7 @@
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/timing.h"
+#include "source/sources.h"
 #include "model/traces.h"
 
 #define FORMAT_NAMES "folded, pprof, callgrind, chrome or prometheus"
@@ -26,6 +27,9 @@ static const char help[] =
 	"  -o, --output FILE    write there, and not to stdout\n"
 	"      --strict         fail, writing nothing, if the profiler lost anything\n"
 	"\n"
+	"For pprof and callgrind:\n"
+	SOURCE_HELP
+	"\n"
 	"For prometheus:\n"
 	"      --max-series N   leave out the functions that have least of --value\n"
 	"      --no-histograms  leave out the functions' histograms\n";
@@ -33,11 +37,11 @@ static const char help[] =
 static const struct format {
 	const char *name;
 	void (*write)(FILE *out, struct profile *profile, const struct export_options *options);
-	bool binary, states_losses;
+	bool binary, states_losses, has_lines;
 } formats[] = {
 	{ "folded", write_folded },
-	{ "pprof", write_pprof, .binary = true, .states_losses = true },
-	{ "callgrind", write_callgrind, .states_losses = true },
+	{ "pprof", write_pprof, .binary = true, .states_losses = true, .has_lines = true },
+	{ "callgrind", write_callgrind, .states_losses = true, .has_lines = true },
 	{ "chrome", write_chrome },
 	{ "prometheus", write_prometheus, .states_losses = true },
 };
@@ -68,6 +72,7 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "strict", no_argument, NULL, STRICT },
 		{ "max-series", required_argument, NULL, MAX_SERIES },
 		{ "no-histograms", no_argument, NULL, NO_HISTOGRAMS },
+		SOURCE_WORDS,
 		{}
 	};
 	struct export_options *options = &request->options;
@@ -94,6 +99,8 @@ static void parse(struct request *request, int argc, char **argv)
 		case NO_HISTOGRAMS:
 			options->no_histograms = true;
 			break;
+		default:
+			sources_option(option);
 		}
 	}
 	request->input = optional_operand(argc, argv);
@@ -139,6 +146,10 @@ static int export(struct request *request, struct profile *profile)
 	    output_open(&output, request->output, !request->format->binary))
 		return EXIT_FAILURE;
 
+	if (request->format->has_lines)
+		sources_add(profile, SOURCES_OF_FUNCTIONS | SOURCES_OF_ALL_SITES);
+	if (profile->source_hint)
+		note("%s", profile->source_hint);
 	request->options.value = value;
 	request->format->write(output.file, profile, &request->options);
 	if (!request->format->states_losses || summary_has_losses(profile) ||

@@ -9,6 +9,7 @@
 #include "lib/options.h"
 #include "lib/output.h"
 #include "model/summary.h"
+#include "source/sources.h"
 
 static const char help[] =
 	"Usage: kprof html [OPTIONS] [FILE]\n"
@@ -17,9 +18,10 @@ static const char help[] =
 	"Write one page that works offline, with a flame graph and tables of functions,\n"
 	"tasks and counters. Given two dumps, it shows what changed.\n"
 	"\n"
-	"  -o, --output FILE  write there, and not to stdout\n"
-	"  -t, --title TEXT   the page's heading; by default the dump's name\n"
-	"      --strict       fail, writing nothing, if the profiler lost anything\n";
+	"  -o, --output FILE    write there, and not to stdout\n"
+	"  -t, --title TEXT     the page's heading; by default the dump's name\n"
+	SOURCE_HELP
+	"      --strict         fail, writing nothing, if the profiler lost anything\n";
 
 /* @inputs holds NULL for the live module. */
 struct request {
@@ -36,6 +38,7 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "title", required_argument, NULL, 't' },
 		{ "strict", no_argument, NULL, STRICT },
+		SOURCE_WORDS,
 		{}
 	};
 	int option;
@@ -45,7 +48,7 @@ static void parse(struct request *request, int argc, char **argv)
 			request->output = optarg;
 		else if (option == 't')
 			request->title = optarg;
-		else
+		else if (!sources_option(option))
 			request->strict = true;
 	}
 	if (argc - optind > 2)
@@ -86,6 +89,7 @@ static const char *copy_until(FILE *out, const char *rest, const char *mark)
 
 static int write_page(const struct request *request, struct profile *const *profiles)
 {
+	struct profile *last = profiles[request->count - 1];
 	struct output output;
 	const char *rest;
 	char *title;
@@ -93,6 +97,10 @@ static int write_page(const struct request *request, struct profile *const *prof
 	if (output_open(&output, request->output, true))
 		return EXIT_FAILURE;
 
+	/* Of two dumps, the page shows where things are in the later. */
+	sources_add(last, SOURCES_OF_FUNCTIONS | SOURCES_OF_ALL_SITES);
+	if (last->source_hint)
+		note("%s", last->source_hint);
 	title = title_of(request);
 	rest = copy_until(output.file, html_template, "@STYLE@");
 	fputs(html_style, output.file);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "source/sources.h"
 #include "view/views.h"
 
 static const char help[] =
@@ -10,6 +11,7 @@ static const char help[] =
 	"\n"
 	"      --counter NAME   only this resource, such as slab or pages\n"
 	"      --min-age TIME   only paths whose oldest live object is that old\n"
+	SOURCE_HELP
 	PAGE_HELP;
 
 enum { OPTION_COUNTER = OPTION_OWN, OPTION_MIN_AGE };
@@ -17,6 +19,7 @@ enum { OPTION_COUNTER = OPTION_OWN, OPTION_MIN_AGE };
 static const struct option words[] = {
 	{ "counter", required_argument, NULL, OPTION_COUNTER },
 	{ "min-age", required_argument, NULL, OPTION_MIN_AGE },
+	SOURCE_WORDS,
 	PAGE_WORDS,
 	{}
 };
@@ -59,12 +62,13 @@ int cmd_leaks(int argc, char **argv)
 			counter = optarg;
 		else if (option == OPTION_MIN_AGE)
 			least_age_ns = option_duration("--min-age", optarg, NSEC_PER_SEC);
-		else
+		else if (!sources_option(option))
 			page_option(&page, option);
 	}
 	profile = input_load(optional_operand(argc, argv));
 	if (!profile)
 		return EXIT_FAILURE;
+	sources_add(profile, SOURCES_OF_LIVE_SITES);
 	status = check_tracked(profile, counter);
 	if (!status) {
 		struct table table = view_leaks(profile, counter, least_age_ns);

@@ -8,6 +8,7 @@
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/traces.h"
+#include "source/sources.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -39,6 +40,7 @@ static const char help[] =
 	"  -o, --output FILE    where to save it (default: " DEFAULT_OUTPUT "); .gz is compressed\n"
 	"  -n, --limit N        print N functions (default: 20); 0 prints all\n"
 	"  -q, --quiet          print no table\n"
+	SOURCE_HELP
 	"      --strict         fail if the profiler lost anything\n";
 
 enum { OPTION_SLOW = OPTION_OWN, OPTION_BUDGET };
@@ -57,6 +59,7 @@ static const struct option words[] = {
 	{ "output", required_argument, NULL, 'o' },
 	{ "limit", required_argument, NULL, 'n' },
 	{ "quiet", no_argument, NULL, 'q' },
+	SOURCE_WORDS,
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{}
 };
@@ -86,7 +89,7 @@ static void parse(struct recorder *recorder, int argc, char **argv)
 			recorder->budget = option_percent("--budget", optarg);
 			if (!recorder->budget)
 				usage_error("--budget must be above 0%%");
-		} else if (!session_option(&recorder->session, option)) {
+		} else if (!session_option(&recorder->session, option) && !sources_option(option)) {
 			page_option(&recorder->page, option);
 		}
 	}
@@ -263,6 +266,7 @@ static int run(struct recorder *recorder, struct output *output)
 		summary_print(profile, stderr, "kprof: ");
 		status |= recorder->page.strict ? summary_check_strict(profile) : 0;
 	} else {
+		sources_add(profile, SOURCES_OF_FUNCTIONS | SOURCES_OF_LIVE_SITES);
 		print(recorder, profile);
 		status |= page_end(&recorder->page, profile);
 	}

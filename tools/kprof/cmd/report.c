@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "model/splits.h"
+#include "source/sources.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -26,6 +27,7 @@ static const char help[] =
 	"      --value VALUE    only the calls with this value of a split, and all below\n"
 	"      --depth N        with --tree, at most N levels\n"
 	"      --min PERCENT    with --tree, no subtree with a smaller share\n"
+	SOURCE_HELP
 	PAGE_HELP;
 
 enum view {
@@ -62,6 +64,7 @@ static const struct option words[] = {
 	{ "ranges", no_argument, NULL, OPTION_RANGES },
 	{ "depth", required_argument, NULL, OPTION_DEPTH },
 	{ "min", required_argument, NULL, OPTION_MIN },
+	SOURCE_WORDS,
 	PAGE_WORDS,
 	{}
 };
@@ -125,7 +128,8 @@ static void parse(struct report *report, int argc, char **argv)
 			report->tree.least_share = option_percent("--min", optarg);
 			break;
 		default:
-			page_option(&report->page, option);
+			if (!sources_option(option))
+				page_option(&report->page, option);
 		}
 	}
 	if (report->view != VIEW_TREE && (report->tree.depth || report->tree.least_share))
@@ -215,6 +219,10 @@ static int print(struct report *report, struct profile *profile)
 		if (!chosen)
 			return EXIT_FAILURE;
 	}
+	if (report->view == VIEW_FUNCTIONS)
+		sources_add(profile, SOURCES_OF_FUNCTIONS);
+	else if (report->view == VIEW_ALL || report->view == VIEW_PARTIAL)
+		sources_add(profile, SOURCES_OF_ALL_FUNCTIONS);
 	table = make_table(report, profile, chosen);
 	if (report->ranges)
 		view_show_ranges(&table);
@@ -252,6 +260,8 @@ static int print_by_value(struct report *report, struct profile *profile)
 	if (!profile->splits.count && !*profile_setting(profile, "split"))
 		return fail("%s has no split. Record with --split FUNC:EXPR", profile->source);
 	splits_complete(profile);
+	if (report->view == VIEW_FUNCTIONS)
+		sources_add(profile, SOURCES_OF_FUNCTIONS);
 	if (report->value) {
 		chosen = splits_choose(profile, report->value);
 		if (!chosen)

@@ -6,6 +6,7 @@
 #include "export/formats.h"
 #include "export/names.h"
 #include "export/paths.h"
+#include "lib/map.h"
 #include "model/summary.h"
 
 /*
@@ -20,6 +21,7 @@ struct writer {
 	struct weights weights;
 	u64 **inclusive;	/* by weight and path */
 	bool *named;		/* by frame; the last is TOP_NAME */
+	struct map files;	/* by name, the number of each source file */
 };
 
 static u64 *add_children(const struct paths *paths, const u64 *own)
@@ -61,7 +63,37 @@ static void put_header(const struct writer *writer)
 			total = sat_add(total, weight.own[i]);
 		fprintf(out, " %llu", total);
 	}
-	fputs("\n\nfl=???\n", out);
+	fputs("\n\nfl=(1) ???\n", out);
+}
+
+static const struct source *source_of(const struct writer *writer, u32 path)
+{
+	const struct paths *paths = writer->paths;
+
+	return path == NO_PARENT ? NULL : paths->frames.at[paths->list.at[path].frame].source;
+}
+
+static u64 line_of(const struct writer *writer, u32 path)
+{
+	return source_of(writer, path) ? source_of(writer, path)->line : 0;
+}
+
+/* File 1 is the header's "???", which stands until some function has a source. */
+static void put_file(struct writer *writer, const char *key, const struct source *source)
+{
+	void **slot = source ? map_slot_text(&writer->files, 0, source->file, "") : NULL;
+	bool is_new = slot && !*slot;
+
+	if (!writer->files.count)
+		return;
+	if (is_new)
+		*slot = (void *)(writer->files.count + 1);
+	fprintf(writer->out, "%s=(%zu)", key, slot ? (size_t)*slot : 1);
+	if (is_new) {
+		putc(' ', writer->out);
+		put_name(writer->out, source->file, "");
+	}
+	putc('\n', writer->out);
 }
 
 /* Names the function of @path, as the caller or with the @prefix "c" as callee. */
@@ -72,6 +104,7 @@ static void put_function(struct writer *writer, const char *prefix, u32 path)
 	u32 frame = top ? paths->frames.count : paths->list.at[path].frame;
 	FILE *out = writer->out;
 
+	put_file(writer, *prefix ? "cfi" : "fl", source_of(writer, path));
 	fprintf(out, "%sfn=(%u)", prefix, frame + 1);
 	if (!writer->named[frame])
 		fprintf(out, " %s", top ? TOP_NAME : paths->frames.at[frame].name);
@@ -100,14 +133,15 @@ static void put_path(struct writer *writer, u32 path)
 	put_function(writer, "", writer->paths->list.at[path].parent);
 	put_function(writer, "c", path);
 	/* After "calls=0", readers charge the cost to the caller itself. */
-	fprintf(out, "calls=%llu 0\n0", max_u64(calls, 1));
+	fprintf(out, "calls=%llu %llu\n%llu", max_u64(calls, 1), line_of(writer, path),
+		line_of(writer, writer->paths->list.at[path].parent));
 	/* As in total_ns, only the outermost call counts. */
 	for (size_t i = 0; i < writer->weights.count; i++)
 		fprintf(out, " %llu", recursive ? 0 : writer->inclusive[i][path]);
 	putc('\n', out);
 
 	put_function(writer, "", path);
-	putc('0', out);
+	fprintf(out, "%llu", line_of(writer, path));
 	for (size_t i = 0; i < writer->weights.count; i++)
 		fprintf(out, " %llu", writer->weights.at[i].own[path]);
 	putc('\n', out);
@@ -142,6 +176,7 @@ void write_callgrind(FILE *out, struct profile *profile, const struct export_opt
 		free(writer.inclusive[i]);
 	free(writer.inclusive);
 	free(writer.named);
+	map_free(&writer.files);
 	weights_free(&writer.weights);
 	paths_free(paths);
 }

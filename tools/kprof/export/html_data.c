@@ -5,6 +5,7 @@
 #include "export/paths.h"
 #include "lib/errnos.h"
 #include "lib/json.h"
+#include "model/inlining.h"
 #include "model/ranges.h"
 #include "model/errors.h"
 #include "model/splits.h"
@@ -106,6 +107,8 @@ static void put_functions(struct json *json, const struct profile *profile)
 		NUMBER(json, &function->times, calls);
 		json_number(json, "timed_calls", function_timed_calls(function));
 		json_number(json, "estimated", function_is_estimated(function));
+		if (function_is_inlined(function))
+			TEXT(json, function, inlined_in);
 		put_function_times(json, function);
 		put_buckets(json, &function->histogram);
 		json_end(json);
@@ -134,6 +137,24 @@ static void put_value(struct json *json, const struct paths *paths, const struct
 	free(weight.own);
 }
 
+/* By label. The page may be shared, so it gets the short paths, which hide the user's own. */
+static void put_sources(struct json *json, const struct paths *paths)
+{
+	struct frame frame;
+
+	json_object(json, "sources", JSON_INLINE);
+	vec_for_each(frame, &paths->frames) {
+		char *place;
+
+		if (!frame.source)
+			continue;
+		place = xasprintf("%s:%llu", frame.source->short_file, frame.source->line);
+		put_text(json, frame.name, place);
+		free(place);
+	}
+	json_end(json);
+}
+
 static void put_tree(struct json *json, struct profile *profile)
 {
 	struct paths *paths = paths_new(profile);
@@ -145,6 +166,7 @@ static void put_tree(struct json *json, struct profile *profile)
 		json_string(json, NULL, frame.name);
 	json_end(json);
 
+	put_sources(json, paths);
 	json_object(json, "paths", JSON_INLINE);
 	json_array(json, "parent", JSON_INLINE);
 	vec_for_each(path, &paths->list) {
@@ -295,6 +317,7 @@ static void put_timing(struct json *json, const struct profile *profile)
 	json_number(json, "estimated", profile_is_estimated(profile));
 	json_number(json, "lacks_times", profile_lacks_times(profile));
 	json_array(json, "caveats", JSON_INLINE);
+	put_caveat(json, summary_of_inlined(profile));
 	put_caveat(json, summary_of_timing(profile));
 	put_caveat(json, summary_of_ranges(profile));
 	json_end(json);

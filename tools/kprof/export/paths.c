@@ -13,13 +13,15 @@ struct builder {
 	struct map leaves;
 };
 
-static u32 frame_for(struct builder *builder, const char *label, const char *module)
+/* Call sites of two builds can have one label, and yet be different lines. */
+static u32 frame_for(struct builder *builder, const char *label, const char *module,
+		     const struct source *source)
 {
-	void **slot = map_slot_text(&builder->frames, 0, label, "");
+	void **slot = map_slot_text(&builder->frames, source ? source->line : 0, label, "");
 	struct paths *paths = builder->paths;
 
 	if (!*slot) {
-		vec_push(&paths->frames, ((struct frame){ name_as_text(label), module }));
+		vec_push(&paths->frames, ((struct frame){ name_as_text(label), module, source }));
 		*slot = (void *)paths->frames.count;
 	}
 	return (uintptr_t)*slot - 1;
@@ -35,7 +37,7 @@ static u32 leaf_for(struct builder *builder, u32 parent, const struct site *site
 {
 	char *label = *site->module ? xasprintf("%s [%s]", site->at, site->module) :
 				      xstrdup(site->at);
-	u32 frame = frame_for(builder, label, site->module);
+	u32 frame = frame_for(builder, label, site->module, site->source);
 	void **slot = map_slot(&builder->leaves, (u64)parent << 32 | frame);
 
 	free(label);
@@ -56,9 +58,10 @@ struct paths *paths_new(struct profile *profile)
 		const char *module = node->function ? node->function->module : "";
 
 		add_path(paths, node->parent ? node->parent->index : NO_PARENT,
-			 frame_for(&builder, node_full_label(node), module));
+			 frame_for(&builder, node_full_label(node), module,
+				   node->function ? node->function->source : NULL));
 	}
-	outside = add_path(paths, NO_PARENT, frame_for(&builder, "[outside]", ""));
+	outside = add_path(paths, NO_PARENT, frame_for(&builder, "[outside]", "", NULL));
 
 	paths->of_site = xcalloc(profile->sites.count, sizeof(*paths->of_site));
 	for (size_t i = 0; i < profile->sites.count; i++) {

@@ -11,10 +11,11 @@
 
 #define NO_PARENT UINT_MAX
 
-/* @name is the label as name_as_text() gives it. */
+/* @name is the label as name_as_text() gives it. @source may be NULL. */
 struct frame {
 	char *name;
 	const char *module;
+	const struct source *source;
 };
 
 struct path {

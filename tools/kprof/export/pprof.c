@@ -28,7 +28,7 @@ enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2 };
 enum { MAPPING_ID = 1, MAPPING_HAS_FUNCTIONS = 7 };
 enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
 enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 #define THE_MAPPING 1
@@ -173,12 +173,15 @@ static void put_frame(struct writer *writer, const struct frame *frame, u64 id)
 {
 	put_number(&writer->outer, FUNCTION_ID, id);
 	put_number(&writer->outer, FUNCTION_NAME, add_string(writer, frame->name));
-	put_number(&writer->outer, FUNCTION_FILE, add_name(writer, module_name(frame->module)));
+	put_number(&writer->outer, FUNCTION_FILE,
+		   add_name(writer, frame->source ? frame->source->file : module_name(frame->module)));
 	end_outer(writer, PROFILE_FUNCTION);
 
 	put_number(&writer->outer, LOCATION_ID, id);
 	put_number(&writer->outer, LOCATION_MAPPING, THE_MAPPING);
 	put_number(&writer->inner, LINE_FUNCTION, id);
+	if (frame->source)
+		put_number(&writer->inner, LINE_NUMBER, frame->source->line);
 	put_message(&writer->outer, LOCATION_LINE, &writer->inner);
 	end_outer(writer, PROFILE_LOCATION);
 }

@@ -9,9 +9,10 @@
 
 /*
  * The first getopt value of each group of long options, so that a command can
- * combine them: those of view/page.h, of live/session.h, and its own.
+ * combine them: those of view/page.h, of live/session.h, of source/sources.h,
+ * and its own.
  */
-enum { OPTION_FIRST_PAGE = 256, OPTION_FIRST_SESSION = 320, OPTION_OWN = 384 };
+enum { OPTION_FIRST_PAGE = 256, OPTION_FIRST_SESSION = 320, OPTION_FIRST_SOURCE = 376, OPTION_OWN = 384 };
 
 /* Names the subcommand that usage errors refer to. */
 void options_set_command(const char *name);

@@ -39,6 +39,7 @@ void profile_free(struct profile *profile)
 	free(profile->recordings.at);
 	free(profile->settings.at);
 	free(profile->rules.at);
+	free(profile->builds.at);
 	free(profile->metrics.at);
 	free(profile->functions.at);
 	free(profile->skipped.at);

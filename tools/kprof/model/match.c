@@ -13,10 +13,15 @@ void **function_slot(struct map *map, const struct function *function)
 			     function->module);
 }
 
+/* In another build, the same offset may be another line. */
 void **site_slot(struct map *map, const struct site *site)
 {
-	return map_slot_text(map, node_number(site->node) << 32 | site->counter->index, site->at,
-			     site->module);
+	char *module_and_build = xasprintf("%s %s", site->module, site->build);
+	void **slot = map_slot_text(map, node_number(site->node) << 32 | site->counter->index,
+				    site->at, module_and_build);
+
+	free(module_and_build);
+	return slot;
 }
 
 void **node_slot(struct map *map, const struct node *node)

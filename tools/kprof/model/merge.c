@@ -11,7 +11,7 @@
 struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
-	struct map errors, splits, split_nodes;
+	struct map builds, errors, splits, split_nodes;
 	/* A part that was recorded with timing=off, or NULL. */
 	const struct profile *counted;
 
@@ -109,6 +109,21 @@ static void merge_settings(struct merger *merger, bool first)
 		if (!*slot || first) {
 			*slot = record_copy(sum, RECORD_SKIPPED, skipped);
 			vec_push(&sum->skipped, *slot);
+		}
+	}
+}
+
+/* A function gets its line from the first build of its module. Each site names its own build. */
+static void merge_builds(struct merger *merger)
+{
+	struct build *build;
+
+	vec_for_each(build, &merger->part->builds) {
+		void **slot = map_slot_text(&merger->builds, 0, build->module, "");
+
+		if (!*slot) {
+			*slot = record_copy(merger->sum, RECORD_BUILD, build);
+			vec_push(&merger->sum->builds, *slot);
 		}
 	}
 }
@@ -426,7 +441,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 	struct map *maps[] = {
 		&merger.settings, &merger.rules, &merger.metrics, &merger.functions,
 		&merger.skipped, &merger.nodes, &merger.counters, &merger.sites, &merger.tasks,
-		&merger.errors, &merger.splits, &merger.split_nodes,
+		&merger.builds, &merger.errors, &merger.splits, &merger.split_nodes,
 	};
 	int status = 0;
 
@@ -439,6 +454,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 		merger.counter_of = xcalloc(merger.part->counters.count, sizeof(void *));
 		merge_system(&merger);
 		merge_settings(&merger, i == 0);
+		merge_builds(&merger);
 		status = merge_figures(&merger);
 		free(merger.function_of);
 		free(merger.node_of);

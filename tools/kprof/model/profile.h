@@ -32,6 +32,23 @@ struct rule {
 	const char *list, *text;
 };
 
+/* The build @id of a module, or of the kernel if @module is empty. */
+struct build {
+	const char *module, *id;
+};
+
+/*
+ * struct source - a line of source code. No dump has these: see source/sources.h
+ * @file: its path as the compiler saw it; @short_file is the end of that, for people
+ * @function: the function that it stands in, or empty
+ * @caller: if that was inlined, the line that called it; or else NULL
+ */
+struct source {
+	const char *file, *short_file, *function;
+	u64 line;
+	struct source *caller;
+};
+
 struct bucket {
 	u64 lo, hi, count, sum;
 };
@@ -85,11 +102,15 @@ struct times {
  * @scope: 1 for a region; the name is the dump's
  * @untimed: the calls that were only counted; see model/timing.h
  * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
+ * @source: where it is defined, or NULL
+ * @inlined_in: the callers that have inlined it, with ", " between them; NULL if that is unknown
  */
 struct function {
 	const char *name, *module, *exit, *reason;
 	const char *label, *full_label;
-	u64 instance, scope, hooked, partial;
+	const struct source *source;
+	const char *inlined_in;
+	u64 instance, size, scope, hooked, partial;
 	struct times times;
 	struct range self_range;
 	u64 untimed, calls_made, min_ns, max_ns;
@@ -142,11 +163,16 @@ struct counter {
 	u32 index;
 };
 
-/* One for each counter, node and call site. @node is NULL outside any call. */
+/*
+ * One for each counter, node and call site. @node is NULL outside any call. @size is that of the
+ * function in @at, @build the id of its module, and @source its line or NULL.
+ */
 struct site {
 	struct counter *counter;
 	struct node *node;
-	const char *at, *module;
+	const char *at, *module, *build;
+	const struct source *source;
+	u64 size;
 	u64 events, value, peak, total, live, largest, oldest_ns;
 };
 
@@ -250,13 +276,15 @@ struct split_node {
 /*
  * struct profile - one dump
  * @source: the file's name, for messages
+ * @source_hint: how to get the debug files that sources_add() missed, or NULL
  * @roots: the first root; the others are its siblings
  */
 struct profile {
-	const char *source;
+	const char *source, *source_hint;
 	struct system system;
 	VEC(struct setting *) settings;
 	VEC(struct rule *) rules;
+	VEC(struct build *) builds;
 	VEC(struct metric *) metrics;
 	VEC(struct function *) functions;
 	VEC(struct skipped *) skipped;
@@ -315,6 +343,11 @@ bool function_has_figures(const struct function *function);
 u64 function_min_ns(const struct function *function);
 /* The wall time that @percent (such as 99.9) of its calls did not exceed, within its extremes. */
 u64 function_percentile(const struct function *function, double percent);
+
+static inline bool function_is_inlined(const struct function *function)
+{
+	return function->inlined_in && *function->inlined_in;
+}
 
 u64 histogram_samples(const struct histogram *histogram);
 /* The bucket that holds the percentile; all zeroes if there are no samples. */

@@ -34,6 +34,7 @@ union record {
 	struct system system;
 	struct setting setting;
 	struct rule rule;
+	struct build build;
 	struct metric metric;
 	struct cpu_record cpu;
 	struct function function;
@@ -397,6 +398,9 @@ static int add_record(struct reader *reader, enum record_type type, union record
 	case RECORD_RECORDING:
 		reader->recording = record_copy(profile, type, record);
 		vec_push(&profile->recordings, reader->recording);
+		break;
+	case RECORD_BUILD:
+		vec_push(&profile->builds, record_copy(profile, type, record));
 		break;
 	case RECORD_SKIPPED:
 		vec_push(&profile->skipped, record_copy(profile, type, record));

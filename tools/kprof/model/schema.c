@@ -43,6 +43,11 @@ static const struct field rule_fields[] = {
 	FIELD(rule, text, TEXT),
 };
 
+static const struct field build_fields[] = {
+	FIELD(build, module, TEXT),
+	NAMED(build, build_id, id, TEXT),
+};
+
 static const struct field metric_fields[] = {
 	FIELD(metric, name, TEXT),
 	FIELD(metric, kind, TEXT),
@@ -65,6 +70,7 @@ static const struct field function_fields[] = {
 	FIELD(function, name, TEXT),
 	FIELD(function, module, TEXT),
 	FIELD(function, instance, KEY),
+	FIELD(function, size, KEY),
 	FIELD(function, scope, KEY),
 	FIELD(function, hooked, MAX),
 	FIELD(function, exit, TEXT),
@@ -142,6 +148,8 @@ static const struct field site_fields[] = {
 	FIELD(site, node, NODE),
 	FIELD(site, at, TEXT),
 	FIELD(site, module, TEXT),
+	FIELD(site, size, KEY),
+	NAMED(site, build_id, build, TEXT),
 	FIELD(site, events, SUM),
 	FIELD(site, value, KEY),
 	FIELD(site, peak, LEVEL),
@@ -305,6 +313,7 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_SYSTEM] = SCHEMA(system, system, false),
 	[RECORD_SETTING] = SCHEMA(setting, setting, false),
 	[RECORD_RULE] = SCHEMA(rule, rule, false),
+	[RECORD_BUILD] = SCHEMA(build, build, false),
 	[RECORD_METRIC] = SCHEMA(metric, metric, true),
 	[RECORD_CPU] = SCHEMA(cpu, cpu_record, false),
 	[RECORD_SKIPPED] = SCHEMA(skipped, skipped, false),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/escape.h"
 #include "lib/numeral.h"
+#include "model/inlining.h"
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -142,8 +143,10 @@ char *summary_of_ranges(const struct profile *profile)
 /* Prints and frees @line, which may be NULL. */
 static void print_line(FILE *out, const char *prefix, char *line)
 {
-	if (line)
-		fprintf(out, "%s%s\n", prefix, line);
+	if (line) {
+		printable_printf(out, "%s%s", prefix, line);
+		putc('\n', out);
+	}
 	free(line);
 }
 
@@ -154,6 +157,8 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 
 	if (out != stdout)
 		fflush(stdout);
+	print_line(out, prefix, summary_of_uncalled(profile));
+	print_line(out, prefix, summary_of_inlined(profile));
 	print_line(out, prefix, summary_of_timing(profile));
 	print_line(out, prefix, summary_of_ranges(profile));
 	fprintf(out, "%sOverhead removed: %s.\n", prefix,

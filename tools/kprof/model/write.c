@@ -126,6 +126,7 @@ void profile_write(const struct profile *profile, FILE *out)
 	put_record(&writer, RECORD_SYSTEM, &profile->system, 0);
 	put_all(&writer, RECORD_SETTING, &profile->settings);
 	put_all(&writer, RECORD_RULE, &profile->rules);
+	put_all(&writer, RECORD_BUILD, &profile->builds);
 	vec_for_each(metric, &profile->metrics) {
 		put_record(&writer, RECORD_METRIC, metric, metric->index + 1);
 		put_buckets(&writer, &metric->histogram, (struct bucket_record){ NULL, metric });

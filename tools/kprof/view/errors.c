@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/errnos.h"
 #include "model/errors.h"
+#include "view/source.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -23,6 +24,7 @@ static const struct column columns[] = {
 	{ "cause_count", NULL, CELL_COUNT },
 	{ "cause_at_once", NULL, CELL_FLAG },
 	{ "cause_path", NULL, CELL_PATH },
+	SOURCE_COLUMNS,
 	{ NULL, " ", CELL_TEXT },
 	{ "path", "path", CELL_PATH },
 };
@@ -63,7 +65,8 @@ static void add_fate(struct table *table, const struct fate *fate)
 		  TEXT(name_of(table, cause ? cause->number : 0)),
 		  TEXT(cause ? node_label(cause->node) : ""), NUMBER(fate->cause_count),
 		  NUMBER(fate->at_once), { .node = cause ? cause->node : NULL },
-		  TEXT(story_of(table, fate)), { .node = fate->origin });
+		  SOURCE_CELLS, TEXT(story_of(table, fate)), { .node = fate->origin });
+	view_set_source(table, fate->origin->function->source, "");
 }
 
 static bool is_wanted(const struct error_options *options, const struct fate *fate)

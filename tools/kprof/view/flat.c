@@ -5,6 +5,7 @@
 #include "lib/map.h"
 #include "lib/near.h"
 #include "model/ranges.h"
+#include "view/source.h"
 #include "view/views.h"
 
 double ratio(double part, double whole)
@@ -157,6 +158,8 @@ static const struct column function_columns[] = {
 	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, "function", CELL_TEXT },
+	SOURCE_COLUMNS,
+	{ "inlined_in", NULL, CELL_TEXT },
 };
 
 /* The columns that people see only on request. The tree has some of them. */
@@ -209,7 +212,11 @@ void view_add_function(struct table *table, const struct function *f, double all
 		  NUMBER(range_high(t->total_ns, t->range)),
 		  NUMBER(range_low(t->self_ns, f->self_range)),
 		  NUMBER(range_high(t->self_ns, f->self_range)), NUMBER(function_is_estimated(f)),
-		  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label));
+		  TEXT(function_marks(f, noise_floor_ns)), TEXT(f->full_label), SOURCE_CELLS,
+		  TEXT(f->inlined_in ?: ""));
+	view_set_source(table, f->source, function_is_inlined(f) ? " (also inlined)" : "");
+	if (!f->inlined_in)
+		table_blank(table, "inlined_in");
 	blank_unknown(table, f);
 }
 
@@ -219,6 +226,7 @@ struct table view_function_columns(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(range_columns); i++)
 		table_hide(&table, range_columns[i]);
+	table_hide(&table, "source");
 	return table;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call paths that hold resources. */
 #include "lib/numeral.h"
+#include "view/source.h"
 #include "view/views.h"
 
 enum { COUNTER, UNIT, LIVE, LIVE_COUNT };
@@ -20,7 +21,9 @@ static const struct column columns[] = {
 	{ "at", NULL, CELL_TEXT },
 	{ "module", NULL, CELL_TEXT },
 	{ NULL, "acquired at", CELL_TEXT },
+	SOURCE_COLUMNS,
 	{ "path", "path", CELL_PATH },
+	{ "inlined_in", "inlined in", CELL_INLINERS },
 };
 
 static void add_site(struct table *table, const struct site *site)
@@ -35,7 +38,9 @@ static void add_site(struct table *table, const struct site *site)
 	table_add(table, TEXT(site->counter->name), TEXT(unit), NUMBER(site->value),
 		  NUMBER(site->live), NUMBER(site->peak), NUMBER(site->total), NUMBER(site->events),
 		  NUMBER(site->largest), TEXT(live), TEXT(peak), NUMBER(site->oldest_ns),
-		  TEXT(site->at), TEXT(site->module), TEXT(at), { .node = site->node });
+		  TEXT(site->at), TEXT(site->module), TEXT(at), SOURCE_CELLS, { .node = site->node },
+		  { .source = site->source });
+	view_set_source(table, site->source, "");
 }
 
 struct table view_leaks(const struct profile *profile, const char *counter, u64 least_age_ns)

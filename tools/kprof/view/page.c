@@ -183,8 +183,11 @@ void page_remark(const struct page *page, const char *pattern, ...)
 
 int page_end(struct page *page, const struct profile *profile)
 {
-	if (page->style == STYLE_TEXT) {
+	if (page->style == STYLE_TEXT)
 		putc('\n', page->out);
+	if (profile->source_hint)
+		page_remark(page, "%s", profile->source_hint);
+	if (page->style == STYLE_TEXT) {
 		summary_print(profile, page->out, "");
 	} else if (page->style == STYLE_CSV) {
 		summary_print(profile, stderr, "kprof: ");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/errnos.h"
 #include "model/splits.h"
+#include "view/source.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -101,9 +102,12 @@ struct table view_splits(const struct profile *profile, const struct split *chos
 		memcpy(cells, figures.rows.at[split_i], figures.width * sizeof(*cells));
 		memcpy(cells + figures.width, own, sizeof(own));
 		table_add_row(&table, cells, table.width);
+		view_set_source(&table, split->function->source, "");
+		table_blank(&table, "inlined_in");
 	}
 	table_free(&figures);
 	free(splits.at);
+	table_hide(&table, "source");
 	return table;
 }
 

@@ -141,6 +141,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 		result = compare_reals(atof(y.text), atof(x.text));
 	else if (order->kind == CELL_TEXT)
 		result = strcmp(x.text, y.text);
+	else if (order->kind == CELL_INLINERS)
+		result = (y.source && y.source->caller) - (x.source && x.source->caller);
 	else
 		result = compare_u64(x.node ? x.node->index + 1 : 0, y.node ? y.node->index + 1 : 0);
 	return result ?: compare_u64(first[order->position].number, second[order->position].number);

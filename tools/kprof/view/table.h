@@ -26,6 +26,8 @@ enum cell_kind {
 	CELL_NUMERAL,	/* a number that is written out already; "" for none */
 	/* .node; people get it on a line of its own, so it comes last */
 	CELL_PATH,
+	/* .source, of which it shows the callers; likewise */
+	CELL_INLINERS,
 };
 
 union cell {
@@ -33,6 +35,7 @@ union cell {
 	double real;
 	const char *text;
 	const struct node *node;
+	const struct source *source;
 };
 
 /*

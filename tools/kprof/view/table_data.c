@@ -23,6 +23,17 @@ static void put_csv_path(FILE *out, const struct node *node)
 	free(joined);
 }
 
+static void put_csv_inliners(FILE *out, const struct source *source)
+{
+	char *joined = NULL;
+
+	while (source && (source = source->caller))
+		xappendf(&joined, "%s%s %s:%llu", joined ? ";" : "", source->function, source->file,
+			 source->line);
+	put_csv(out, joined ?: "");
+	free(joined);
+}
+
 static void put_csv_cell(FILE *out, enum cell_kind kind, union cell cell)
 {
 	if (kind < CELL_MEAN_TIME)
@@ -35,6 +46,8 @@ static void put_csv_cell(FILE *out, enum cell_kind kind, union cell cell)
 		fputs(cell.text, out);
 	else if (kind == CELL_PATH)
 		put_csv_path(out, cell.node);
+	else if (kind == CELL_INLINERS)
+		put_csv_inliners(out, cell.source);
 }
 
 /* With a NULL @row it prints the header. */
@@ -74,6 +87,19 @@ static void put_json_path(struct json *json, const char *key, const struct node 
 	json_end(json);
 }
 
+static void put_json_inliners(struct json *json, const char *key, const struct source *source)
+{
+	json_array(json, key, JSON_INLINE);
+	while (source && (source = source->caller)) {
+		json_object(json, NULL, JSON_INLINE);
+		json_string(json, "function", source->function);
+		json_string(json, "file", source->file);
+		json_number(json, "line", source->line);
+		json_end(json);
+	}
+	json_end(json);
+}
+
 static void put_json_cell(struct json *json, const struct column *column, union cell cell)
 {
 	if (column->kind == CELL_FLAG)
@@ -86,6 +112,8 @@ static void put_json_cell(struct json *json, const struct column *column, union 
 		json_string(json, column->key, cell.text);
 	else if (column->kind == CELL_NUMERAL)
 		json_digits(json, column->key, cell.text);
+	else if (column->kind == CELL_INLINERS)
+		put_json_inliners(json, column->key, cell.source);
 	else
 		put_json_path(json, column->key, cell.node);
 }

@@ -88,6 +88,16 @@ static void put_text_path(FILE *out, const struct node *node)
 		printable_printf(out, "%s%s", i ? " > " : "", node_label(path[i]));
 }
 
+static void put_text_inliners(FILE *out, const struct source *source)
+{
+	for (; source && source->caller; source = source->caller) {
+		putc('\n', out);
+		printable_printf(out, "      %s is inlined in %s at %s:%llu", source->function,
+				 source->caller->function, source->caller->short_file,
+				 source->caller->line);
+	}
+}
+
 /* @widths is negative for the columns to leave out. A NULL @row is the titles. */
 static void print_text_row(const struct table *table, FILE *out, const int *widths,
 			   const union cell *row)
@@ -105,6 +115,8 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 		} else if (column->kind == CELL_PATH) {
 			if (row)
 				put_text_path(out, row[i].node);
+		} else if (column->kind == CELL_INLINERS) {
+			put_text_inliners(out, row ? row[i].source : NULL);
 		} else if (!row) {
 			put_cell(out, &spaces, title_of(table, i).text, widths[i], left);
 		} else if (table_is_blank(table, row, i)) {
@@ -131,7 +143,7 @@ void table_print_text(const struct table *table, FILE *out, u64 limit)
 		widths[i] = 0;
 		if (!column->title || table->hidden >> i & 1) {
 			widths[i] = -1;
-		} else if (column->kind != CELL_PATH && column->kind != CELL_INDENT) {
+		} else if (column->kind < CELL_PATH && column->kind != CELL_INDENT) {
 			if (!last || column->kind != CELL_TEXT)
 				widths[i] = column_width(table, i, rows);
 			/*

@@ -81,6 +81,14 @@ class Build:
         """Holds modules/*.ko and bin/*."""
         return self.directory / "products"
 
+    @property
+    def symbols(self) -> Path:
+        """Holds the modules unstripped, for kprof's --symbols.
+
+        A guest's commands with host=True find it under the same path.
+        """
+        return self.directory / "symbols"
+
     def report(self) -> str:
         return "\n".join(f"{part} does not build for {self.kernel.name}: {why}"
                          for part, why in self.failures.items())
@@ -109,6 +117,9 @@ class Build:
             module = (directory / line).with_suffix(".ko")
             host.run([f"{self.kernel.tool_prefix}strip", "--strip-debug",
                       "-o", self.products / "modules" / module.name, module])
+            self.symbols.mkdir(exist_ok=True)
+            (self.symbols / module.name).unlink(missing_ok=True)
+            (self.symbols / module.name).symlink_to(module)
 
     def _program(self, part: str) -> None:
         source = self.sources / part

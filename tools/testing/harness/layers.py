@@ -25,7 +25,7 @@ class Include:
     target: Path
 
 
-_KPROF_LIBRARIES = ("lib", "model", "view", "live", "export")
+_KPROF_LIBRARIES = ("lib", "model", "view", "live", "source", "export")
 
 TABLE: Mapping[str, Layers] = {
     "module": ("lib", "kcompat", "profile", "engine", "arch", "backend",
@@ -35,6 +35,7 @@ TABLE: Mapping[str, Layers] = {
         "model": ("lib",),
         "view": ("lib", "model"),
         "live": ("lib", "model"),
+        "source": ("lib", "model"),
         "export": ("lib", "model"),
         "cmd": _KPROF_LIBRARIES,
         "fuzz": (*_KPROF_LIBRARIES, "cmd"),

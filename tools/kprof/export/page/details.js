@@ -66,6 +66,16 @@ function neighbours(title, upward) {
 	];
 }
 
+// Where a function is defined, or the line of a call site, if kprof had debug information.
+function sourceNotes(label, row) {
+	const { sources } = profiles.at(-1);
+
+	return [
+		...Object.hasOwn(sources, label) ? [note(sources[label])] : [],
+		...row?.inlined_in ? [note(`Inlined in ${row.inlined_in}: those calls are not counted`)] : [],
+	];
+}
+
 function drawDetails() {
 	const rows = functionsByLabel.map(each => each.get(state.selected));
 	const panel = byId("details");
@@ -80,6 +90,7 @@ function drawDetails() {
 		element("div", { className: "heading" }, heading(state.selected), element("button", {
 			ariaLabel: "Close", onclick: () => choose({ selected: "" }),
 		}, "\u00d7")),
+		...sourceNotes(state.selected, rows.at(-1)),
 		note("On all call paths together"),
 		element("div", { className: "controls" },
 			graph("Graph of callers", "up"), graph("Graph of callees", "down")),
