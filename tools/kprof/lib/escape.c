@@ -3,6 +3,7 @@
 #include <wchar.h>
 
 #include "lib/escape.h"
+#include "lib/util.h"
 
 #define ESCAPE_LENGTH 4		/* of \xHH */
 
@@ -96,6 +97,36 @@ int printable_width(const char *text)
 		text += length ?: 1;
 	}
 	return total;
+}
+
+/* The bytes of the longest start of the printable @text that takes at most @width columns. */
+static size_t fitting_length(const char *text, int width)
+{
+	size_t used = 0;
+	int columns, length;
+
+	while ((length = visible_length(text + used, &columns)) && (width -= columns) >= 0)
+		used += length;
+	return used;
+}
+
+char *printable_shortened(const char *text, int width)
+{
+	size_t size = 4 * strlen(text) + 1, head, tail;
+	int whole = printable_width(text), kept = width - (int)strlen("...");
+	char *copy = xzalloc(size), *shortened;
+
+	copy_printable(copy, size, text);
+	if (whole <= width)
+		return copy;
+	kept = kept < 0 ? 0 : kept;
+	head = fitting_length(copy, kept / 2);
+	for (tail = fitting_length(copy, whole - (kept - kept / 2));
+	     printable_width(copy + tail) > kept - kept / 2;)
+		tail += utf8_length(copy + tail);
+	shortened = xasprintf("%.*s...%s", (int)head, copy, copy + tail);
+	free(copy);
+	return shortened;
 }
 
 void put_csv(FILE *out, const char *text)

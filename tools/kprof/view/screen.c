@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <curses.h>
+#include <fnmatch.h>
 #include <poll.h>
+#include <regex.h>
 #include <unistd.h>
 
 #include "lib/escape.h"
@@ -10,6 +12,9 @@
 
 #define HEAD_LINES 3
 #define KEY_ESCAPE 27
+#define KEY_DELETE 127
+/* Columns of figures are left out until names have this much room. */
+#define NAME_COLUMNS 30
 
 static const struct column rate_columns[] = {
 	{ "calls", "calls/s", CELL_RATE },
@@ -93,24 +98,102 @@ static void add_line(struct body *body, const char *text, const char *label, boo
 	vec_push(&body->lines, line);
 }
 
-/* Adds, and frees, a table whose last column has the functions' labels. */
-static void add_table(struct body *body, struct table table)
+/* Returns the text of @table, for the caller to free. */
+static char *table_text(const struct table *table)
 {
-	char *text = NULL, *rest;
+	char *text = NULL;
 	size_t length = 0;
 	FILE *out = open_memstream(&text, &length);
+
+	if (!out)
+		exit(fail("out of memory"));
+	table_print_text(table, out, 0);
+	fclose(out);
+	return text;
+}
+
+/* The column of the screen at which the names start, given the text of their table. */
+static int name_column(const struct table *table, const char *text)
+{
+	return strcspn(text, "\n") - strlen(table->columns[table->width - 1].title);
+}
+
+/* As table_text(), but without the columns that leave too little room for the names. */
+static char *fitted_text(struct table *table, const char *sort)
+{
+	static const char *const least_needed[] = { "irq", "wait", "p99", "per_call", "sleep" };
+	char *text = table_text(table);
+	union cell *row;
+	int wanted = 0;
+
+	vec_for_each(row, &table->rows)
+		wanted = max_u64(wanted, printable_width(row[table->width - 1].text));
+	wanted = min_u64(wanted, NAME_COLUMNS);
+	for (size_t i = 0; i < ARRAY_SIZE(least_needed); i++) {
+		if (name_column(table, text) + wanted < COLS)
+			break;
+		if (streq(least_needed[i], sort) || table_column(table, least_needed[i]) < 0)
+			continue;
+		table_hide(table, least_needed[i]);
+		free(text);
+		text = table_text(table);
+	}
+	return text;
+}
+
+/* Adds, and frees, a table whose last column has the functions' labels. */
+static void add_table(struct body *body, struct table table, const char *sort)
+{
+	char *text = fitted_text(&table, sort), *rest = text;
+	int start = name_column(&table, text);
 	union cell *row;
 
-	if (out) {
-		table_print_text(&table, out, 0);
-		fclose(out);
-		rest = text;
-		add_line(body, strsep(&rest, "\n"), NULL, true);
-		vec_for_each(row, &table.rows)
-			add_line(body, strsep(&rest, "\n"), row[table.width - 1].text, false);
+	add_line(body, strsep(&rest, "\n"), NULL, true);
+	vec_for_each(row, &table.rows) {
+		const char *label = row[table.width - 1].text;
+		char *name = printable_shortened(label, COLS - 1 - start);
+		char *line = xasprintf("%.*s%s", start, strsep(&rest, "\n"), name);
+
+		add_line(body, line, label, false);
+		free(line);
+		free(name);
 	}
 	free(text);
 	table_free(&table);
+}
+
+/* Keeps the rows whose label @query matches: as text, as a pattern or as a regular expression. */
+static void keep_matches(struct table *table, const char *query)
+{
+	regex_t regex;
+	bool is_regex = !strchr(query, '[') && !regcomp(&regex, query, REG_EXTENDED | REG_ICASE);
+	size_t kept = 0;
+	union cell *row;
+
+	vec_for_each(row, &table->rows) {
+		const char *label = row[table->width - 1].text;
+		char *name = xasprintf("%.*s", (int)strcspn(label, " #"), label);
+
+		if (strcasestr(label, query) || !fnmatch(query, name, FNM_CASEFOLD) ||
+		    (is_regex && !regexec(&regex, name, 0, NULL, 0)))
+			table->rows.at[kept++] = row;
+		free(name);
+	}
+	table->rows.count = kept;
+	if (is_regex)
+		regfree(&regex);
+}
+
+static void add_functions(struct body *body, const struct screen *screen)
+{
+	struct table table = view_rates(screen->profile, screen->totals, screen->sort);
+	bool any = table.rows.count;
+
+	if (screen->search)
+		keep_matches(&table, screen->search);
+	add_table(body, table, screen->sort);
+	if (any && !table.rows.count)
+		add_line(body, "No function that ran matches the search.", NULL, false);
 }
 
 static struct function *find_function(const struct profile *profile, const char *label)
@@ -134,15 +217,17 @@ static void add_relatives(struct body *body, const struct screen *screen)
 		chosen[function->index] = true;
 	for (int callees = 0; callees < 2; callees++) {
 		struct table table = view_relatives(profile, chosen, callees);
+		char *name = printable_shortened(screen->focus, COLS - 24);
 		const char *heading;
 
 		table_sort_by(&table, table_column(&table, screen->sort) < 0 ? "total" : screen->sort);
 		heading = arena_printf(&body->arena, "%s of %s, in %s",
-				       callees ? "Callees" : "Callers", screen->focus,
+				       callees ? "Callees" : "Callers", name,
 				       format_time(profile_elapsed_ns(profile)).text);
 		add_line(body, heading, NULL, false);
-		add_table(body, table);
+		add_table(body, table, screen->sort);
 		add_line(body, "", NULL, false);
+		free(name);
 	}
 	free(chosen);
 }
@@ -156,7 +241,7 @@ static struct body make_body(const struct screen *screen)
 	else if (screen->focus)
 		add_relatives(&body, screen);
 	else
-		add_table(&body, view_rates(screen->profile, screen->totals, screen->sort));
+		add_functions(&body, screen);
 	return body;
 }
 
@@ -235,6 +320,21 @@ static size_t body_height(void)
 	return LINES > HEAD_LINES + 3 ? LINES - HEAD_LINES - 1 : 2;
 }
 
+static void draw_keys(const struct screen *screen)
+{
+	if (screen->typing)
+		draw_line(LINES - 1, A_REVERSE, "/%s_   Enter keep  Esc clear", screen->search);
+	else if (screen->focus)
+		draw_line(LINES - 1, A_REVERSE,
+			  "Enter follow  Esc back  / search  </> sort  u sums  Space pause  q quit");
+	else if (screen->search)
+		draw_line(LINES - 1, A_REVERSE, "Only /%s   Esc all  Enter callers and callees  q quit",
+			  screen->search);
+	else
+		draw_line(LINES - 1, A_REVERSE,
+			  "Enter callers and callees  / search  </> sort  u sums  Space pause  q quit");
+}
+
 void screen_draw(struct screen *screen)
 {
 	struct body body = make_body(screen);
@@ -255,9 +355,7 @@ void screen_draw(struct screen *screen)
 			  line->is_title ? A_BOLD : line->label && index == cursor ? A_REVERSE : 0,
 			  "%s", line->text);
 	}
-	draw_line(LINES - 1, A_REVERSE, "%s", screen->focus ?
-		  "Enter follow  Esc back  </> sort  u sums  Space pause  q quit" :
-		  "Enter callers and callees  </> or c,s,t,p,n sort  u sums  Space pause  q quit");
+	draw_keys(screen);
 	refresh();
 	free_body(&body);
 }
@@ -305,11 +403,32 @@ static void shift_sort(struct screen *screen, int step)
 	screen->sort = rate_columns[column].key;
 }
 
+/* Returns false for a key that is no part of typing a search, such as an arrow. */
+static bool type_search(struct screen *screen, int key)
+{
+	size_t length = strlen(screen->search);
+
+	if (key == KEY_BACKSPACE || key == KEY_DELETE || key == '\b') {
+		screen->search[length ? length - 1 : 0] = '\0';
+	} else if (key == '\n' || key == '\r' || key == KEY_ENTER || key == KEY_ESCAPE) {
+		screen->typing = false;
+		if (key == KEY_ESCAPE || !length)
+			replace(&screen->search, NULL);
+	} else if (key >= ' ' && key <= UCHAR_MAX) {
+		xappendf(&screen->search, "%c", key);
+	} else {
+		return false;
+	}
+	return true;
+}
+
 static void obey(struct screen *screen, int key)
 {
 	const char *sort = key > ' ' && key <= '~' ? strchr(sort_keys, key) : NULL;
 	long page = body_height() - 1;
 
+	if (screen->typing && type_search(screen, key))
+		return;
 	if (sort || key == '<' || key == '>') {
 		if (sort)
 			screen->sort = rate_columns[sort - sort_keys].key;
@@ -321,10 +440,17 @@ static void obey(struct screen *screen, int key)
 	} else if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE || key == KEY_END) {
 		move_cursor(screen, key == KEY_END ? INT_MAX : key == KEY_NPAGE ? page : 1, false);
 	} else if (key == '\n' || key == '\r' || key == KEY_ENTER || key == KEY_RIGHT) {
+		screen->typing = false;
 		move_cursor(screen, 0, true);
 	} else if (screen->focus && (key == KEY_ESCAPE || key == KEY_LEFT || key == KEY_BACKSPACE)) {
 		replace(&screen->cursor, screen->focus);
 		replace(&screen->focus, NULL);
+	} else if (key == '/') {
+		replace(&screen->focus, NULL);
+		replace(&screen->search, "");
+		screen->typing = true;
+	} else if (key == KEY_ESCAPE) {
+		replace(&screen->search, NULL);
 	} else if (key == 'u') {
 		screen->totals = !screen->totals;
 	} else if (key == ' ') {
@@ -340,7 +466,7 @@ enum screen_event screen_poll(struct screen *screen, u64 ns)
 	timeout((ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC);
 	key = getch();
 	/* After a hang-up getch() fails at once, so quit instead of spinning. */
-	if (key == 'q' || (key == ERR && poll(&input, 1, 0) > 0))
+	if ((key == 'q' && !screen->typing) || (key == ERR && poll(&input, 1, 0) > 0))
 		return SCREEN_QUIT;
 	if (key == ERR)
 		return SCREEN_IDLE;
@@ -366,4 +492,5 @@ void screen_close(struct screen *screen)
 	endwin();
 	free(screen->focus);
 	free(screen->cursor);
+	free(screen->search);
 }

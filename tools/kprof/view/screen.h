@@ -11,6 +11,8 @@
  * @sort: the key of the column to sort by
  * @focus: the label of the function whose relatives are shown, or NULL
  * @cursor: the label of the selected row, so that it stays when rows move
+ * @search: only functions that match this are listed, or NULL
+ * @typing: keys go into @search
  * @cursor_line: the cursor's line, to choose between two rows with that label
  * @first: the first line that is scrolled into view
  * @totals: show sums over the profile, not rates
@@ -19,9 +21,9 @@
 struct screen {
 	const struct profile *profile;
 	const char *sort;
-	char *focus, *cursor;
+	char *focus, *cursor, *search;
 	size_t cursor_line, first;
-	bool totals, paused;
+	bool typing, totals, paused;
 };
 
 /* The functions that ran, with rates unless @totals, sorted by @sort. */

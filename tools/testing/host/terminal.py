@@ -9,8 +9,8 @@ TERM = "linux"
 
 
 class Terminal:
-    def __init__(self):
-        self.screen = pyte.Screen(COLUMNS, ROWS)
+    def __init__(self, columns=COLUMNS):
+        self.screen = pyte.Screen(columns, ROWS)
         self._stream = pyte.ByteStream(self.screen)
 
     def feed(self, data):

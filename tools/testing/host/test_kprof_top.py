@@ -19,10 +19,10 @@ DOWN, UP, LEFT, END = "\x1b[B", "\x1b[A", "\x1b[D", "\x1b[4~"
 
 
 class Top(Terminal):
-    def __init__(self, program, path):
-        super().__init__()
+    def __init__(self, program, path, columns):
+        super().__init__(columns)
         self.master, self.slave = pty.openpty()
-        termios.tcsetwinsize(self.master, (ROWS, COLUMNS))
+        termios.tcsetwinsize(self.master, (ROWS, columns))
         self.modes = termios.tcgetattr(self.slave)
         self.process = subprocess.Popen(
             [program, "top", path], stdin=self.slave, stdout=self.slave,
@@ -42,8 +42,8 @@ class Top(Terminal):
 def start(kprof_path):
     tops = []
 
-    def start_top(path):
-        tops.append(Top(kprof_path, path))
+    def start_top(path, columns=COLUMNS):
+        tops.append(Top(kprof_path, path, columns))
         return tops[-1]
 
     yield start_top
@@ -84,6 +84,28 @@ def test_scrolling_and_resizing(start, tmp_path):
     top.process.send_signal(signal.SIGWINCH)
     os.write(top.master, b"k\njq")
     assert top.process.wait(20) == 0
+
+
+def test_names_at_80_columns_are_whole_or_cut_in_the_middle(start, tmp_path):
+    dump = Dump()
+    dump.call(("ext4_da_write_begin", "ext4", 0), 900, times=50_000)
+    for tail in "AB":
+        dump.call("mem_cgroup_" + "very_" * 12 + tail, 800, wait_ns=5)
+    top = start(dump.save(tmp_path / "dump"), columns=80)
+    top.press("", "[ext4]", r" ext4_da_write_begin \[ext4\]\n"
+              r".* mem_cgroup_\w+\.\.\.\w+_A\n.* mem_cgroup_\w+\.\.\.\w+_B\n")
+    assert "wait%" not in top.text
+    top.press("w" + END, "[ext4]", "wait%")
+
+
+def test_searching(start, rich):
+    top = start(rich, columns=80)
+    top.press("/WRI", "write", r"function\n.* write\n\n[^$]*/WRI_")
+    top.press("q", None, "No function that ran matches")
+    top.press("\x7f\n\n", "caller)", "Callers of write")
+    top.press("/^sync$\n", "[ext4]", r"Only /\^sync")
+    top.press("/*ny", "tiny", r"function\n.* tiny\n\n")
+    top.press("\x1b", "copy", "/ search")
 
 
 @pytest.mark.parametrize("how", ["q", signal.SIGINT, signal.SIGTERM])
