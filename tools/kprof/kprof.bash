@@ -77,6 +77,7 @@ _kprof() {
 		_kprof_offer -d -- "${word:-/sys/fs/cgroup/}"
 		;;
 	*:--module | *:--symbols) _kprof_files "$word" ;;
+	*:--user) _kprof_offer -u -- "$word" ;;
 	*)
 		if [[ $word == -* ]]; then
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |

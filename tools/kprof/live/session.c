@@ -164,6 +164,10 @@ bool session_option(struct session *session, int option)
 	case 'd':
 		session->duration_ns = option_duration("--duration", optarg, NSEC_PER_SEC);
 		break;
+	case OPTION_USER:
+		user_free(session->user);
+		session->user = user_find(optarg);
+		break;
 	case OPTION_MODULE:
 		session->module = optarg;
 		break;
@@ -207,9 +211,12 @@ static bool had_rules(const struct session *session)
 
 int session_open(struct session *session)
 {
+	if (session->user && !session->command)
+		usage_error("--user needs a command to run, after --");
 	session->lock = -1;
 	session->opened = true;
 	watch_init(&session->watch);
+	session->watch.user = session->user;
 	if (live_load(session->module))
 		return EXIT_FAILURE;
 	if (wants_untimed_calls(session) && !module_has(SETTING_TIMING))
@@ -529,6 +536,7 @@ int session_close(struct session *session)
 	free(session->expressions.at);
 	unlock_default(session);
 	watch_end(&session->watch);
+	user_free(session->user);
 	for (int i = 0; i < SETTINGS; i++) {
 		free(session->wanted[i]);
 		free(session->found[i]);

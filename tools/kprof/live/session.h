@@ -34,6 +34,7 @@ enum session_setting {
  * @wanted: the settings that the user gave, or NULL; the session frees them
  * @expressions: those of --split and --when, until session_open() adds them to @wanted
  * @command: to run and to profile, or NULL
+ * @user: whom to run @command as, or NULL; the session frees it
  * @all: profile the whole machine, even with a command
  * @duration_ns: 0 for no limit
  * @module: the file to load the module from, or NULL
@@ -50,6 +51,7 @@ struct session {
 
 	VEC(struct expression *) expressions;
 	char **command;
+	struct user *user;
 	bool all;
 	u64 duration_ns;
 	const char *module;
@@ -63,7 +65,7 @@ struct session {
 };
 
 enum {
-	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK,
+	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK, OPTION_USER,
 	OPTION_TIMING, OPTION_ERRORS, OPTION_SPLIT, OPTION_WHEN, OPTION_TRACE,
 };
 
@@ -83,6 +85,10 @@ enum {
 	"      --timing MODE    all (default) times every call; rotate counts all and times\n" \
 	"                       a few, which is cheaper and truer; off only counts\n" \
 	"      --module FILE    if the module is not loaded, load this prof_metrics.ko\n"
+
+/* For the subcommands that can run a command. */
+#define SESSION_USER_WORD { "user", required_argument, NULL, OPTION_USER }
+#define SESSION_USER_HELP "      --user NAME      run COMMAND as this user, and not as root\n"
 
 /* Handles an option of SESSION_WORDS, 'f', 'a' or one of those above. Returns false for any other. */
 bool session_option(struct session *session, int option);

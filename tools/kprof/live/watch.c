@@ -37,6 +37,8 @@ static _Noreturn void run_child(struct watch *watch, int channel, char **command
 	int error;
 
 	sigprocmask(SIG_SETMASK, &watch->old_mask, NULL);
+	if (watch->user && user_become(watch->user))
+		_exit(EXIT_FAILURE);
 	if (write(channel, &byte, 1) != 1 || read(channel, &byte, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(command[0], command);

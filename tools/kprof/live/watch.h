@@ -5,7 +5,7 @@
 
 #include <signal.h>
 
-#include "lib/util.h"
+#include "live/user.h"
 
 /*
  * struct watch - what ends a recording
@@ -14,6 +14,7 @@
  * @pids: processes whose end, all together, ends the wait
  * @interrupted: a signal has asked kprof to stop
  * @finished: @interrupted, or the command or all of @pids have ended
+ * @user: whom watch_fork() runs the command as, or NULL; set it after watch_init()
  * @channel: a socket to the forked child, which waits on it before exec
  */
 struct watch {
@@ -21,6 +22,7 @@ struct watch {
 	int status;
 	VEC(pid_t) pids;
 	bool interrupted, finished;
+	const struct user *user;
 
 	const char *name;
 	sigset_t signals, old_mask;
