@@ -27,7 +27,8 @@ prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edi
 	instance lifetime notifier plan refiller status timing values watch)
 prof_metrics-y += $(call kp_objects,client,declare names print registry storage update)
 prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
-prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_traces dump_values \
+prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_end \
+	dump_traces dump_values \
 	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
 	sysfs tables views)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \

@@ -38,7 +38,8 @@ static void dump_profile__puts_each_figure_under_its_key(struct kunit *test)
 		"\ninflight " TASK " depth=1 function=2 node=",
 		" state=running elapsed_ns=9\n",
 		"\nslow " TASK " cpu=2 time_ns=8991 function=1 node=",
-		" wall_ns=5527 self_ns=100 total_ns=151 " AWAY "\nend records=18\n",
+		" wall_ns=5527 self_ns=100 total_ns=151 " AWAY "\ncheck first=0 marks=",
+		"\nend records=19 adler32=",
 	};
 	const char *text = render(rig_play_sample(test));
 	int i;

@@ -40,11 +40,6 @@ void kp_dump_begin(struct kp_buffer *buf, const struct kp_profile *profile,
 	kp_line_end(buf);
 }
 
-void kp_dump_end(struct kp_buffer *buf)
-{
-	kp_buffer_printf(buf, "end records=%llu\n", buf->lines);
-}
-
 /* Begins the record, which the caller ends. */
 void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const char *module,
 		      u32 instance)

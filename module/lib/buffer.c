@@ -118,6 +118,15 @@ void kp_buffer_escape(struct kp_buffer *buf, const char *text, bool keep_spaces)
 	}
 }
 
+/* Returns the text at @offset, which must exist. *@len says how much of it lies in one piece. */
+const char *kp_buffer_peek(const struct kp_buffer *buf, size_t offset, size_t *len)
+{
+	size_t at = offset % CHUNK_BYTES;
+
+	*len = min_t(size_t, buf->length - offset, CHUNK_BYTES - at);
+	return buf->chunks[offset / CHUNK_BYTES] + at;
+}
+
 ssize_t kp_buffer_read(struct kp_buffer *buf, struct iov_iter *to, loff_t *pos)
 {
 	ssize_t done = 0;
@@ -127,9 +136,9 @@ ssize_t kp_buffer_read(struct kp_buffer *buf, struct iov_iter *to, loff_t *pos)
 	if (mutex_lock_killable(&buf->lock))
 		return -EINTR;
 	while (*pos < buf->length && iov_iter_count(to)) {
-		size_t at = *pos % CHUNK_BYTES;
-		size_t piece = min_t(size_t, buf->length - *pos, CHUNK_BYTES - at);
-		size_t copied = copy_to_iter(buf->chunks[*pos / CHUNK_BYTES] + at, piece, to);
+		size_t piece;
+		const char *text = kp_buffer_peek(buf, *pos, &piece);
+		size_t copied = copy_to_iter(text, piece, to);
 
 		if (!copied) {
 			done = done ?: -EFAULT;

@@ -50,6 +50,7 @@ void kp_buffer_fail(struct kp_buffer *buf, int error);
 void kp_buffer_write(struct kp_buffer *buf, const char *text, size_t len);
 __printf(2, 3) void kp_buffer_printf(struct kp_buffer *buf, const char *fmt, ...);
 void kp_buffer_escape(struct kp_buffer *buf, const char *text, bool keep_spaces);
+const char *kp_buffer_peek(const struct kp_buffer *buf, size_t offset, size_t *len);
 
 struct iov_iter;
 ssize_t kp_buffer_read(struct kp_buffer *buf, struct iov_iter *to, loff_t *pos);

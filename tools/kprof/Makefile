@@ -14,7 +14,7 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 
 VERSION := $(shell cat ../../VERSION)
-PACKAGES := zlib ncursesw libbpf libdw libelf
+PACKAGES := zlib libarchive ncursesw libbpf libdw libelf
 SOURCES := main.c $(wildcard lib/*.c model/*.c live/*.c source/*.c view/*.c cmd/*.c export/*.c)
 OBJECTS = $(SOURCES:%.c=$(O)/%.o)
 FUZZ_OBJECTS = $(O)/fuzz/fuzz.o $(filter-out $(O)/main.o,$(OBJECTS))

@@ -34,8 +34,8 @@ static void print_help(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	fputs("\n"
-	      "A command that reads takes a saved dump (gzipped too, or - for stdin), and\n"
-	      "reads the live module when given none. See kprof COMMAND --help.\n"
+	      "A command that reads takes a saved dump (compressed too, or - for stdin),\n"
+	      "and reads the live module when given none. See kprof COMMAND --help.\n"
 	      "\n"
 	      "Example: kprof record --under vfs_write -- dd if=/dev/zero of=/tmp/x count=1000\n",
 	      out);

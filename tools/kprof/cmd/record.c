@@ -27,6 +27,7 @@ static const char help[] =
 	"  -f, --filter RULES   what to hook, or @FILE; may be repeated. The default is\n"
 	"                       everything, given a command, process, cgroup or --under\n"
 	SESSION_HELP
+	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
 	"      --track LIST     collectors: any of net,locks,slab,pages\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
@@ -48,6 +49,7 @@ enum { OPTION_SLOW = OPTION_OWN, OPTION_BUDGET };
 static const struct option words[] = {
 	{ "filter", required_argument, NULL, 'f' },
 	SESSION_WORDS,
+	SESSION_USER_WORD,
 	{ "all", no_argument, NULL, 'a' },
 	{ "track", required_argument, NULL, OPTION_TRACK },
 	{ "slow", required_argument, NULL, OPTION_SLOW },
@@ -223,15 +225,23 @@ static void print(const struct recorder *recorder, struct profile *profile)
 	table_free(&table);
 }
 
-static int save(const struct recorder *recorder, const struct profile *profile, struct output *output)
+static int write_dump(const struct recorder *recorder, const struct profile *profile,
+		      struct output *output)
 {
-	const char *path = recorder->path ?: DEFAULT_OUTPUT;
-
+	if (!output->file && output_open(output, recorder->path ?: DEFAULT_OUTPUT, true))
+		return EXIT_FAILURE;
 	profile_write(profile, output->file);
 	/* Without -o, keep the previous default file as .old instead of overwriting it. */
 	if (!recorder->path && output->temporary && !fflush(output->file) && !ferror(output->file))
 		rename(DEFAULT_OUTPUT, DEFAULT_OUTPUT ".old");
-	if (output_close(output)) {
+	return output_close(output);
+}
+
+static int save(const struct recorder *recorder, const struct profile *profile, struct output *output)
+{
+	const char *path = recorder->path ?: DEFAULT_OUTPUT;
+
+	if (write_dump(recorder, profile, output)) {
 		if (recorder->session.own)
 			note("the dump is lost, since a recording of kprof's own ends with kprof");
 		else
@@ -274,6 +284,23 @@ static int run(struct recorder *recorder, struct output *output)
 	return status | watch_check_command(&session->watch);
 }
 
+/*
+ * Finds out before recording whether the dump can be written. A temporary file is
+ * made again at the end, so that SIGKILL during the recording leaves none behind.
+ */
+static int try_output(const struct recorder *recorder, struct output *output)
+{
+	const struct session *session = &recorder->session;
+
+	if ((session->module && output_protect(session->module)) ||
+	    (session->command && strchr(*session->command, '/') && output_protect(*session->command)) ||
+	    output_open(output, recorder->path ?: DEFAULT_OUTPUT, true))
+		return EXIT_FAILURE;
+	if (output->temporary)
+		output_discard(output);
+	return 0;
+}
+
 int cmd_record(int argc, char **argv)
 {
 	struct recorder recorder = { .page = { stdout, .limit = ROWS_SHOWN } };
@@ -281,8 +308,7 @@ int cmd_record(int argc, char **argv)
 	int status;
 
 	parse(&recorder, argc, argv);
-	status = session_open(&recorder.session) ?:
-		 output_open(&output, recorder.path ?: DEFAULT_OUTPUT, true) ?:
+	status = session_open(&recorder.session) ?: try_output(&recorder, &output) ?:
 		 run(&recorder, &output);
 	output_discard(&output);
 	return session_close(&recorder.session) | status;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "cmd/commands.h"
+#include "cmd/input.h"
 #include "lib/numeral.h"
 #include "live/live.h"
 #include "view/page.h"
@@ -186,7 +187,7 @@ int cmd_status(int argc, char **argv)
 	while ((option = next_option(argc, argv, "", words, help)) != -1)
 		page_option(&page, option);
 	path = optional_operand(argc, argv);
-	status = path ? profile_load(path) : live_snapshot(LIVE_STATUS);
+	status = path ? input_load(path) : live_snapshot(LIVE_STATUS);
 	if (!status)
 		return EXIT_FAILURE;
 	result = print(&page, status);

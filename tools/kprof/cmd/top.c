@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "cmd/input.h"
 #include "live/session.h"
 #include "view/screen.h"
 
@@ -161,7 +162,7 @@ static int start(struct top *top)
 	} else {
 		watch_init(&session->watch);
 	}
-	top->latest = top->path ? profile_load(top->path) : session_snapshot(session);
+	top->latest = top->path ? input_load(top->path) : session_snapshot(session);
 	if (!top->latest)
 		return EXIT_FAILURE;
 	if (!top->path && !top->latest->rules.count && !top->latest->functions.count)

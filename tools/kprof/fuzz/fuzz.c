@@ -88,6 +88,18 @@ static void change_value(struct input *input)
 	splice_in(input, start + skip, length - skip, value, strlen(value));
 }
 
+/* What a terminal or a console can add at any place. */
+static void insert_noise(struct input *input)
+{
+	static const char *const noises[] = {
+		"[    1.000000] eth0: link up\r\n", "<6>[1.5]\n", "[1.", "\033[0m", "\033[", "\033]0;x\a",
+		"\033", "\n$ ls -l\n", "\ncheck first=3 marks=00f\n",
+	};
+	const char *noise = pick_from(noises);
+
+	splice_in(input, pick(input->size), 0, noise, strlen(noise));
+}
+
 static void mutate(struct input *input)
 {
 	const char *bounds = pick(2) ? "\n" : "\n ";
@@ -113,12 +125,16 @@ static void mutate(struct input *input)
 		if (!pick(4))
 			input->size = pick(input->size);
 		break;
+	case 5:
+		if (pick(2))
+			insert_noise(input);
+		break;
 	default:
 		change_value(input);
 	}
 }
 
-/* Makes the last line count the records, so that damage gets past that check. */
+/* Makes the last line count the records and drop the checksum, so that damage gets past both. */
 static void mend_end(struct input *input)
 {
 	char *end = memmem(input->data, input->size, "\nend ", 5);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <stdarg.h>
 #include <sys/stat.h>
 
@@ -7,6 +6,7 @@
 #include "lib/numeral.h"
 
 #define CHUNK_BYTES (128 << 10)
+#define BOM "\xef\xbb\xbf"
 
 int lines_fail(struct lines *lines, const char *pattern, ...)
 {
@@ -33,10 +33,7 @@ void lines_open(struct lines *lines, int fd, const char *source, size_t max_line
 	*lines = (struct lines){ .source = source, .max_line = max_line, .max_bytes = max_bytes };
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && (u64)status.st_size > max_bytes)
 		fail_too_big(lines);
-	lines->file = gzdopen(fd, "rb");
-	if (!lines->file)
-		exit(fail("out of memory"));
-	gzbuffer(lines->file, CHUNK_BYTES / 2);
+	lines->file = unpack_open(fd);
 	lines->buffer = xrealloc(NULL, max_line + CHUNK_BYTES + 2, 1);
 	lines->start = lines->buffer;
 	lines->end = lines->buffer;
@@ -44,18 +41,18 @@ void lines_open(struct lines *lines, int fd, const char *source, size_t max_line
 
 void lines_close(struct lines *lines)
 {
-	gzclose(lines->file);
+	unpack_close(lines->file);
 	free(lines->buffer);
 }
 
 static void refill(struct lines *lines)
 {
 	size_t kept = lines->end - lines->start;
-	int got, error;
+	ssize_t got;
 
 	lines->start = memmove(lines->buffer, lines->start, kept);
 	lines->end = lines->start + kept;
-	got = gzread(lines->file, lines->end, CHUNK_BYTES);
+	got = unpack_read(lines->file, lines->end, CHUNK_BYTES);
 	if (got > 0) {
 		if (!lines->bytes && got >= 2 &&
 		    (!memcmp(lines->end, "\xff\xfe", 2) || !memcmp(lines->end, "\xfe\xff", 2)))
@@ -68,13 +65,8 @@ static void refill(struct lines *lines)
 	}
 
 	lines->at_end = true;
-	gzerror(lines->file, &error);
-	if (error == Z_ERRNO)
-		lines_fail(lines, "cannot read: %s", strerror(errno));
-	else if (error == Z_BUF_ERROR)
-		lines_fail(lines, "the gzip data is cut short");
-	else if (error != Z_OK)
-		lines_fail(lines, "the gzip data is corrupt");
+	if (got < 0)
+		lines_fail(lines, "%s", unpack_error(lines->file));
 }
 
 /*
@@ -85,10 +77,14 @@ static char *find_end(struct lines *lines, char **next)
 {
 	char *end;
 
-	/* A NUL byte in the file stops the search too, and the caller refuses it. */
+	/* A NUL byte in the file stops the search too. */
 	*lines->end = '\0';
 	end = lines->start + strcspn(lines->start, "\r\n");
 	*next = end + strspn(end, "\r");
+	if (lines->allow_nul) {
+		while (*next < lines->end && !**next)
+			++*next;
+	}
 	if (*next == lines->end)
 		return lines->at_end ? end : NULL;
 	if (**next == '\n')
@@ -96,11 +92,14 @@ static char *find_end(struct lines *lines, char **next)
 	return end;
 }
 
-static char *next_raw(struct lines *lines, size_t *length)
+char *lines_next_raw(struct lines *lines)
 {
 	char *line, *end, *next;
+	bool too_long, has_nul;
 
-	lines->number++;
+	if (lines->failed)
+		return NULL;
+	lines->number += !lines->after_nul;
 	while (!(end = find_end(lines, &next)) &&
 	       (size_t)(lines->end - lines->start) <= lines->max_line) {
 		refill(lines);
@@ -109,41 +108,40 @@ static char *next_raw(struct lines *lines, size_t *length)
 	}
 	line = lines->start;
 	if (line == lines->end) {
-		lines->number--;
+		lines->number -= !lines->after_nul;
 		return NULL;
 	}
-	if (!end || (size_t)(end - line) > lines->max_line) {
+	too_long = !end || (size_t)(end - line) > lines->max_line;
+	has_nul = end ? end != lines->end && !*end : line + strlen(line) != lines->end;
+	if (has_nul && (too_long || !lines->allow_nul)) {
+		lines_fail(lines, "the line holds a NUL byte: the file is not text, or is corrupt");
+		return NULL;
+	}
+	if (too_long) {
 		lines_fail(lines, "the line is longer than the limit of %s",
 			   format_bytes(lines->max_line).text);
 		return NULL;
 	}
-	if (end != lines->end && !*end) {
-		lines_fail(lines, "the line holds a NUL byte: the file is not text, or is corrupt");
-		return NULL;
-	}
 	lines->cut = end == lines->end;
+	lines->after_nul = !lines->cut && !next[-1];
 	lines->start = next;
-	*length = end - line;
-	return line;
+	*end = '\0';
+	return starts_with(line, BOM) ? line + strlen(BOM) : line;
 }
 
 char *lines_next(struct lines *lines)
 {
-	while (!lines->failed) {
-		size_t length;
-		char *line = next_raw(lines, &length);
+	char *line;
 
-		if (!line)
-			break;
+	while ((line = lines_next_raw(lines))) {
+		size_t length;
+
+		line += strspn(line, " \t");
+		length = strlen(line);
 		while (length && (line[length - 1] == ' ' || line[length - 1] == '\t'))
-			length--;
-		line[length] = '\0';
-		if (starts_with(line, "\xef\xbb\xbf"))
-			line += 3;
-		while (*line == ' ' || *line == '\t')
-			line++;
-		if (*line)
-			return line;
+			line[--length] = '\0';
+		if (length)
+			break;
 	}
-	return NULL;
+	return line;
 }

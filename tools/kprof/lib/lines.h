@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reads a text file by lines. It accepts gzip, a BOM, CR or CRLF line ends and stray spaces. */
+/*
+ * Reads a text file by lines. It accepts any compression that libarchive knows,
+ * a BOM, CR or CRLF line ends and stray spaces.
+ */
 #ifndef KPROF_LINES_H
 #define KPROF_LINES_H
 
-#include <zlib.h>
-
-#include "lib/util.h"
+#include "lib/unpack.h"
 
 /*
  * struct lines - an open file
@@ -13,17 +14,18 @@
  * @number: the number of the line last returned
  * @failed: whether lines_fail() has been called
  * @cut: whether that line ended with the file, and not with a newline
+ * @allow_nul: the caller sets this where NUL bytes should end a line instead of failing
  */
 struct lines {
 	const char *source;
 	u64 number;
-	bool failed, cut;
+	bool failed, cut, allow_nul;
 
-	gzFile file;
+	struct unpack *file;
 	char *buffer, *start, *end;
 	size_t max_line;
 	u64 bytes, max_bytes;
-	bool at_end;
+	bool at_end, after_nul;
 };
 
 /* Takes over @fd. Longer lines or more bytes than given are refused. */
@@ -35,6 +37,8 @@ void lines_close(struct lines *lines);
  * the caller to change at will. Returns NULL at the end and after a failure.
  */
 char *lines_next(struct lines *lines);
+/* The same, but it returns blank lines too, and keeps all space. */
+char *lines_next_raw(struct lines *lines);
 
 /* Reports a fault of the current line. Returns EXIT_FAILURE. */
 __printf(2, 3) int lines_fail(struct lines *lines, const char *format, ...);

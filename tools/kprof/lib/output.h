@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An output file that replaces an older one only once it is complete. */
+/*
+ * An output file that replaces an older one only once it is complete. Its temporary
+ * file is removed if kprof exits or a signal ends it. Only one may be open at a time.
+ */
 #ifndef KPROF_OUTPUT_H
 #define KPROF_OUTPUT_H
 
@@ -19,5 +22,11 @@ int output_open(struct output *output, const char *path, bool may_gzip);
 int output_close(struct output *output);
 /* Closes it and leaves any older file as it was. */
 void output_discard(struct output *output);
+
+/*
+ * Declares @path, or stdin for "-", an input, which output_open() then refuses to
+ * replace. Fails, after saying why, if stdout goes to that very file.
+ */
+int output_protect(const char *path);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "lib/lines.h"
 #include "lib/near.h"
+#include "lib/output.h"
 #include "live/control.h"
 #include "live/live.h"
 #include "live/rules.h"
@@ -63,7 +64,7 @@ int rules_add(char **rules, const char *argument)
 		return fail("out of memory");
 	fputs(*rules ?: "", out);
 	if (*argument == '@')
-		status = read_rules(argument + 1, out);
+		status = output_protect(argument + 1) ?: read_rules(argument + 1, out);
 	else if (is_blank(argument))
 		status = fail("the rule is empty");
 	else

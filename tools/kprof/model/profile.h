@@ -305,7 +305,7 @@ struct profile {
 };
 
 /*
- * Reads a dump, gzipped or not. @path is "-" for stdin. On failure it prints
+ * Reads a dump, compressed or not. @path is "-" for stdin. On failure it prints
  * the cause and returns NULL.
  */
 struct profile *profile_load(const char *path);

@@ -6,8 +6,8 @@
 
 #include "lib/errnos.h"
 #include "lib/escape.h"
-#include "lib/lines.h"
 #include "model/build.h"
+#include "model/envelope.h"
 #include "model/match.h"
 #include "model/ranges.h"
 #include "model/schema.h"
@@ -26,8 +26,7 @@ struct reader {
 	struct arena runs;
 	struct map functions, metrics, counters, sites, split_nodes;
 	VEC(u32) node_lines;
-	u64 records;
-	bool has_system, ended;
+	bool has_system;
 };
 
 union record {
@@ -54,7 +53,6 @@ union record {
 	struct split split;
 	struct split_bucket_record split_bucket;
 	struct split_node split_node;
-	struct end_record end;
 };
 
 /*
@@ -65,20 +63,11 @@ union record {
 	lines_fail(&(reader)->lines, pattern "%s", ##__VA_ARGS__,	\
 		   (reader)->lines.cut ? "; the dump seems cut short" : "")
 
-static bool is_space(char byte)
-{
-	return byte == ' ' || byte == '\t';
-}
-
 /* Cuts the next word off @rest. Returns NULL if there is none. */
 static char *next_word(char **rest)
 {
-	char *word = *rest, *end;
+	char *word = *rest, *end = strchrnul(word, ' ');
 
-	while (is_space(*word))
-		word++;
-	for (end = word; *end && !is_space(*end);)
-		end++;
 	*rest = *end ? end + 1 : end;
 	*end = '\0';
 	return *word ? word : NULL;
@@ -417,12 +406,8 @@ static int add_record(struct reader *reader, enum record_type type, union record
 	case RECORD_SLOW:
 		vec_push(&profile->slow_calls, record_copy(profile, type, record));
 		break;
-	default:
-		reader->ended = true;
-		if (record->end.records != reader->records - 1)
-			return refuse(reader,
-				      "the end counts %llu records, but %llu came before it: lines were lost or added",
-				      record->end.records, reader->records - 1);
+	case RECORD_TYPES:
+		break;
 	}
 	return 0;
 }
@@ -433,43 +418,11 @@ static int read_record(struct reader *reader, char *line)
 	union record record;
 	u64 id = 0;
 
-	if (streq(name, "prof_dump"))
-		return refuse(reader, "a second dump starts here: keep each in a file of its own, and add them up with kprof merge");
-	if (reader->ended)
-		return lines_fail(&reader->lines, "there is text after the end of the dump");
-	if (reader->records++ > DUMP_MAX_RECORDS)
-		return refuse(reader, "there are more records than the limit of %d",
-			      DUMP_MAX_RECORDS);
 	for (enum record_type type = 0; type < RECORD_TYPES; type++) {
 		if (streq(name, schemas[type].name))
 			return parse_fields(reader, type, line, &record, &id) ?:
 			       add_record(reader, type, &record, id);
 	}
-	return 0;
-}
-
-static int read_header(struct reader *reader)
-{
-	char *line = lines_next(&reader->lines), *word;
-	u64 version;
-
-	if (reader->lines.failed)
-		return EXIT_FAILURE;
-	if (!line)
-		return lines_fail(&reader->lines, "the file is empty");
-	if (starts_with(line, "# prof_metrics"))
-		return lines_fail(&reader->lines,
-				  "this is a copy of /proc/net/prof_metrics: save /proc/net/prof_dump instead");
-	if (!streq(next_word(&line), "prof_dump"))
-		return lines_fail(&reader->lines, "not a dump, which starts with \"prof_dump %d\"",
-				  DUMP_VERSION);
-	word = next_word(&line);
-	if (!word || !parse_number(word, &version) || !version || next_word(&line))
-		return refuse(reader, "prof_dump must be followed by a version number alone");
-	if (version > DUMP_VERSION)
-		return lines_fail(&reader->lines,
-				  "the dump has format version %llu and this kprof reads version %d: use a newer kprof",
-				  version, DUMP_VERSION);
 	return 0;
 }
 
@@ -516,16 +469,17 @@ static int check_paths(struct reader *reader)
 
 static int read_dump(struct reader *reader)
 {
+	struct envelope envelope;
 	char *line;
 
-	if (read_header(reader))
-		return EXIT_FAILURE;
-	while ((line = lines_next(&reader->lines)))
+	envelope_open(&envelope, &reader->lines);
+	while ((line = envelope_next(&envelope)))
 		read_record(reader, line);
+	envelope_close(&envelope);
 	if (reader->lines.failed)
 		return EXIT_FAILURE;
-	if (!reader->ended)
-		return lines_fail(&reader->lines, "the dump is cut short: it has no end record");
+	if (!reader->has_system)
+		return lines_fail(&reader->lines, "the dump has no system record");
 	profile_finish(reader->profile);
 	if (!reader->profile->system.ranges)
 		profile_derive_ranges(reader->profile);

@@ -298,10 +298,6 @@ static const struct field split_node_fields[] = {
 	TIME(split_node, overhead_ns),
 };
 
-static const struct field end_fields[] = {
-	FIELD(end_record, records, KEY),
-};
-
 #define SCHEMA(name, record, has_id) \
 	{ #name, name##_fields, ARRAY_SIZE(name##_fields), sizeof(struct record), has_id }
 
@@ -331,7 +327,6 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_SPLIT] = SCHEMA(split, split, true),
 	[RECORD_SPLIT_BUCKET] = SCHEMA(split_bucket, split_bucket_record, false),
 	[RECORD_SPLIT_NODE] = SCHEMA(split_node, split_node, false),
-	[RECORD_END] = SCHEMA(end, end_record, false),
 };
 
 void *record_copy(struct profile *profile, enum record_type type, const void *record)

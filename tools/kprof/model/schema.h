@@ -66,7 +66,6 @@ enum record_type {
 	RECORD_SPLIT,
 	RECORD_SPLIT_BUCKET,
 	RECORD_SPLIT_NODE,
-	RECORD_END,
 	RECORD_TYPES
 };
 
@@ -85,10 +84,6 @@ struct split_bucket_record {
 struct cpu_record {
 	struct metric *metric;
 	struct cpu_share share;
-};
-
-struct end_record {
-	u64 records;
 };
 
 extern const struct schema schemas[RECORD_TYPES];

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writes a profile as a dump. An object's id is its index plus one. */
+#include "model/checksum.h"
 #include "model/schema.h"
 
 struct writer {
 	FILE *out;
-	u64 records;
 };
 
 static void put_text(FILE *out, const char *text)
@@ -69,7 +69,6 @@ static void put_record(struct writer *writer, enum record_type type, const void 
 			fprintf(out, " %s=%s%llu", field->key, negative ? "-" : "", number);
 	}
 	putc('\n', out);
-	writer->records++;
 }
 
 #define put_all(writer, type, vec) do {					\
@@ -117,12 +116,12 @@ static void put_traces(struct writer *writer, const struct profile *profile)
 
 void profile_write(const struct profile *profile, FILE *out)
 {
-	struct writer writer = { out };
+	struct writer writer = { checksum_open_dump(out) };
 	struct function *function;
 	struct cpu_share share;
 	struct metric *metric;
 
-	fprintf(out, "prof_dump %d\n", DUMP_VERSION);
+	fprintf(writer.out, "prof_dump %d\n", DUMP_VERSION);
 	put_record(&writer, RECORD_SYSTEM, &profile->system, 0);
 	put_all(&writer, RECORD_SETTING, &profile->settings);
 	put_all(&writer, RECORD_RULE, &profile->rules);
@@ -151,5 +150,5 @@ void profile_write(const struct profile *profile, FILE *out)
 	put_traces(&writer, profile);
 	put_all(&writer, RECORD_ERROR, &profile->errors);
 	put_splits(&writer, profile);
-	fprintf(out, "end records=%llu\n", writer.records);
+	fclose(writer.out);
 }

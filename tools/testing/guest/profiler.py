@@ -12,6 +12,7 @@ snapshot also tests the format.
 import collections
 import dataclasses
 import re
+import zlib
 import shlex
 from typing import Any
 
@@ -105,7 +106,9 @@ class Dump:
         assert re.fullmatch(r"[ -~\n]*\n", text), "not lines of plain ASCII"
         first, *lines, last = filter(None, text.split("\n"))
         assert first == "prof_dump 1"
-        assert last == f"end records={len(lines)}"
+        summed = text[:text.index("\ncheck ") + 1].encode()
+        assert last == \
+            f"end records={len(lines)} adler32={zlib.adler32(summed)}"
         assert lines[0].startswith("system ")
         for line in lines:
             assert len(line) <= 16384

@@ -39,6 +39,16 @@ def test_record__profiles_the_command_and_its_children_alone(guest):
     assert saved(guest, "kprof.dump.old").calls() == TREE
 
 
+def test_record__runs_the_command_as_another_user(guest):
+    load(guest, fixture=False)
+    result = kprof(guest, "record -q --user nobody -f __do_sys_getppid -- sh "
+                   "-c 'id -u; id -G; echo $USER; grep Cap[EP] /proc/$$/status"
+                   "; ls kprof.dump.* 2>/dev/null; true'")
+    assert result.stdout.split() == [
+        "65534", "65534", "nobody", "CapPrm:", "0" * 16, "CapEff:", "0" * 16]
+    assert saved(guest).calls()["__do_sys_getppid"] >= 1
+
+
 def test_record__under_hooks_all_below(guest):
     load(guest, fixture=False)
     kprof(guest, "record --under tcp_sendmsg -- tcp_loop 50", timeout=300)

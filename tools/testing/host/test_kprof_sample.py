@@ -3,7 +3,8 @@
 
 samples/version-1.dump is a copy of /proc/net/prof_dump from Linux 6.12 in
 QEMU, after the fixture modules and tcp_loop ran. Never replace it: a new
-version of the format gets a sample beside it.
+version of the format gets a sample beside it. samples/overlay.dump is such a
+copy too, with a checksum, and with the recursion of overlayfs on tmpfs.
 """
 
 from kprof_dumps import SAMPLES
@@ -20,7 +21,8 @@ def records(text):
 
 
 def test_every_type_of_record_survives_a_rewrite(kprof):
-    assert records(SAMPLE.read_text()) == records(kprof.text("merge", SAMPLE))
+    assert records(SAMPLE.read_text()) | {"check"} == \
+        records(kprof.text("merge", SAMPLE))
     assert records(SAMPLE.read_text()) == set(
         """prof_dump system setting rule metric cpu function bucket skipped
         node counter site task inflight slow end""".split())

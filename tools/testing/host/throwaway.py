@@ -8,7 +8,7 @@ from harness import host
 from harness.archive import host_release, sources
 
 PACKAGES = [
-    "curl", "dkms", "git", "libbpf-dev", "libdw-dev",
+    "curl", "dkms", "git", "libarchive-dev", "libbpf-dev", "libdw-dev",
     "libmicrohttpd-dev", "libncurses-dev",
     "linux-headers-amd64", "linux-image-amd64", "man-db", "openssl", "pkgconf",
     "python3-docutils", "systemd-sysv", "zlib1g-dev"]
