@@ -9,5 +9,6 @@ __asm__(".pushsection .rodata\n"
 	STRING(html_style, ASSET("page.css"))
 	STRING(html_script, ASSET("format.js") ASSET("tree.js") ASSET("state.js")
 			    ASSET("widgets.js") ASSET("flame.js") ASSET("tables.js")
-			    ASSET("details.js") ASSET("main.js"))
+			    ASSET("relatives.js") ASSET("details.js") ASSET("focus.js")
+			    ASSET("main.js"))
 	".popsection");

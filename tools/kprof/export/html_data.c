@@ -155,6 +155,23 @@ static void put_sources(struct json *json, const struct paths *paths)
 	json_end(json);
 }
 
+/* The nodes' own inclusive times. Where a call is still open, they are less than their parts. */
+static void put_inclusive(struct json *json, const struct profile *profile)
+{
+	const struct node *node;
+
+	json_object(json, "inclusive", JSON_INLINE);
+	json_array(json, "total_ns", JSON_INLINE);
+	vec_for_each(node, &profile->nodes)
+		json_number(json, NULL, node->times.total_ns);
+	json_end(json);
+	json_array(json, "off_cpu_ns", JSON_INLINE);
+	vec_for_each(node, &profile->nodes)
+		json_number(json, NULL, sat_add(node->times.sleep_ns, node->times.wait_ns));
+	json_end(json);
+	json_end(json);
+}
+
 static void put_tree(struct json *json, struct profile *profile)
 {
 	struct paths *paths = paths_new(profile);
@@ -180,6 +197,7 @@ static void put_tree(struct json *json, struct profile *profile)
 	vec_for_each(path, &paths->list)
 		json_number(json, NULL, path.frame);
 	json_end(json);
+	put_inclusive(json, profile);
 	json_end(json);
 
 	json_array(json, "values", JSON_INLINE);

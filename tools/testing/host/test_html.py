@@ -3,6 +3,7 @@
 
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -45,6 +46,11 @@ class Page:
         return {text: round(width, 1) for top, text, width in boxes
                 if top == 20 * depth}
 
+    def resize(self, width, height=800):
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1,
+            "mobile": False})
+
     def table(self, selector):
         return self.each(f"{selector} tr:has(td)",
                          "[...e.cells].map(cell => cell.textContent)")
@@ -58,8 +64,10 @@ def browser(tmp_path_factory):
 
 @pytest.fixture
 def show(kprof_path, browser, tmp_path):
-    def show(*samples, options=()):
-        dumps = [sample.save(tmp_path / f"dump{number}")
+    def show(*samples, options=(), width=1280):
+        Page(browser).resize(width)
+        dumps = [sample if isinstance(sample, Path) else
+                 sample.save(tmp_path / f"dump{number}")
                  for number, sample in enumerate(samples)]
         run(kprof_path, "html", *options, *dumps, "-o", tmp_path / "p.html")
         browser.get((tmp_path / "p.html").as_uri())
@@ -157,9 +165,9 @@ def test_details__histogram_callers_and_callees(show):
         ["256 ns to 319 ns: 90", "5.12 µs to 6.14 µs: 10"]
     page.named("aside .link", "ext4_write [ext4]").click()
     page.named("aside .link", "copy").click()
-    assert page.table("aside")[-2:] == [
-        ["ext4_write [ext4]", "30.0 µs", "64.5%"],
-        ["walk", "16.0 µs", "34.4%"]]
+    assert page.table("#callers-0") == [
+        ["ext4_write [ext4]", "200", "30.0 µs"], ["walk", "16", "16.0 µs"],
+        ["(no hooked caller)", "1", "500 ns"]]
     page.named("aside button", "Graph of callers").click()
     assert page.row(0) == {"copy: 46.5 µs": 100}
     assert page.row(2) == {"vfs_write": 64.5, "walk": 34.4}

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // The panel that describes one function.
 
-const NEIGHBOURS = 12;
+const RELATIVES_SHOWN = 12;
 
+const ofSide = side => isDiff ? [", before", ", after"][side] : "";
 const knownTime = (ns, isEstimate) => ns == null ? "" : about(time, isEstimate)(ns);
 
 const FIGURES = [
@@ -21,11 +22,6 @@ const FIGURES = [
 	["Wall max", row => knownTime(row.max_ns)],
 ];
 
-function plainTable(rows) {
-	return element("table", {}, rows.map(cells => element("tr", {}, cells.map((content, i) =>
-		element("td", { className: i ? "" : "text" }, content)))));
-}
-
 function figures(rows) {
 	return plainTable([
 		...isDiff ? [["", "Before", "After"]] : [],
@@ -40,29 +36,51 @@ function histograms(rows) {
 	const range = [Math.floor(lowest / 2), 2 * highest + 1];
 
 	return rows.flatMap((row, side) => !row?.buckets.length ? [] : [
-		element("h3", {}, `Calls by wall time${isDiff ? [", before", ", after"][side] : ""}`,
+		element("h3", {}, `Calls by wall time${ofSide(side)}`,
 			row.estimated ? " (estimated)" : null),
 		timeHistogram(row.buckets, range),
 		axis(...range.map(time)),
+		bucketList(side, row.buckets, time),
 	]);
 }
 
-function neighbours(title, upward) {
-	const { name, unit } = measure();
-	const value = box => box.values[shownSide()];
-	const root = Box.root(tree, name, { upward, focus: state.selected });
-	const boxes = root.frame ? root.children.filter(value) : [];
+function whyNoRelatives(side, callees) {
+	if (profiles[side].lacks_times)
+		return "Calls were only counted, so their paths are unknown.";
+	if (profiles[side].estimated)
+		return "No such call was timed, and only timed calls have a path.";
+	return callees ? "It called no hooked function." : "No call of it has returned.";
+}
 
-	if (!boxes.length)
-		return [];
-	boxes.sort((a, b) => value(b) - value(a));
-	return [
-		element("h3", {}, `${title} (${measure().title ?? name})`),
-		plainTable(boxes.slice(0, NEIGHBOURS).map(box => [
-			functionLink(box.label), onPaths(unit)(value(box)),
-			percent(value(box), value(root)),
-		])),
-		...boxes.length > NEIGHBOURS ? [note(`and ${count(boxes.length - NEIGHBOURS)} more`)] : [],
+// Calls and total time are always shown. The graph's value gets a column beside them.
+function relativesSection(side, callees) {
+	const title = callees ? "Callees" : "Callers";
+	const id = `${title.toLowerCase()}-${side}`;
+	const other = ["self_ns", "calls"].includes(measure().name) ? null : measure();
+	const rows = relatives(side, state.selected, callees, other?.name);
+	const show = unit => about(inUnit(unit), profiles[side].estimated);
+	const list = some => plainTable(some.map(row => [
+		row.label == NO_CALLER ? row.label : functionLink(row.label),
+		show("count")(row.calls), show("ns")(row.total),
+		...other ? [show(other.unit)(row.other)] : [],
+	]), [callees ? "Callee" : "Caller", "Calls", "Total", ...other ? [measureTitle()] : []]);
+	const rest = rows.slice(RELATIVES_SHOWN);
+
+	return element("div", { id },
+		element("h3", {}, title + ofSide(side)),
+		rows.length ? list(rows.slice(0, RELATIVES_SHOWN)) : note(whyNoRelatives(side, callees)),
+		rest.length ? folded(id, `${count(rest.length)} more`, () => [list(rest)]) : null,
+		rows.some(row => row.isRecursive) ?
+			note("A recursive call adds to the calls. Its time is in the outermost call's.") : null);
+}
+
+// The figures of the box that was chosen, for those who have no tooltip.
+function pathFigures() {
+	const box = byId("flame").hidden ? null : zoomedBox();
+
+	return box?.label != state.selected ? [] : [
+		element("h3", {}, `This box (${measureTitle()})`),
+		element("div", { id: "box-figures" }, boxLines(box).map(line => element("div", {}, line))),
 	];
 }
 
@@ -76,12 +94,17 @@ function sourceNotes(label, row) {
 	];
 }
 
+function showGraph(direction) {
+	choose({ tab: "flame", focus: state.selected, direction, zoom: [] });
+	byId("graph").firstChild.scrollIntoView({ block: "nearest" });
+}
+
 function drawDetails() {
 	const rows = functionsByLabel.map(each => each.get(state.selected));
+	const sides = [...rows.keys()].filter(side => rows[side]);
 	const panel = byId("details");
-	const graph = (title, direction) => element("button", {
-		onclick: () => choose({ tab: "flame", focus: state.selected, direction, zoom: [] }),
-	}, title);
+	const graph = (title, direction) =>
+		element("button", { onclick: () => showGraph(direction) }, title);
 
 	panel.hidden = !state.selected;
 	if (panel.hidden)
@@ -91,9 +114,10 @@ function drawDetails() {
 			ariaLabel: "Close", onclick: () => choose({ selected: "" }),
 		}, "\u00d7")),
 		...sourceNotes(state.selected, rows.at(-1)),
-		note("On all call paths together"),
+		...pathFigures(),
+		element("h3", {}, "On all call paths together"),
 		element("div", { className: "controls" },
 			graph("Graph of callers", "up"), graph("Graph of callees", "down")),
-		...rows.some(Boolean) ? [figures(rows), ...histograms(rows)] : [],
-		...neighbours("Callers", true), ...neighbours("Callees", false));
+		...sides.length ? [figures(rows), ...histograms(rows)] : [],
+		...[false, true].flatMap(callees => sides.map(side => relativesSection(side, callees))));
 }

@@ -5,6 +5,7 @@ const ROW_PIXELS = 20;
 const NARROWEST_BOX = 1.5;
 const NARROWEST_LABEL = 24;
 const FULL_COLOUR_CHANGE = 0.5;
+const UNZOOMED = { zoom: [], focus: "", selected: "" };
 
 const boxOfElement = new WeakMap();
 let currentRoot = {};
@@ -17,6 +18,23 @@ function graphRoot() {
 			upward: state.direction == "up", focus: state.focus,
 		}) };
 	return currentRoot.box;
+}
+
+const zoomedBox = () => graphRoot().descend(state.zoom, shownSide());
+
+// A box's children that have a width, in the order in which they are drawn.
+function boxesBelow(box) {
+	const side = shownSide();
+
+	return box.children.filter(child => child.values[side])
+		.sort((a, b) => b.values[side] - a.values[side]);
+}
+
+// The element of a box, or of its nearest ancestor that is drawn.
+function nearestDrawn(box) {
+	while (box && !box.element?.isConnected)
+		box = box.parent;
+	return box?.element;
 }
 
 function colour(box) {
@@ -42,17 +60,20 @@ function colour(box) {
 }
 
 function boxElement(box, depth, left, width, pixels, matches) {
-	const result = element("div", { className: "box" });
+	const result = element("div", {
+		className: "box", tabIndex: 0, role: "button", ariaLabel: box.label,
+	});
 
 	result.style.cssText = `top: ${depth * ROW_PIXELS}px; left: ${100 * left}%; ` +
 		`width: ${100 * width}%; background: ${colour(box)}`;
 	if (width * pixels >= NARROWEST_LABEL)
-		Object.assign(result, { textContent: box.label, tabIndex: 0, role: "button" });
+		result.textContent = box.label;
 	if (!box.parent)
 		result.textContent += `: ${onPaths(measure().unit)(box.values[shownSide()])}`;
 	result.classList.toggle("match", matches[box.frame]);
 	result.classList.toggle("selected", box.label == state.selected);
 	boxOfElement.set(result, box);
+	box.element = result;
 	return result;
 }
 
@@ -60,7 +81,7 @@ function drawGraph(matches) {
 	const graph = byId("graph");
 	const side = shownSide();
 	const pixels = graph.clientWidth;
-	const zoomed = graphRoot().descend(state.zoom, side);
+	const zoomed = zoomedBox();
 	const whole = zoomed.values[side];
 	const boxes = document.createDocumentFragment();
 	const top = zoomed.path.length;
@@ -70,17 +91,17 @@ function drawGraph(matches) {
 		graph.style.height = "";
 		graph.replaceChildren(note(profiles[side].lacks_times ?
 			"Calls were only counted, so their paths are unknown." :
-			"No call path has any of this."));
+			`No call path has any of this value: ${measureTitle()}.`));
 		return;
 	}
 
 	function place(box, depth, left) {
-		const wide = box.children.filter(child =>
+		const wide = boxesBelow(box).filter(child =>
 			child.values[side] / whole * pixels >= NARROWEST_BOX);
 
 		boxes.append(boxElement(box, depth, left, box.values[side] / whole, pixels, matches));
 		rows = Math.max(rows, depth + 1);
-		for (const child of wide.sort((a, b) => b.values[side] - a.values[side])) {
+		for (const child of wide) {
 			place(child, depth + 1, left);
 			left += child.values[side] / whole;
 		}
@@ -115,6 +136,21 @@ function drawControls() {
 	byId("reset").hidden = !state.zoom.length && !state.focus;
 }
 
+// Lists the boxes below the zoomed one, of which many can be too narrow to see or to hit.
+function drawList() {
+	const zoomed = zoomedBox();
+	const side = shownSide();
+	const boxes = boxesBelow(zoomed);
+	const row = box => [
+		element("button", { className: "link", onclick: () => zoomTo(box) }, box.label),
+		onPaths(measure().unit)(box.values[side]), percent(box.values[side], zoomed.values[side]),
+	];
+
+	byId("below").replaceChildren(!boxes.length ? note(`No box is below ${zoomed.label}.`) :
+		folded("below", `List what is below ${zoomed.label} (${count(boxes.length)})`,
+		       () => [element("div", { className: "list" }, plainTable(boxes.map(row)))]));
+}
+
 function describeMatches(matches) {
 	const { all } = tree.weights(measure().name)[shownSide()];
 	const matched = sum(tree.outermost(frame => matches[frame]), node => all[node]);
@@ -128,29 +164,34 @@ function drawFlame() {
 		Boolean(frame && state.search && test(label)));
 
 	drawControls();
+	drawList();
 	drawGraph(matches);
 	byId("matched").textContent = state.search ? describeMatches(matches) : "";
 	byId("legend").textContent =
 		`Below each box stand its ${state.direction == "up" ? "callers" : "callees"}, ` +
-		"the widest first. Click one to zoom in. " + (isDiff ?
+		"the widest first. The arrow keys move between them, and a click or Enter zooms in. " +
+		(isDiff ?
 		"Red has grown and blue has shrunk; paths that are gone show under Before." :
 		"Modules' functions are darker, and interrupt roots and call sites are grey.");
 }
 
-function tooltipLines(box) {
+function boxLines(box) {
 	const { name, unit } = measure();
 	const show = onPaths(unit);
 	const side = shownSide();
 	const value = box.values[side];
-	const lines = [`${show(value)}, ${percent(value, tree.weights(name)[side].all[0])} of all`];
+	const isInclusive = box.view.carried == "all";
+	const what = name == "calls" && isInclusive ? " calls in and below it" : "";
+	const lines = [`${show(value)}${what}, ${percent(value, tree.weights(name)[side].all[0])} of all`];
 
 	if (box.frame && !box.view.upward) {
 		const calls = box.own("calls", side);
 
-		lines.push(`${show(box.own(name, side))} in itself`);
+		if (name != "calls")
+			lines.push(`${show(box.own(name, side))} in itself`);
 		if (calls)
 			lines.push(`${onPaths("count")(calls)} calls` +
-				   (unit == "ns" ? `, ${show(value / calls)} each` : ""));
+				   (unit == "ns" ? `, ${show(value / calls)} each` : what && " of it"));
 	}
 	if (isDiff)
 		lines.push(`${box.values.map(show).join(" \u2192 ")} ` +
@@ -158,37 +199,93 @@ function tooltipLines(box) {
 	return lines;
 }
 
-function moveTooltip(event) {
-	const box = boxOfElement.get(event.target);
+// Shows the figures of the box that `target` draws, beside a point of the window.
+function showTooltip(target, x, y) {
+	const box = boxOfElement.get(target);
 	const tooltip = byId("tooltip");
 
 	tooltip.hidden = !box;
 	if (!box)
 		return;
 	tooltip.replaceChildren(element("b", {}, box.label),
-				...tooltipLines(box).map(line => element("div", {}, line)));
+				...boxLines(box).map(line => element("div", {}, line)));
 
 	const beside = (pointer, length, room) =>
 		`${Math.max(0, pointer + 14 + length < room ? pointer + 14 : pointer - 14 - length)}px`;
 
 	tooltip.style.left = "0";
-	tooltip.style.left = beside(event.clientX, tooltip.offsetWidth, document.body.clientWidth);
-	tooltip.style.top = beside(event.clientY, tooltip.offsetHeight, innerHeight);
+	tooltip.style.left = beside(x, tooltip.offsetWidth, document.body.clientWidth);
+	tooltip.style.top = beside(y, tooltip.offsetHeight, innerHeight);
 }
 
-function zoomTo(event) {
+function hideTooltip() {
+	byId("tooltip").hidden = true;
+}
+
+function describeFocusedBox({ target }) {
+	const box = boxOfElement.get(target);
+
+	target.ariaLabel = [box.label, ...boxLines(box)].join("; ");
+	if (!target.matches(":focus-visible"))
+		return;
+	target.scrollIntoView({ block: "nearest" });
+
+	const { left, top } = target.getBoundingClientRect();
+
+	showTooltip(target, left, top + ROW_PIXELS / 2);
+}
+
+function zoomTo(box) {
+	choose({ zoom: box.path, selected: box.frame ? box.label : "" });
+	focusFirst(nearestDrawn(box));
+	nearestDrawn(box).scrollIntoView({ block: "nearest" });
+}
+
+// The box that an arrow key leads to from `box`, if there is one.
+function boxToward(box, key) {
+	if (key == "ArrowUp")
+		return box.parent;
+	if (key == "ArrowDown")
+		return boxesBelow(box)[0];
+
+	const row = box.parent ? boxesBelow(box.parent) : [];
+
+	return row[row.indexOf(box) + (key == "ArrowLeft" ? -1 : 1)];
+}
+
+function obeyKey(event) {
 	const box = boxOfElement.get(event.target);
 
-	if (!box || (event.key && event.key != "Enter"))
+	if (event.altKey || event.ctrlKey || event.metaKey)
 		return;
-	choose({ zoom: box.path, selected: box.frame ? box.label : "" });
-	if (event.key)
-		byId("graph").querySelector(".box:not(.ancestor)").focus();
+	if (event.key == "Enter" || event.key == " ") {
+		event.preventDefault();
+		if (box == zoomedBox() && box.label == state.selected)
+			openPanel(box.label, event.target);
+		else
+			zoomTo(box);
+	} else if (event.key.startsWith("Arrow")) {
+		const next = boxToward(box, event.key);
+
+		event.preventDefault();
+		if (next && !next.element?.isConnected)
+			choose({ zoom: next.path }, { replace: true });
+		focusFirst(next?.element);
+	}
 }
 
 Object.assign(byId("graph"), {
-	onclick: zoomTo, onkeydown: zoomTo, onmousemove: moveTooltip,
-	onmouseleave: () => { byId("tooltip").hidden = true; },
+	onclick: ({ target }) => {
+		if (boxOfElement.has(target))
+			zoomTo(boxOfElement.get(target));
+	},
+	onpointermove: event => {
+		if (event.pointerType != "touch")
+			showTooltip(event.target, event.clientX, event.clientY);
+	},
+	onkeydown: obeyKey, onpointerleave: hideTooltip,
 });
+byId("graph").addEventListener("focusin", describeFocusedBox);
+byId("graph").addEventListener("focusout", hideTooltip);
 byId("more-values").onchange = event => choose({ value: event.target.value });
-byId("reset").onclick = () => choose({ zoom: [], focus: "", selected: "" });
+byId("reset").onclick = () => choose(UNZOOMED);

@@ -54,17 +54,24 @@ function signedPercent(ratio) {
 	return `${ratio > 0 ? "+" : ""}${(100 * ratio).toFixed(1)}%`;
 }
 
-// Text that is no regular expression, or that holds "[ext4]", is literal.
-function matcher(query) {
-	const literal = text => text.toLowerCase().includes(query.toLowerCase());
-
-	if (/^\[.*\]$| \[/.test(query))
-		return literal;
+function regExpOrNull(source) {
 	try {
-		const pattern = new RegExp(query, "i");
-
-		return text => literal(text) || pattern.test(text);
+		return new RegExp(source, "i");
 	} catch {
-		return literal;
+		return null;
 	}
+}
+
+// A query matches as plain text, as a regular expression, or as a pattern such as
+// "*_iget". It is tried on a label both with and without the module, so that
+// "^xfs_iget$" finds "xfs_iget [xfs]". A query with a module, as in "[ext4]", is plain text.
+function matcher(typed) {
+	const query = typed.trim();
+	const glob = query.replaceAll(".", "\\.").replaceAll("?", ".").replace(/\*+/g, ".*");
+	const patterns = /^\[[^\]]*\]$| \[/.test(query) ? [] : [
+		regExpOrNull(query), /^[\w.*?]+$/.test(query) && regExpOrNull(`^${glob}$`),
+	].filter(Boolean);
+
+	return text => text.toLowerCase().includes(query.toLowerCase()) || patterns.some(pattern =>
+		pattern.test(text) || pattern.test(text.replace(/(#\d+)?( \[[^\]]*\])?$/, "")));
 }

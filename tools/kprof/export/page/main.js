@@ -46,13 +46,13 @@ function drawHeader() {
 	});
 }
 
-function render() {
+function drawPage() {
 	const [tab, , content] = TABS.find(([id]) => id == state.tab) ?? TABS[0];
 
 	drawChoice(byId("tabs"), tab, TABS, id => choose({ tab: id }));
 	if (byId("search").value != state.search)
 		byId("search").value = state.search;
-	byId("tooltip").hidden = true;
+	hideTooltip();
 	byId("flame").hidden = Boolean(content);
 	byId("tables").hidden = !content;
 	drawDetails();
@@ -65,20 +65,29 @@ function render() {
 		byId("tables").prepend(note("Of the later profile."));
 }
 
+const render = () => redraw(drawPage);
+
 byId("search").oninput = event => choose({ search: event.target.value }, { replace: true });
 
 addEventListener("keydown", event => {
-	if (event.key == "/" && event.target != byId("search")) {
+	if (event.key == "/" && !event.target.matches("input")) {
 		event.preventDefault();
 		byId("search").select();
 		byId("search").focus();
 	} else if (event.key == "Escape") {
 		event.preventDefault();
-		choose(event.target == byId("search") && state.search ?
-		       { search: "" } : { zoom: [], focus: "", selected: "" });
+		if (state.search)
+			choose({ search: "" }, { replace: true });
+		else
+			choose(byId("flame").hidden ? { selected: "" } : UNZOOMED);
 	}
 });
-addEventListener("resize", () => byId("flame").hidden || drawFlame());
+addEventListener("resize", () => {
+	if (byId("flame").hidden)
+		document.querySelectorAll(".scroll").forEach(revealSortedColumn);
+	else
+		redraw(drawFlame);
+});
 addEventListener("popstate", () => {
 	readFragment();
 	render();

@@ -32,11 +32,13 @@ const measures = (() => {
 const DEFAULTS = {
 	tab: profile.lacks_times ? "functions" : "flame",
 	value: "self_ns", direction: "down", side: "after",
-	focus: "", selected: "", search: "", zoom: [],
+	focus: "", selected: "", search: "", zoom: [], sort: [],
 };
 const state = { ...DEFAULTS };
 
 const measure = () => measures.find(({ name }) => name == state.value) ?? measures[0];
+const measureTitle = () => measure().title ?? measure().name;
+const setting = wanted => profile.settings.find(({ name }) => name == wanted)?.value;
 // Shows a figure of a call path.
 const onPaths = unit => about(inUnit(unit), isEstimated);
 const shownSide = () => state.side == "before" ? 0 : profiles.length - 1;
@@ -45,28 +47,34 @@ function readFragment() {
 	const fields = new URLSearchParams(location.hash.slice(1));
 
 	for (const key in DEFAULTS)
-		state[key] = key == "zoom" ? fields.getAll(key) : fields.get(key) ?? DEFAULTS[key];
+		state[key] = Array.isArray(DEFAULTS[key]) ? fields.getAll(key) :
+			     fields.get(key) ?? DEFAULTS[key];
 }
 
-function choose(changes, { replace = false } = {}) {
+function fragment() {
 	const fields = new URLSearchParams();
 
-	Object.assign(state, changes);
 	for (const key in DEFAULTS)
 		if (state[key] != DEFAULTS[key])
 			for (const value of [state[key]].flat())
 				fields.append(key, value);
+	return `#${fields}`;
+}
+
+// A choice that changes nothing leaves the browser's history alone.
+function choose(changes, { replace = false } = {}) {
+	const before = fragment();
+
+	Object.assign(state, changes);
+	if (fragment() == before)
+		return;
 	render();
-	history[replace ? "replaceState" : "pushState"](null, "", `#${fields}`);
+	history[replace ? "replaceState" : "pushState"](null, "", fragment());
 }
 
 // Buttons of which one is pressed: `options` pairs values with their titles.
 function drawChoice(container, current, options, pick) {
-	const hadFocus = container.contains(document.activeElement);
-
 	container.replaceChildren(...options.map(([value, title]) => element("button", {
 		value, ariaPressed: String(value == current), onclick: () => pick(value),
 	}, title)));
-	if (hadFocus)
-		container.querySelector("[aria-pressed=true]")?.focus();
 }

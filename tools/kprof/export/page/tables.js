@@ -12,6 +12,8 @@ const MARKS = "\u2248 marks an estimate, and an empty cell a time that was not t
 	"~ marks a self time under the noise floor, which means little. " +
 	"A partial function was unhooked on the way and misses later calls.";
 
+const NO_CALLS = "No call of a hooked function returned. Setup shows what was to be hooked.";
+
 // For columns: whether a function's own sums are estimates, and whether self times are.
 const ofSums = { estimated: row => row.estimated };
 const ofSelf = { estimated: () => isEstimated };
@@ -47,7 +49,7 @@ function functionsTab() {
 		numberColumn("Wall time", row => row.buckets.length ? row.p50_ns : null,
 			     (_, row) => timeHistogram(row.buckets, range, 4),
 			     { help: "Calls by wall time, on one logarithmic axis for all rows" }),
-	], profile.functions.filter(row => row.calls), profile.lacks_times ? "Calls" : "Self"),
+	], profile.functions.filter(row => row.calls), profile.lacks_times ? "Calls" : "Self", NO_CALLS),
 	note(MARKS)];
 }
 
@@ -82,7 +84,7 @@ function functionsDiffTab() {
 		...each("Total/call", "total_ns"),
 		{ ...changeColumn("Self change", selfChange, ns => (ns > 0 ? "+" : "") + time(ns)),
 		  ...ofSelf },
-	], rows, profile.lacks_times ? "Calls after" : "Self change"), note(MARKS)];
+	], rows, profile.lacks_times ? "Calls after" : "Self change", NO_CALLS), note(MARKS)];
 }
 
 function tasksTab() {
@@ -102,7 +104,7 @@ function tasksTab() {
 		numberColumn("Overhead", "overhead_ns", time),
 		numberColumn("Depth", "max_depth", count, { help: "Greatest depth of hooked calls" }),
 		numberColumn("Stack", "max_stack_bytes", size, { help: "Greatest kernel stack use" }),
-	], profile.tasks, "CPU")];
+	], profile.tasks, "CPU", "No task made a hooked call.")];
 }
 
 function pathText(path) {
@@ -114,11 +116,27 @@ function pathText(path) {
 	return labels.join(" \u203a ");
 }
 
+// A sum of runs that had different thresholds has the text "mixed".
+function slowThreshold() {
+	const ns = Number(setting("slow_ns") ?? 0);
+
+	return Number.isNaN(ns) ? "each run's own threshold" : ns && `the threshold of ${time(ns)}`;
+}
+
+function describeThreshold() {
+	return slowThreshold() && profile.slow.length ? [note(`Slower than ${slowThreshold()}.`)] : [];
+}
+
+function whyNoSlowCalls() {
+	return slowThreshold() ? `No timed call was slower than ${slowThreshold()}.` :
+		"Slow calls were not recorded. To keep them, give a threshold: kprof record --slow 5ms";
+}
+
 function callsTab() {
 	const path = textColumn("Path", row => pathText(row.path), { className: "prose" });
 	const who = [textColumn("Task", "name"), numberColumn("PID", "pid", String)];
 
-	return [heading("Slow calls"), table("slow", [
+	return [heading("Slow calls"), ...describeThreshold(), table("slow", [
 		functionColumn, ...who,
 		numberColumn("Wall", "wall_ns", time, { bar: true }),
 		numberColumn("CPU", "total_ns", time),
@@ -126,12 +144,12 @@ function callsTab() {
 		numberColumn("Wait", "wait_ns", time),
 		numberColumn("IRQ", "irq_ns", time),
 		path,
-	], profile.slow, "Wall"), heading("Calls in flight"), table("inflight", [
+	], profile.slow, "Wall", whyNoSlowCalls()), heading("Calls in flight"), table("inflight", [
 		functionColumn, ...who,
 		textColumn("State", "state"),
 		numberColumn("Depth", "depth", count),
 		numberColumn("Elapsed", "elapsed_ns", time, { bar: true }),
-	], profile.inflight)];
+	], profile.inflight, null, "No timed call was open when the profile was saved.")];
 }
 
 function errorStory({ cause, cause_errno, at_once, became }) {
@@ -153,9 +171,11 @@ function errorsTab() {
 	const isHandled = ({ outcome }) => outcome == "handled" || outcome == "converted";
 
 	return [heading("Failed system calls and other outermost calls"),
-		table("errors", columns, profile.errors.filter(row => !isHandled(row))),
+		table("errors", columns, profile.errors.filter(row => !isHandled(row)), null,
+		      "No outermost hooked call returned an error."),
 		heading("Handled on the way up"),
-		table("handled", columns, profile.errors.filter(isHandled)),
+		table("handled", columns, profile.errors.filter(isHandled), null,
+		      "No error stopped at a hooked caller."),
 		note("Guessed: BTF does not say that the function returns errors. Inferred: the error " +
 		     "passed a function that returned void, NULL or an unsigned value.")];
 }
@@ -177,7 +197,7 @@ function splitsTab() {
 		numberColumn("Max", "max_ns", time),
 		numberColumn("Wall time", row => row.buckets.length ? row.p50_ns : null,
 			     (_, row) => timeHistogram(row.buckets, range, 4)),
-	], rows, "Total")];
+	], rows, "Total", "No call of a split function returned.")];
 }
 
 function metricValue({ kind, unit, value }) {
@@ -186,12 +206,13 @@ function metricValue({ kind, unit, value }) {
 	return element("span", { title: count(value) }, inUnit(unit)(value));
 }
 
-function metricHistogram({ buckets, unit }) {
+function metricHistogram({ name, buckets, unit }) {
 	const isUsed = bucket => bucket[2];
 	const used = buckets.slice(buckets.findIndex(isUsed), buckets.findLastIndex(isUsed) + 1);
 	const show = inUnit(unit);
 
-	return used.length ? [bars(used, show), axis(show(used[0][0]), show(used.at(-1)[0]))] : "";
+	return !used.length ? "" : [bars(used, show), axis(show(used[0][0]), show(used.at(-1)[0])),
+				    bucketList(`of-${name}`, used, show)];
 }
 
 function countersTab() {
@@ -202,10 +223,10 @@ function countersTab() {
 	const groups = [...new Set(shown.map(metric => metric.group))]
 		.sort((a, b) => (a == "profiler") - (b == "profiler"));
 
-	return groups.flatMap((group, i) => {
+	return groups.flatMap(group => {
 		const rows = shown.filter(metric => metric.group == group);
 
-		return [heading(group), table(`counters-${i}`, [
+		return [heading(group), table(`counters-${encodeURIComponent(group)}`, [
 			textColumn("Name", "name"),
 			isDiff && numberColumn("Before", earlier,
 					       (_, row) => metricValue(before.get(key(row)))),
@@ -221,10 +242,11 @@ function countersTab() {
 function setupTab() {
 	return [heading("Rules"), table("rules", [
 		textColumn("List", "list"), textColumn("Rule", "text"),
-	], profile.rules), heading("Settings"), table("settings", [
+	], profile.rules, null, "There were no rules, so no function was selected."),
+	heading("Settings"), table("settings", [
 		textColumn("Name", "name"), textColumn("Value", "value"),
 	], profile.settings), heading("Functions that could not be hooked"), table("skipped", [
 		textColumn("Function", "name"), textColumn("Module", "module"),
 		textColumn("Reason", "reason", { className: "prose" }),
-	], profile.skipped)];
+	], profile.skipped, null, "No selected function was skipped.")];
 }

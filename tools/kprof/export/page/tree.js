@@ -102,7 +102,11 @@ class Box {
 		const view = { tree, weights, upward, carried: "all" };
 		let nodes = [0];
 
-		if (frame) {
+		if (frame && upward && name == "calls") {
+			// Callers share the function's own calls, and not those below it.
+			view.carried = "self";
+			nodes = [...tree.parent.keys()].filter(node => tree.frame[node] == frame);
+		} else if (frame) {
 			nodes = tree.outermost(other => other == frame);
 		} else if (upward) {
 			view.carried = "self";

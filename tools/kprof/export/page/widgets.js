@@ -2,7 +2,8 @@
 // Sortable tables and histograms.
 
 const FIRST_ROWS = 200;
-const tableStates = new Map();
+const rowLimits = new Map();
+const unfolded = new Set();
 
 // A column has a title, `value` to sort by, and `show` to render that.
 // `estimated`, if given, says for a row whether the value is an estimate.
@@ -20,8 +21,46 @@ function textColumn(title, key, more = {}) {
 
 function functionLink(label) {
 	return element("button", {
-		className: "link", onclick: () => choose({ selected: label }),
+		className: "link", onclick: event => openPanel(label, event.currentTarget),
 	}, label);
+}
+
+// A section that is built only once it is opened, and then stays open. `key` names it.
+function folded(key, title, content) {
+	const summary = element("summary", { id: `fold-${key}` }, title);
+	const result = element("details", { open: unfolded.has(key) }, summary);
+	const fill = () => {
+		if (result.open && !summary.nextSibling)
+			result.append(...content());
+	};
+
+	result.ontoggle = () => {
+		unfolded[result.open ? "add" : "delete"](key);
+		fill();
+	};
+	fill();
+	return result;
+}
+
+// The first column is text. `titles`, if given, head the columns.
+function plainTable(rows, titles) {
+	const line = (tag, cells) => element("tr", {}, cells.map((content, i) =>
+		element(tag, { className: i ? "" : "text" }, content)));
+
+	return element("table", {}, titles && line("th", titles), rows.map(cells => line("td", cells)));
+}
+
+// The choice of order is "ID:down:TITLE" or "ID:up:TITLE" in state.sort.
+function orderOf(id, usualTitle) {
+	const entry = state.sort.find(each => each.startsWith(`${id}:`)) ?? `${id}:down:${usualTitle}`;
+	const [direction, ...title] = entry.slice(id.length + 1).split(":");
+
+	return { title: title.join(":"), descending: direction != "up" };
+}
+
+function chooseOrder(id, title, descending) {
+	choose({ sort: [...state.sort.filter(each => !each.startsWith(`${id}:`)),
+			`${id}:${descending ? "down" : "up"}:${title}`] });
 }
 
 // Rows without a value come last, whichever the direction.
@@ -50,13 +89,19 @@ function cell(column, row, most) {
 	return result;
 }
 
-// `id` names the table, whose order outlives a redraw. The search box keeps
-// the rows in whose text it finds something.
-function table(id, columns, allRows, sortBy) {
-	if (!tableStates.has(id))
-		tableStates.set(id, { title: sortBy, descending: true, limit: FIRST_ROWS });
+// What the headings' tooltips say, for those who cannot point at them.
+function columnHelp(id, columns) {
+	const explained = columns.filter(({ help }) => help);
 
-	const chosen = tableStates.get(id);
+	return !explained.length ? null : folded(`help-${id}`, "What the columns mean", () =>
+		explained.map(({ title, help }) => note(`${title}: ${help}`)));
+}
+
+// `id` names the table, whose order is kept in the address. The search box keeps
+// the rows in whose text it finds something. `whyEmpty` stands in for no rows.
+function table(id, columns, allRows, sortBy, whyEmpty = "None.") {
+	const chosen = orderOf(id, sortBy);
+	const limit = rowLimits.get(id) ?? FIRST_ROWS;
 	const sorted = columns.find(({ title }) => title == chosen.title);
 	const texts = columns.filter(({ isText }) => isText);
 	const test = matcher(state.search);
@@ -64,32 +109,34 @@ function table(id, columns, allRows, sortBy) {
 	const rows = sorted ? sortRows(found, sorted, chosen.descending) : found;
 	const most = columns.map(column => column.bar && greatest(rows, column.value));
 
-	function update(changes) {
-		Object.assign(chosen, changes);
+	function showMore() {
+		rowLimits.set(id, 5 * limit);
 		render();
+		focusFirst(byId(id).tBodies[0].rows[limit].querySelector("button"),
+			   byId(`${id}-more`), byId(`${id}-scroll`));
 	}
 
 	const heading = column => element("th", {
 		className: column.isText ? "text" : "", title: column.help ?? "",
 		ariaSort: column != sorted ? null : chosen.descending ? "descending" : "ascending",
-	}, element("button", { onclick: () => update({
-		title: column.title,
-		descending: column == sorted ? !chosen.descending : !column.isText,
-	}) }, column.title));
+	}, element("button", { onclick: () => chooseOrder(id, column.title,
+		column == sorted ? !chosen.descending : !column.isText) }, column.title));
 
 	const line = row => element("tr", {
 		className: row.label && row.label == state.selected ? "selected" : "",
 	}, columns.map((column, i) => cell(column, row, most[i])));
 
 	if (!rows.length)
-		return note(allRows.length ? "Nothing matches the search." : "None.");
-	return element("div", { className: "scroll" },
-		element("table", { id },
-			element("thead", {}, element("tr", {}, columns.map(heading))),
-			element("tbody", {}, rows.slice(0, chosen.limit).map(line))),
-		rows.length <= chosen.limit ? null : element("button", {
-			className: "more", onclick: () => update({ limit: 5 * chosen.limit }),
-		}, `Show more (${count(rows.length - chosen.limit)} left)`));
+		return note(allRows.length ? "Nothing matches the search." : whyEmpty);
+	return element("div", {},
+		element("div", { className: "scroll", id: `${id}-scroll`, tabIndex: 0 },
+			element("table", { id },
+				element("thead", {}, element("tr", {}, columns.map(heading))),
+				element("tbody", {}, rows.slice(0, limit).map(line)))),
+		rows.length <= limit ? null : element("button", {
+			className: "more", id: `${id}-more`, onclick: showMore,
+		}, `Show more (${count(rows.length - limit)} left)`),
+		columnHelp(id, columns));
 }
 
 // A function's buckets: one for each time below 8 ns, then four an octave.
@@ -97,6 +144,14 @@ function bucketIndex(ns) {
 	const octave = Math.floor(ns).toString(2).length - 1;
 
 	return ns < 8 ? ns : 4 * (octave - 2) + Math.floor(ns / 2 ** (octave - 2));
+}
+
+const bucketTitle = ([lo, hi], show) => `${show(lo)} ${hi >= 2 ** 64 ? "and more" : `to ${show(hi)}`}`;
+
+// The figures behind a histogram's bars.
+function bucketList(key, buckets, show) {
+	return folded(`buckets-${key}`, "As a table", () => [plainTable(buckets
+		.filter(bucket => bucket[2]).map(bucket => [bucketTitle(bucket, show), count(bucket[2])]))]);
 }
 
 // Buckets are [lo, hi, count]. `slots` has one for each bar, or a gap.
@@ -107,10 +162,9 @@ function bars(slots, show) {
 		const bar = element("span");
 
 		if (bucket?.[2]) {
-			const [lo, hi, samples] = bucket;
+			const samples = bucket[2];
 
-			bar.title = `${show(lo)} ${hi >= 2 ** 64 ? "and more" : `to ${show(hi)}`}: ` +
-				count(samples);
+			bar.title = `${bucketTitle(bucket, show)}: ${count(samples)}`;
 			// One outlier among millions must still be seen.
 			bar.style.setProperty("--share", `max(2px, ${percent(samples, most)})`);
 		}
