@@ -32,6 +32,7 @@ noinline void kp_calibration_store(unsigned long *word)
 }
 
 #define WORDS ARRAY_SIZE(((struct kp_crowd_data *)NULL)->words)
+#define LINE (64 / sizeof(long))
 
 void notrace kp_crowd_init(struct kp_crowd_data *data)
 {
@@ -41,16 +42,20 @@ void notrace kp_crowd_init(struct kp_crowd_data *data)
 		data->words[i] = hash_32(i, 16);
 }
 
-/* If a flag is set, follows an index to a word and updates that. No flag or index changes. */
+/*
+ * If a flag is set, updates two other words; no flag changes. The steps do not depend on each
+ * other: a CPU that had to wait for one would run a hook meanwhile, and hide its cost.
+ */
 static __always_inline unsigned long step(struct kp_crowd_data *data, unsigned long key, int flag)
 {
-	unsigned long *word;
+	unsigned long *first = &data->words[(3 * LINE * flag + 1) % WORDS];
+	unsigned long *second = &data->words[(3 * LINE * flag + 2) % WORDS];
 
-	if (!(READ_ONCE(data->words[flag % WORDS]) & 1))
+	if (!(READ_ONCE(data->words[LINE * flag % WORDS]) & 1))
 		return key;
-	word = &data->words[data->words[key % WORDS] % WORDS];
-	WRITE_ONCE(*word, READ_ONCE(*word) + WORDS);
-	return key * 5 + flag;
+	WRITE_ONCE(*first, READ_ONCE(*first) + WORDS);
+	WRITE_ONCE(*second, READ_ONCE(*second) + WORDS);
+	return key + flag;
 }
 
 static __always_inline unsigned long work(struct kp_crowd_data *data, unsigned long key, int flags)

@@ -30,7 +30,7 @@ void kp_calibration_store(unsigned long *word);
 #define KP_CROWD_DEPTH	(KP_CROWD_PASSES + 6)
 
 struct kp_crowd_data {
-	unsigned long words[512];
+	unsigned long words[8192];
 	unsigned long result;
 };
 
