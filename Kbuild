@@ -20,7 +20,7 @@ prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup
 	counter dials exited expr func histogram keys log manage meter recorder refill reset \
 	resource rotation route shard site slow stack stat switch task tidy trail tree)
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
-	events feed gate ips split state task_filter timing traces work)
+	events feed gate ips pace split state task_filter timing traces work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,btf btf_file build_id catalog loaded rules select)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \

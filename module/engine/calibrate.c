@@ -65,6 +65,18 @@ struct timing {
 };
 
 /**
+ * struct crowd_timing - The medians of a trial of the crowd.
+ * @ratio: Of its time to the yardstick's, shifted by RATIO_SHIFT.
+ * @yardstick: The yardstick's time, in ticks.
+ * @pace: See &kp_costs.pace.
+ */
+struct crowd_timing {
+	s64 ratio;
+	s64 yardstick;
+	s64 pace;
+};
+
+/**
  * struct bench - A calibration under way.
  * @core: Where the calls go.
  * @profiles: The first records all the functions, and the second kp_calibration_twin().
@@ -299,15 +311,28 @@ static struct timing added(struct bench *bench, enum trial trial)
 	return timing;
 }
 
+/* With the gate taken, as the clock's own functions may be hooked when it is measured in place. */
+static s64 time_pace(void)
+{
+	struct kp_event event;
+	s64 ticks;
+
+	if (!kp_gate_take(&event))
+		return 0;
+	ticks = kp_pace_measure();
+	kp_gate_release(&event);
+	return ticks;
+}
+
 /*
  * The crowd's own work takes longer than a counting hook, and a busy sibling CPU or a change of
  * frequency would move it by more than that. So each batch is timed against the yardstick.
- * Returns their median ratio, and leaves the yardstick's time in @ticks.
  */
-static s64 time_crowd(struct bench *bench, enum trial trial, s64 *ticks)
+static struct crowd_timing time_crowd(struct bench *bench, enum trial trial)
 {
-	s64 *ratios = bench->samples[0], *yardsticks = bench->samples[1], yardstick;
+	s64 *ratios = bench->samples[0], *yardsticks = bench->samples[1], *paces = bench->samples[2];
 	struct timing timing;
+	s64 yardstick;
 	int i;
 
 	for (i = -WARM_UP; i < BATCHES; i++) {
@@ -318,17 +343,17 @@ static s64 time_crowd(struct bench *bench, enum trial trial, s64 *ticks)
 		timing = time_batch(bench, trial);
 		ratios[max(i, 0)] = div64_s64(timing.untimed * (1 << RATIO_SHIFT), yardstick);
 		yardsticks[max(i, 0)] = yardstick;
+		paces[max(i, 0)] = time_pace();
 	}
-	*ticks = median(yardsticks);
-	return median(ratios);
+	return (struct crowd_timing){ median(ratios), median(yardsticks), median(paces) };
 }
 
 /* What hooking adds to a call in the crowd, in 1 / KP_COUNTED_SCALE of a tick. */
-static s64 added_in_crowd(struct bench *bench, enum trial trial)
+static s64 added_in_crowd(const struct bench *bench, struct crowd_timing timing)
 {
-	s64 ticks, ratio = time_crowd(bench, trial, &ticks) - bench->bare_crowd;
+	s64 ratio = timing.ratio - bench->bare_crowd;
 
-	return (ratio * ticks >> RATIO_SHIFT) * KP_COUNTED_SCALE / KP_CROWD_CALLS;
+	return (ratio * timing.yardstick >> RATIO_SHIFT) * KP_COUNTED_SCALE / KP_CROWD_CALLS;
 }
 
 static struct kp_cost cost_of(struct timing timing)
@@ -378,7 +403,9 @@ static void measure_refusals(struct bench *bench, const struct kp_calibration *c
  */
 static void measure_crowd(struct bench *bench, struct kp_costs *costs)
 {
-	s64 whole = DIV_ROUND_CLOSEST(added_in_crowd(bench, TRIAL_CROWD), KP_COUNTED_SCALE);
+	struct crowd_timing timed = time_crowd(bench, TRIAL_CROWD);
+	s64 whole = DIV_ROUND_CLOSEST(added_in_crowd(bench, timed), KP_COUNTED_SCALE);
+	struct crowd_timing counted = time_crowd(bench, TRIAL_CROWD_COUNTED);
 	s64 inner = time_trial(bench, TRIAL_LEAF).inner -
 		    time_trial(bench, TRIAL_YARDSTICK_LEAF).untimed;
 	enum kp_exit exit;
@@ -389,7 +416,8 @@ static void measure_crowd(struct bench *bench, struct kp_costs *costs)
 		costs->call[exit].inner += inner;
 		costs->call[exit].outer += whole - inner;
 	}
-	costs->counted = max(costs->counted, added_in_crowd(bench, TRIAL_CROWD_COUNTED));
+	costs->counted = max(costs->counted, added_in_crowd(bench, counted));
+	costs->pace = counted.pace;
 }
 
 /* The trial's function leaves anything in the result register, so it must count as void. */
@@ -438,7 +466,6 @@ static void measure_clocks(struct bench *bench, struct kp_calibration *calibrati
 			   enum kp_exit exit)
 {
 	int tsc, trial, clocks = kp_clock.tsc + 1;
-	s64 ticks;
 
 	for (tsc = 0; tsc < clocks; tsc++) {
 		kp_clock_use(tsc);
@@ -449,7 +476,7 @@ static void measure_clocks(struct bench *bench, struct kp_calibration *calibrati
 				bench->bare[tsc][trial] = time_trial(bench, trial);
 	}
 	if (!bench->hooked && exit == KP_EXIT_SWAP)
-		bench->bare_crowd = time_crowd(bench, TRIAL_CROWD, &ticks);
+		bench->bare_crowd = time_crowd(bench, TRIAL_CROWD).ratio;
 }
 
 static int add_func(struct kp_profile *profile, const char *name, enum kp_exit exit,

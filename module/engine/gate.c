@@ -26,13 +26,16 @@ static void settle_skipped(struct kp_gate *gate, u64 skipped)
 }
 
 /* The calls that dials have counted are the task's, and their cost leaves its open calls. */
-static void settle_counted(struct kp_gate *gate, u64 counted)
+static void settle_counted(struct kp_gate *gate, u64 counted, u64 now)
 {
-	s64 cost = DIV_ROUND_CLOSEST(counted * gate->cpu->core->costs.counted, KP_COUNTED_SCALE);
+	const struct kp_core *core = gate->cpu->core;
 	struct kp_task *task = gate->cpu->task;
+	s64 cost;
 
-	if (!counted || !task || !task->dials || !(gate->cpu->core->running & BIT(task->dials - 1)))
+	if (!counted || !task || !task->dials || !(core->running & BIT(task->dials - 1)))
 		return;
+	cost = DIV_ROUND_CLOSEST(counted * kp_pace_counted(&gate->pace, &core->costs, now),
+				 KP_COUNTED_SCALE);
 	task->overhead += cost;
 	task->parts[task->dials - 1].overhead += cost;
 	task->parts[task->dials - 1].calls += counted;
@@ -67,7 +70,7 @@ void kp_event_begin(struct kp_event *event, u64 now)
 	if (likely(!cpu->in_nmi)) {
 		if (unlikely(gate->skipped | gate->counted)) {
 			settle_skipped(gate, gate->skipped);
-			settle_counted(gate, gate->counted);
+			settle_counted(gate, gate->counted, now);
 			gate->skipped = 0;
 			gate->counted = 0;
 		}
@@ -255,6 +258,7 @@ void kp_gate_close(struct kp_gate *gate)
 	gate->cached_for = NULL;
 	gate->copied = false;
 	gate->fast_switch = false;
+	gate->pace.counted = 0;
 	WRITE_ONCE(gate->open, 0);
 }
 
@@ -319,7 +323,7 @@ static int freeze_cpu(void *data)
 	WRITE_ONCE(gate->nmi_busy, true);
 	settle_skipped(gate, xchg(&gate->skipped, 0));
 	gate->skip = KP_SKIP_NONE;
-	settle_counted(gate, xchg(&gate->counted, 0));
+	settle_counted(gate, xchg(&gate->counted, 0), kp_clock_now());
 	/* The task before this one may have died, and its stack is about to be freed. */
 	if (gate->cpu->dying)
 		kp_switch_arrive(gate->cpu, current, kp_clock_now());

@@ -16,6 +16,7 @@
 #include "profile/stack.h"
 #include "profile/switch.h"
 #include "clock.h"
+#include "pace.h"
 
 /* Bits of &kp_gate.open, below those of a task's address. */
 #define KP_GATE_BUSY		1	/* a hook is running, or the CPU is frozen */
@@ -91,6 +92,7 @@ struct kp_gate_copy {
  * @epoch: kp_gate_epoch when @covered was worked out.
  * @cached_for: See @covered.
  * @idle: This CPU's idle task, once it has a state.
+ * @pace: See pace.h.
  * @nmi_began: When the outermost hooked call of an NMI began.
  * @nmi_ended: When the last such call ended.
  * @nmi_charged: What such calls have already taken from the interrupted task.
@@ -112,6 +114,7 @@ struct kp_gate {
 	u32 epoch;
 	const void *cached_for;
 	const void *idle;
+	struct kp_pace pace;
 	u64 nmi_began;
 	u64 nmi_ended;
 	s64 nmi_charged;
