@@ -185,7 +185,7 @@ static noinline void lose_unseen(struct kp_cpu *cpu, const struct kp_call *call)
 			      KP_LOST_UNSEEN);
 }
 
-/* The trampoline's .Lcount, for the other ways in. Returns whether a dial has counted the call. */
+/* The trampoline's counting, for the other ways in. Returns whether a dial has counted the call. */
 static bool count_quickly(struct kp_gate *gate, unsigned long ip)
 {
 	u32 table, tag = kp_tally_ip(ip);

@@ -101,7 +101,7 @@ void kp_dial_wind(struct kp_my_dial mine, u32 untimed, u32 weight)
 	WRITE_ONCE(mine.ledger->word, ledger.word);
 }
 
-/* It can be -1 on one CPU and 1 too many on another: see .Lcount in trampoline.S. */
+/* It can be -1 on one CPU and 1 too many on another: see .Lrun_down in trampoline.S. */
 static s64 counted_by(const struct kp_dials *dials, u32 cpu, u32 number)
 {
 	const u64 *word = &dials->cpus[cpu]->ledgers[number].word;

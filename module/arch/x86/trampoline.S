@@ -437,8 +437,24 @@ SYM_CODE_START(kp_trampoline)
 	testq	%rsp, %rsp
 	jns	.Ldone
 	cmpb	$ASM_SKIP_ALL, GATE(SKIP)
-	jae	.Lskip
+	jb	.Ltime
+	/* KP_SKIP_COUNT is the sign. Counting comes first, as it is too short to hide a jump. */
+	jge	.Lturn_away
 
+	/* Counts the call on its function's dial, with preemption on: see profile/dials.h. */
+	movl	(%rsp), %r11d
+	imull	$ASM_GOLDEN_RATIO, %r11d, %eax
+	shrl	$(32 - ASM_DIAL_BITS), %eax
+	movq	GATE(FIRST_DIALS), %r10
+	cmpl	DIAL(TAG), %r11d
+	jne	.Lother_dial
+.Lturn_dial:
+	decl	DIAL(LEFT)
+	js	.Lrun_down
+	incq	GATE(COUNTED)
+	RET
+
+.Ltime:
 	LINK_FRAME
 	pushfq
 	cli
@@ -646,23 +662,6 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	jmp	.Lcall_body
 .Lnot_called:
 	UNLINK_FRAME
-	RET
-
-	/* The flags are still those of comparing GATE(SKIP) with KP_SKIP_ALL. KP_SKIP_COUNT is its sign. */
-.Lskip:
-	jge	.Lturn_away
-	/* Counts the call on its function's dial, with preemption on: see profile/dials.h. */
-.Lcount:
-	movl	(%rsp), %r11d
-	imull	$ASM_GOLDEN_RATIO, %r11d, %eax
-	shrl	$(32 - ASM_DIAL_BITS), %eax
-	movq	GATE(FIRST_DIALS), %r10
-	cmpl	DIAL(TAG), %r11d
-	jne	.Lother_dial
-.Lturn_dial:
-	decl	DIAL(LEFT)
-	js	.Lrun_down
-	incq	GATE(COUNTED)
 	RET
 
 	/* On another CPU by now, this mends the wrong dial. Their sum is right all the same. */
