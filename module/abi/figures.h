@@ -48,6 +48,7 @@ static inline void kp_figures_add_inclusive(struct kp_figures *to, const struct 
 	int why;
 
 	to->total += from->total;
+	to->total_below += from->total_below;
 	to->total_above += from->total_above;
 	to->overhead += from->overhead;
 	for (why = 0; why < KP_CAUSES; why++)

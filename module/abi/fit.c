@@ -186,6 +186,7 @@ static void raise_path(struct fit *fit, const struct kp_node_view *view, struct 
 			caller->need_not_running[why] += exact->not_running[why] + least;
 	}
 	path->guess.total_above += path->hooks;
+	path->guess.total_below = kp_callee_skew(path->hooks);
 	if (!view->node->recursive)
 		kp_figures_add_inclusive(&fit->funcs[view->node->func->id].outermost, &path->guess);
 	if (!caller)

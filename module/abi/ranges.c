@@ -11,9 +11,11 @@
 #define TOO_SHORT	16
 /* In percent of one call's cost: how far the two readings of the clock for it may be off. */
 #define READINGS	20
-/* In percent of a counted callee's cost, and of a timed one's, both of which go either way. */
-#define COUNTED		25
+/* In percent of a counted callee's cost, and of a timed one's: the mean of the two sides. */
+#define COUNTED		26
 #define TIMED		50
+/* In percent of that mean: how much the lower side has more, and the upper side less. */
+#define SKEW		70
 
 /* That of a call with the most usual exit, in ticks. */
 static s64 cost_of_a_call(const struct kp_costs *costs)
@@ -48,6 +50,11 @@ s64 kp_callee_doubt(const struct kp_snapshot *snap, u64 timed, u64 counted)
 	       percent(cost_of_calls(snap, timed), TIMED);
 }
 
+s64 kp_callee_skew(s64 doubt)
+{
+	return percent(doubt, SKEW);
+}
+
 /*
  * With estimates, most of the cost was the slow path's, which times itself and so leaves
  * little doubt. fit.c has added kp_callee_doubt() in its place.
@@ -57,13 +64,14 @@ static s64 calibrated_cost(const struct kp_snapshot *snap, const struct kp_figur
 	return snap->estimated ? 0 : sums->overhead;
 }
 
+/* So far @sums has its doubt in total_above, and its kp_callee_skew() in total_below. */
 static void widen_total(const struct kp_snapshot *snap, struct kp_figures *sums)
 {
 	s64 either_way = sums->total_above + kp_reading_doubt(snap, sums->calls);
-	s64 cost = calibrated_cost(snap, sums);
+	s64 skew = sums->total_below, cost = calibrated_cost(snap, sums);
 
-	sums->total_below = min(sums->total, either_way + percent(cost, TOO_LONG));
-	sums->total_above = either_way + percent(cost, TOO_SHORT);
+	sums->total_below = min(sums->total, either_way + skew + percent(cost, TOO_LONG));
+	sums->total_above = either_way - skew + percent(cost, TOO_SHORT);
 }
 
 /* A self time has in it the hooks of the function's own calls, and of those that it makes. */

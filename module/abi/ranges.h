@@ -11,6 +11,9 @@ s64 kp_reading_doubt(const struct kp_snapshot *snap, u64 calls);
 /* Likewise for the hooks of the calls inside them, in a profile with estimates. */
 s64 kp_callee_doubt(const struct kp_snapshot *snap, u64 timed, u64 counted);
 
+/* How far the range for such a @doubt is moved down, as hooks are more often dearer than cheaper. */
+s64 kp_callee_skew(s64 doubt);
+
 /* Last of all. Until then, @total_above and @self_above hold only the errors of estimating. */
 void kp_snapshot_add_ranges(struct kp_snapshot *snap);
 
