@@ -53,6 +53,11 @@ class Reading:
     above: int
     self: int
 
+    def scaled(reading, factor: float) -> "Reading":
+        times = (reading.total, reading.below, reading.above, reading.self)
+        return Reading(reading.calls, reading.untimed,
+                       *(round(factor * ns) for ns in times))
+
 
 @dataclasses.dataclass
 class Result:
@@ -62,7 +67,8 @@ class Result:
     ns: int = 0
     late_rounds: int = 0    # the same two, of the second half
     late_ns: int = 0
-    disturbed: int = 0      # 1 if the host kept taking the CPU away
+    disturbed: int = 0      # 1 if the host kept interfering
+    gauge: int = 0          # an unhooked round's time, just before and after
     functions: dict[int, Reading] = dataclasses.field(default_factory=dict)
     # The least depth at which each function was called.
     depths: dict[int, int] = dataclasses.field(default_factory=dict)
@@ -70,6 +76,17 @@ class Result:
     roots: dict[int, int] = dataclasses.field(
         default_factory=lambda: defaultdict(int))
     root_calls: dict[int, int] = dataclasses.field(default_factory=dict)
+
+    def at_speed(self, gauge: float) -> "Result":
+        """Return it as it would be on a host whose gauge had read so."""
+        factor = gauge / self.gauge
+        return dataclasses.replace(
+            self, ns=round(factor * self.ns),
+            late_ns=round(factor * self.late_ns),
+            functions={address: reading.scaled(factor)
+                       for address, reading in self.functions.items()},
+            roots=defaultdict(int, {root: round(factor * ns)
+                                    for root, ns in self.roots.items()}))
 
 
 def _call_exits() -> set[str]:
@@ -170,6 +187,6 @@ class Rig:
             else:
                 result.rounds = first
                 (result.ns, result.late_rounds, result.late_ns,
-                 result.disturbed) = rest
+                 result.disturbed, result.gauge) = rest
                 results.append(Result())
         return results[:-1]

@@ -12,12 +12,15 @@ The mode "narrow" is timing=all with only those functions hooked. It shows
 whether a calibration that suits a wide filter takes too much out elsewhere.
 
 Each boot calibrates anew and runs every batch once, in a new order. A
-function's figure is the median of the boots.
+function's figure is the median of the boots. A shared host can halve its
+speed from one batch to the next. So the load also runs unhooked just before
+and after each batch, whose times are scaled to the usual speed of that.
 """
 
 import dataclasses
 import math
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from statistics import median
 
@@ -37,6 +40,8 @@ _SURVEY = 500
 _ALONE = (2000, 5000)
 _REFERENCE = (10_000, 20_000)
 _RECORDING = (60_000, 100_000)
+# Rotation times many calls at first, and fewer once it knows the functions.
+_LONG_RECORDING = (300_000, 500_000)
 
 _OPTIONS = {
     "modes": f"some of {','.join(_MODES)}",
@@ -128,6 +133,8 @@ def _batch(chosen: Chosen, load: str, mode: str, cache: str,
     if mode == "narrow":
         return Batch(load, "all", cold, _REFERENCE[cold],
                      several=tuple(chosen[load]))
+    if mode == "settled":
+        return Batch(load, "rotate", cold, _LONG_RECORDING[cold])
     lengths = _ALONE if only else _RECORDING if mode in _MODES else _REFERENCE
     return Batch(load, mode, cold, lengths[cold], only)
 
@@ -208,11 +215,12 @@ class Study:
                           Unit.REAL_TIMES, at_most=_SLOWDOWN.get(mode))
         self.bench.note(", ".join(f"{load} {hooked[load] / bare[load]:.2f}"
                                   for load in bare))
-        if mode in _SLOWDOWN:
-            late = sum(median(result.late_ns / result.late_rounds
-                              for result in self.results(load, mode, cache))
-                       for load in bare)
-            self.bench.figure(f"{label}, {cache}: in a batch's second half",
+        if mode == "rotate":
+            late = sum(median(
+                result.late_ns / result.late_rounds
+                for result in self.results(load, "settled", cache))
+                for load in bare)
+            self.bench.figure(f"{label}, {cache}: once it has settled",
                               late / sum(bare.values()), Unit.REAL_TIMES)
         self.bench.figure(f"{label}, {cache}: added to a call",
                           (sum(hooked.values()) - sum(bare.values())) / calls,
@@ -278,15 +286,28 @@ class Study:
 def _measure(rig: Rig, chosen: Chosen, modes: list[str],
              caches: list[str]) -> dict[Batch, Result]:
     """Run one boot. A load's batches stay together, as the host drifts."""
+    kinds = {"bare", "roots", "floor", "off", *modes}
+    if "rotate" in modes:
+        kinds.add("settled")
     batches = []
     for load, functions in chosen.items():
         for cache in caches:
-            group = [_batch(chosen, load, mode, cache)
-                     for mode in {"bare", "roots", "floor", "off", *modes}]
+            group = [_batch(chosen, load, mode, cache) for mode in kinds]
             group += [_batch(chosen, load, "all", cache, only)
                       for only in functions]
             batches += random.sample(group, len(group))
     return rig.run(batches)
+
+
+def _at_usual_speed(
+        boots: list[dict[Batch, Result]]) -> list[dict[Batch, Result]]:
+    gauges = defaultdict(list)
+    for boot in boots:
+        for batch, result in boot.items():
+            gauges[batch.load, batch.cold].append(result.gauge)
+    usual = {kind: median(times) for kind, times in gauges.items()}
+    return [{batch: result.at_speed(usual[batch.load, batch.cold])
+             for batch, result in boot.items()} for boot in boots]
 
 
 @part("silicon", (HOST,), _OPTIONS)
@@ -301,9 +322,8 @@ def silicon(bench: Bench) -> None:
 
     rig = Rig()
     chosen = _survey(rig, loads)
-    study = Study(bench, rig.names, chosen,
-                  [_measure(rig, chosen, modes, caches)
-                   for _ in range(int(boots))])
+    study = Study(bench, rig.names, chosen, _at_usual_speed(
+        [_measure(rig, chosen, modes, caches) for _ in range(int(boots))]))
     depths = [depth for load in loads for depth in chosen[load].values()]
     calls = sum(median(
         sum(each.calls for each in result.functions.values()) / result.rounds
@@ -315,7 +335,7 @@ def silicon(bench: Bench) -> None:
                f" of all loads; compared at depths 1 to {max(depths)}")
     bench.figure("functions compared", len(depths), Unit.COUNT,
                  at_least=_LEAST_FUNCTIONS if loads == list(_LOADS) else None)
-    bench.figure("batches that the host kept interrupting",
+    bench.figure("batches that the host kept disturbing",
                  round(_share([bool(result.disturbed) for boot in study.boots
                                for result in boot.values()]), 1),
                  Unit.REAL_PERCENT)

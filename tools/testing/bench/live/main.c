@@ -19,6 +19,9 @@
 /* A batch is run again, so many times at most, if the host took one part in so many of its time. */
 #define RETRIES			2
 #define DISTURBED		50
+/* Or if the host's speed changed by one part in so many. */
+#define UNSTEADY		6
+#define GAUGE_ROUNDS		32
 
 static KP_DECLARE_ARRAY(struct live_func, funcs);
 static char *application;
@@ -31,7 +34,8 @@ static char *application;
  * @microseconds: How long to go on.
  * @filter: What to hook.
  * @recorded: The engine has hooks.
- * @disturbed: The host ran something else for a part of it.
+ * @disturbed: The host ran something else for a part of it, or changed its speed.
+ * @gauge: The mean of gauge() before and after it.
  * @rounds: How many were done.
  * @ticks: Their time, without what was done in between.
  * @early_rounds: @rounds when half of the time had passed.
@@ -45,6 +49,7 @@ struct batch {
 	const struct live_filter *filter;
 	bool recorded;
 	bool disturbed;
+	u64 gauge;
 	u64 rounds;
 	u64 ticks;
 	u64 early_rounds;
@@ -92,6 +97,19 @@ static void run_for_a_while(struct batch *batch)
 	batch->disturbed = (s64)(live_descheduled_ns() - descheduled) > (s64)ns / DISTURBED;
 }
 
+/* Warms up, and returns the ticks of an unhooked round, which show how fast the host is now. */
+static u64 gauge(const struct batch *batch)
+{
+	struct batch warm_up = { .load = batch->load };
+	struct batch bare = { .load = batch->load, .cold = batch->cold };
+
+	while (warm_up.rounds < WARM_UP_ROUNDS)
+		run_rounds(&warm_up);
+	while (bare.rounds < GAUGE_ROUNDS * (batch->cold ? 1 : 4))
+		run_rounds(&bare);
+	return bare.ticks / bare.rounds;
+}
+
 static void patch_floor(bool on)
 {
 	const struct live_func *func;
@@ -105,14 +123,14 @@ static int run_batch(struct batch *batch)
 {
 	bool roots = !strcmp(batch->mode, "roots"), floor = !strcmp(batch->mode, "floor");
 	unsigned long switches;
-	int i, ret;
+	s64 before, after;
+	int ret;
 
 	batch->recorded = !roots && !floor && strcmp(batch->mode, "bare");
 	ret = batch->recorded ? live_recording_start(batch->mode, batch->filter) : 0;
 	if (ret)
 		return ret;
-	for (i = 0; i < WARM_UP_ROUNDS / GRACE_PERIOD_ROUNDS; i++)
-		run_rounds(&(struct batch){ .load = batch->load });
+	before = gauge(batch);
 
 	switches = current->nvcsw + current->nivcsw;
 	if (roots)
@@ -130,6 +148,9 @@ static int run_batch(struct batch *batch)
 		patch_floor(false);
 	else if (batch->recorded)
 		ret = live_recording_finish();
+	after = gauge(batch);
+	batch->gauge = (before + after) / 2;
+	batch->disturbed |= abs(after - before) > batch->gauge / UNSTEADY;
 	return ret;
 }
 
@@ -145,9 +166,9 @@ static int run_undisturbed(const struct batch *planned)
 			break;
 		live_print("again\n");
 	}
-	live_print("batch %llu %llu %llu %llu %d\n", batch.rounds, live_ns(batch.ticks),
+	live_print("batch %llu %llu %llu %llu %d %llu\n", batch.rounds, live_ns(batch.ticks),
 		   batch.rounds - batch.early_rounds, live_ns(batch.ticks - batch.early_ticks),
-		   batch.disturbed);
+		   batch.disturbed, live_ns(batch.gauge));
 	return ret;
 }
 
