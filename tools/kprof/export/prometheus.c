@@ -261,6 +261,17 @@ static void put_figures(FILE *out, const char *prefix, const struct row *rows, s
 	}
 }
 
+/* The calls since a function's last sample are in no bucket yet, so _sum leaves them out too. */
+static u64 histogram_sum_ns(const struct function *function)
+{
+	u64 wall_ns = times_wall_ns(&function->times);
+
+	if (!function->untimed || !function->times.calls)
+		return wall_ns;
+	return round_u64((double)wall_ns * histogram_samples(&function->histogram) /
+			 function->times.calls);
+}
+
 static void put_histograms(FILE *out, const struct row *rows, size_t count,
 			   const struct export_options *options, bool estimated)
 {
@@ -280,8 +291,8 @@ static void put_histograms(FILE *out, const struct row *rows, size_t count,
 		if (first)
 			series_put_family(out, name, "histogram", help);
 		first = false;
-		series_put_histogram(out, &series, &function->histogram,
-				     times_wall_ns(&function->times), edges, EDGES);
+		series_put_histogram(out, &series, &function->histogram, histogram_sum_ns(function),
+				     edges, EDGES);
 	}
 }
 

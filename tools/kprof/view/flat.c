@@ -67,7 +67,7 @@ void explain_marks(const struct page *page, const struct table *table)
 void explain_no_calls(const struct page *page, const struct profile *profile)
 {
 	if (profile_ranks_by_calls(profile) && profile_has_untimed(profile))
-		page_remark(page, "Calls were only counted (timing off), so their paths and tasks are unknown.");
+		page_remark(page, "Calls were only counted (timing off), and have no paths or times.");
 	else if (profile->inflight.count)
 		page_remark(page, "No hooked call has returned; kprof inflight shows those that are open.");
 	else if (profile->rules.count || profile->functions.count)

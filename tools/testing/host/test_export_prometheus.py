@@ -79,6 +79,17 @@ def test_functions__estimates_are_marked_and_missing_times_absent(export):
                 if "seconds" in name and name != "prof_noise_floor_seconds"]
 
 
+def test_histogram__of_an_estimate_gives_the_mean_call(export):
+    dump = rotated_dump()
+    hot = dump.function("hot")
+    # As many calls again have been counted since the last sample.
+    hot.update(calls=20_000, total_ns=2_000_000, self_ns=2_000_000)
+    scrape = export(dump)
+    assert [scrape.value(f"prof_function_duration_seconds_{part}",
+                         module=KERNEL, function="hot")
+            for part in ("count", "sum")] == ["10000", "0.001"]
+
+
 def test_metrics__get_base_units_and_labels(export):
     scrape = export(typical())
     assert scrape.value("prof_overhead_seconds_total") == "0.0000042"
