@@ -25,7 +25,7 @@ prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,btf btf_file build_id catalog loaded rules select)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \
 	instance lifetime notifier plan refiller status timing values watch)
-prof_metrics-y += $(call kp_objects,client,declare names print registry storage update)
+prof_metrics-y += $(call kp_objects,client,declare names print read registry storage update)
 prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
 prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_end \
 	dump_traces dump_values \

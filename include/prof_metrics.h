@@ -34,6 +34,7 @@
 #include <linux/mutex.h>
 #include <linux/percpu.h>
 #include <linux/spinlock.h>
+#include <linux/timex.h>
 #include <linux/types.h>
 
 #ifdef PROF_METRICS_DISABLE
@@ -67,6 +68,8 @@ enum prof_kind {
 	PROF_KIND_TREE_PEAK,
 	PROF_KIND_TREE_MAX,
 	PROF_KIND_RESOURCE,
+	PROF_KIND_CYCLES,
+	PROF_KIND_WEIGHTED,
 	__PROF_NR_KINDS
 };
 
@@ -81,7 +84,7 @@ struct prof_tier {
 	u64 limit;
 };
 
-/* One line of a group's list. */
+/* One line of a group's list. For a WEIGHTED, @label is the unit of the weights. */
 struct prof_desc {
 	enum prof_kind kind;
 	const char *member;
@@ -137,6 +140,10 @@ struct prof_histogram {
 	struct kp_histogram *state;
 };
 
+struct prof_weighted {
+	struct prof_histogram weights;
+};
+
 struct prof_timer {
 	struct prof_counter calls;
 	struct prof_counter ns;
@@ -175,6 +182,7 @@ int prof_do_register(struct prof_group *group);
 void prof_do_unregister(struct prof_group *group);
 void prof_do_integral(struct prof_integral *integral, s64 value, bool relative);
 void prof_do_histogram(struct prof_histogram *histogram, u64 value);
+void prof_do_weighted(struct prof_weighted *metric, u64 value, u64 weight);
 void prof_do_scope_begin(struct prof_scope *scope, struct prof_span *span);
 void prof_do_scope_end(struct prof_span *span);
 void prof_do_tree(struct prof_tree *tree, s64 value);
@@ -183,6 +191,11 @@ void prof_do_acquire_at(struct prof_resource *resource, unsigned long key, u64 s
 			unsigned long site);
 void prof_do_release(struct prof_resource *resource, unsigned long key);
 void prof_do_forget(struct prof_resource *resource);
+u64 prof_do_read_sum(u64 __percpu *cell);
+u64 prof_do_read_max(u64 __percpu *cell);
+u64 prof_do_read_cpu(u64 __percpu *cell, unsigned int cpu);
+s64 prof_do_read_level(const struct prof_integral *integral);
+u64 prof_do_read_buckets(const struct prof_histogram *histogram);
 
 /* For each kind: its handle, that handle when unregistered, and its texts. */
 #define __PROF_CELL		{ &prof_discard }
@@ -201,11 +214,14 @@ void prof_do_forget(struct prof_resource *resource);
 #define __PROF_TREE_PEAK(f)	f(prof_tree, {}, __PROF_UNIT_HELP)
 #define __PROF_TREE_MAX(f)	f(prof_tree, {}, __PROF_UNIT_HELP)
 #define __PROF_RESOURCE(f)	f(prof_resource, {}, __PROF_UNIT_HELP)
+#define __PROF_CYCLES(f)	f(prof_counter, __PROF_CELL, __PROF_HELP)
+#define __PROF_WEIGHTED(f)	f(prof_weighted, {}, __PROF_UNITS_HELP)
 
 #define __PROF_GET_TYPE(type, idle, texts)	struct type
 #define __PROF_GET_IDLE(type, idle, texts)	idle
 #define __PROF_GET_TEXTS(type, idle, texts)	texts
 #define __PROF_UNIT_HELP(u, h, ...)		.unit = (u), .help = (h), __VA_ARGS__
+#define __PROF_UNITS_HELP(u, w, h, ...)		.unit = (u), .label = (w), .help = (h), __VA_ARGS__
 #define __PROF_HELP(h, ...)			.help = (h), __VA_ARGS__
 
 #define __PROF_MEMBER(k, m, ...)	__PROF_##k(__PROF_GET_TYPE) m __aligned(8);
@@ -243,7 +259,8 @@ void prof_do_forget(struct prof_resource *resource);
  * @group_name: A string. With an underscore, it starts each metric's name.
  * @list: A macro that applies its argument to each metric, as
  *	``M(KIND, member, "unit", "description", options...)``. The kinds
- *	TIMER, LOCK and SCOPE take no unit.
+ *	TIMER, LOCK, SCOPE and CYCLES take no unit. WEIGHTED takes two: that of
+ *	its values, and then that of their weights.
  */
 #define PROF_STATIC_GROUP(var, group_name, list)				\
 	__PROF_DESCS(var, list);						\
@@ -281,7 +298,7 @@ void prof_do_forget(struct prof_resource *resource);
 #define PROF_NUMBERED_SLOTS(what, count) .label = (what), .nr_slots = (count)
 
 /**
- * PROF_TIERS() - Option that gives a HISTOGRAM linear buckets.
+ * PROF_TIERS() - Option that gives a HISTOGRAM or a WEIGHTED linear buckets.
  * @...: Each a &struct prof_tier, as in ``{ 64, 4096 }, { 1024, 131072 }``.
  *
  * That makes the buckets 0 to 64, 65 to 128, ... 4033 to 4096, 4097 to 5120,
@@ -337,7 +354,7 @@ static __always_inline void __prof_unregister(struct prof_group *group)
 }
 
 /**
- * prof_counter_add() - Add to a COUNTER.
+ * prof_counter_add() - Add to a COUNTER, or to a CYCLES.
  * @counter: The metric.
  * @amount: What to add.
  */
@@ -467,6 +484,36 @@ static __always_inline void prof_histogram_add(struct prof_histogram *histogram,
 {
 	if (PROF_ENABLED)
 		prof_do_histogram(histogram, value);
+}
+
+/**
+ * prof_weighted_add() - Add to the bucket of a WEIGHTED that holds a value.
+ * @metric: The metric. Its buckets are those of a HISTOGRAM.
+ * @value: What chooses the bucket, such as a message's size.
+ * @weight: What to add to it, such as the message's bytes.
+ */
+static __always_inline void prof_weighted_add(struct prof_weighted *metric, u64 value, u64 weight)
+{
+	if (PROF_ENABLED)
+		prof_do_weighted(metric, value, weight);
+}
+
+/**
+ * prof_cycles() - Read the clock that a CYCLES counts in.
+ *
+ * It is cheaper than prof_clock(). Give prof_counter_add() the difference of two
+ * readings. Two CPUs' clocks can differ where the kernel does not trust the TSC.
+ *
+ * Return: get_cycles() on x86 and arm64, and nanoseconds elsewhere; 0 with
+ * PROF_METRICS_DISABLE.
+ */
+static __always_inline u64 prof_cycles(void)
+{
+	if (!PROF_ENABLED)
+		return 0;
+	if (IS_ENABLED(CONFIG_X86_TSC) || IS_ENABLED(CONFIG_ARM64))
+		return get_cycles();
+	return ktime_get_mono_fast_ns();
 }
 
 /**
@@ -681,6 +728,141 @@ static __always_inline void prof_release_all(struct prof_resource *resource)
 {
 	if (PROF_ENABLED)
 		prof_do_forget(resource);
+}
+
+/*
+ * Reading back. All of these are safe in any context, and give 0 while the group
+ * is not registered and with PROF_METRICS_DISABLE. Those that cover all CPUs
+ * read a cache line of each, so keep them off hot paths.
+ */
+
+/**
+ * prof_counter_read() - Read a COUNTER or a CYCLES.
+ * @counter: The metric.
+ *
+ * Return: Its sum over all CPUs.
+ */
+static __always_inline u64 prof_counter_read(const struct prof_counter *counter)
+{
+	return PROF_ENABLED ? prof_do_read_sum(counter->cell) : 0;
+}
+
+/**
+ * prof_counter_read_cpu() - Read one CPU's share of a COUNTER or a CYCLES.
+ * @counter: The metric.
+ * @cpu: The CPU's number.
+ *
+ * Return: What was added on that CPU, or 0 if there is no such CPU.
+ */
+static __always_inline u64 prof_counter_read_cpu(const struct prof_counter *counter,
+						 unsigned int cpu)
+{
+	return PROF_ENABLED ? prof_do_read_cpu(counter->cell, cpu) : 0;
+}
+
+/**
+ * prof_array_read() - Read one slot of an ARRAY.
+ * @array: The metric.
+ * @slot: As for prof_array_add().
+ *
+ * Return: Its sum over all CPUs.
+ */
+static __always_inline u64 prof_array_read(const struct prof_array *array, unsigned long slot)
+{
+	return PROF_ENABLED ? prof_do_read_sum(array->cells + min(slot, array->nr_slots)) : 0;
+}
+
+/**
+ * prof_gauge_read() - Read a GAUGE.
+ * @gauge: The metric.
+ *
+ * Return: Its level, give or take the changes made while it was read.
+ */
+static __always_inline s64 prof_gauge_read(const struct prof_gauge *gauge)
+{
+	return prof_counter_read(&gauge->sum);
+}
+
+/**
+ * prof_value_read() - Read a VALUE.
+ * @metric: The metric.
+ *
+ * Return: The last value set. Unlike the others, it does so while the group is
+ * not registered too.
+ */
+static __always_inline s64 prof_value_read(const struct prof_value *metric)
+{
+	return PROF_ENABLED ? atomic64_read(&metric->value) : 0;
+}
+
+/**
+ * prof_max_read() - Read a MAX.
+ * @metric: The metric.
+ *
+ * Return: The greatest value offered on any CPU.
+ */
+static __always_inline u64 prof_max_read(const struct prof_max *metric)
+{
+	return PROF_ENABLED ? prof_do_read_max(metric->greatest.cell) : 0;
+}
+
+/**
+ * prof_integral_read() - Read an INTEGRAL.
+ * @integral: The metric.
+ *
+ * Return: Its level now.
+ */
+static __always_inline s64 prof_integral_read(const struct prof_integral *integral)
+{
+	return PROF_ENABLED ? prof_do_read_level(integral) : 0;
+}
+
+/**
+ * prof_histogram_read() - Read a HISTOGRAM.
+ * @histogram: The metric.
+ *
+ * Return: The number of its samples.
+ */
+static __always_inline u64 prof_histogram_read(const struct prof_histogram *histogram)
+{
+	return PROF_ENABLED ? prof_do_read_buckets(histogram) : 0;
+}
+
+/**
+ * prof_weighted_read() - Read a WEIGHTED.
+ * @metric: The metric.
+ *
+ * Return: The sum of all weights.
+ */
+static __always_inline u64 prof_weighted_read(const struct prof_weighted *metric)
+{
+	return prof_histogram_read(&metric->weights);
+}
+
+/**
+ * prof_timer_read() - Read a TIMER.
+ * @timer: The metric.
+ * @calls: Gets the number of its calls, unless it is NULL.
+ *
+ * Return: Their nanoseconds.
+ */
+static __always_inline u64 prof_timer_read(const struct prof_timer *timer, u64 *calls)
+{
+	if (calls)
+		*calls = prof_counter_read(&timer->calls);
+	return prof_counter_read(&timer->ns);
+}
+
+/**
+ * prof_lock_read() - Read a LOCK.
+ * @metric: The metric.
+ * @misses: Gets how often a lock was not free, unless it is NULL.
+ *
+ * Return: The nanoseconds waited.
+ */
+static __always_inline u64 prof_lock_read(const struct prof_lock *metric, u64 *misses)
+{
+	return prof_timer_read(&metric->waits, misses);
 }
 
 #endif /* _PROF_METRICS_H */

@@ -113,6 +113,8 @@ static const struct {
 	BAD("description", COUNTER, prof_counter, .help = LONG_NAME LONG_NAME LONG_NAME LONG_NAME),
 	BAD("resource's unit", RESOURCE, prof_resource, .help = "h"),
 	BAD("another version", COUNTER, prof_timer, .help = "h"),
+	BAD("weights' unit", WEIGHTED, prof_weighted, .help = "h"),
+	BAD("only an ARRAY", WEIGHTED, prof_weighted, .help = "h", PROF_NUMBERED_SLOTS("l", 2)),
 	BAD_ARRAY("needs PROF_SLOTS", .label = "l"),
 	BAD_ARRAY("1 to 1024 slots", PROF_NUMBERED_SLOTS("l", 1025)),
 	BAD_ARRAY("label \"\"", PROF_NUMBERED_SLOTS(NULL, 1)),

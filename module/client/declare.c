@@ -26,6 +26,8 @@ static const size_t handle_sizes[__PROF_NR_KINDS] = {
 	[PROF_KIND_TREE_PEAK]	= sizeof(struct prof_tree),
 	[PROF_KIND_TREE_MAX]	= sizeof(struct prof_tree),
 	[PROF_KIND_RESOURCE]	= sizeof(struct prof_resource),
+	[PROF_KIND_CYCLES]	= sizeof(struct prof_counter),
+	[PROF_KIND_WEIGHTED]	= sizeof(struct prof_weighted),
 };
 
 void *kp_group_next_handle(const struct prof_group *group, const struct prof_desc *desc,
@@ -150,10 +152,15 @@ static int check_tiers(const struct prof_desc *desc, const char *name, struct kp
 
 static int check_options(const struct prof_desc *desc, const char *name, struct kp_error *err)
 {
-	if (desc->kind != PROF_KIND_ARRAY && (desc->label || desc->nr_slots || desc->sparse))
+	bool weighted = desc->kind == PROF_KIND_WEIGHTED;
+
+	if (desc->kind != PROF_KIND_ARRAY &&
+	    ((desc->label && !weighted) || desc->nr_slots || desc->sparse))
 		return kp_fail(err, -EINVAL, "%s: only an ARRAY has slots", name);
-	if (desc->kind != PROF_KIND_HISTOGRAM && desc->nr_tiers)
-		return kp_fail(err, -EINVAL, "%s: only a HISTOGRAM has tiers", name);
+	if (desc->kind != PROF_KIND_HISTOGRAM && !weighted && desc->nr_tiers)
+		return kp_fail(err, -EINVAL, "%s: only a HISTOGRAM or a WEIGHTED has tiers", name);
+	if (weighted && !is_word(desc->label, "_-/%*"))
+		return malformed(err, name, "weights' unit", desc->label, UNIT_RULE);
 	if (!kp_desc_on_tree(desc) && desc->hooked_only)
 		return kp_fail(err, -EINVAL,
 			       "%s: PROF_HOOKED_ONLY is for tree counters and resources", name);

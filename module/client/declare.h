@@ -17,6 +17,7 @@
 /* What follows a metric's name in the names of its rows. */
 #define KP_SUFFIX_CALLS		"_calls"
 #define KP_SUFFIX_NS		"_ns"
+#define KP_SUFFIX_CYCLES	"_cycles"
 #define KP_SUFFIX_MISSES	"_misses"
 #define KP_SUFFIX_WAIT		"_wait_ns"
 #define KP_SUFFIX_INTEGRAL	"_integral"

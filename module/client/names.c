@@ -37,6 +37,8 @@ static const char *const suffixes[__PROF_NR_KINDS][MAX_SUFFIXES] = {
 	[PROF_KIND_INTEGRAL]	= { "", KP_SUFFIX_INTEGRAL, KP_SUFFIX_PEAK },
 	/* Prometheus makes these of a histogram. */
 	[PROF_KIND_HISTOGRAM]	= { "", "_bucket", "_count", "_sum" },
+	[PROF_KIND_WEIGHTED]	= { "", "_bucket", "_count", "_sum" },
+	[PROF_KIND_CYCLES]	= { KP_SUFFIX_CYCLES, KP_SUFFIX_NS },
 	[PROF_KIND_TIMER]	= { KP_SUFFIX_CALLS, KP_SUFFIX_NS },
 	[PROF_KIND_LOCK]	= { KP_SUFFIX_MISSES, KP_SUFFIX_WAIT },
 	[PROF_KIND_SCOPE]	= { "" },

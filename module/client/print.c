@@ -75,23 +75,64 @@ static u64 gather(struct printer *p, u64 __percpu *cell)
 	return sum;
 }
 
-static void emit_cell(struct printer *p, u64 __percpu *cell, bool even_zero)
+static void emit_shares(struct printer *p, u64 sum)
 {
-	u64 sum = gather(p, cell);
 	unsigned int cpu;
 
-	if (!sum && !even_zero)
-		return;
 	emit_row(p, sum);
 	for_each_possible_cpu(cpu)
 		if (p->shares[cpu])
 			kp_sink_cpu(p->sink, cpu, p->shares[cpu]);
 }
 
+static void emit_cell(struct printer *p, u64 __percpu *cell, bool even_zero)
+{
+	u64 sum = gather(p, cell);
+
+	if (sum || even_zero)
+		emit_shares(p, sum);
+}
+
 static void print_sum(struct printer *p, const struct prof_counter *counter, const char *kind)
 {
 	begin_row(p, kind, "", p->desc->unit, "");
 	emit_cell(p, counter->cell, true);
+}
+
+/* The rate of prof_cycles(), or 0 if the kernel could not measure it. */
+static u32 cycles_khz(void)
+{
+	/* The kernel refines tsc_khz soon after boot, which must not make a time fall. */
+	static u32 khz;
+
+#if defined(CONFIG_X86_TSC)
+	khz = khz ?: tsc_khz;
+#elif defined(CONFIG_ARM64)
+	khz = arch_timer_get_cntfrq() / 1000;
+#else
+	khz = NSEC_PER_MSEC;
+#endif
+	return khz;
+}
+
+static void print_cycles(struct printer *p, const struct prof_counter *counter)
+{
+	u32 rest, khz = cycles_khz();
+	unsigned int cpu;
+	u64 ms, sum = 0;
+
+	begin_row(p, "counter", KP_SUFFIX_CYCLES, "cycles", " (cycles)");
+	emit_cell(p, counter->cell, true);
+	if (!khz)
+		return;
+	/* mul_u64_u32_div() would trap on x86 if a client's count made the result overflow. */
+	for_each_possible_cpu(cpu) {
+		ms = div_u64_rem(p->shares[cpu], khz, &rest);
+		p->shares[cpu] = ms * NSEC_PER_MSEC + div_u64((u64)rest * NSEC_PER_MSEC, khz);
+		sum += p->shares[cpu];
+	}
+	begin_row(p, "counter", KP_SUFFIX_NS, "ns", " (time)");
+	emit_shares(p, sum);
 }
 
 static void print_array(struct printer *p, const struct prof_array *array)
@@ -155,6 +196,7 @@ static void print_histogram(struct printer *p, const struct prof_histogram *hist
 		samples += counts[i];
 
 	begin_row(p, "histogram", "", p->desc->unit, "");
+	p->row.weight = p->desc->label;
 	p->row.sum = p->counts[KP_CELL_SUM] + p->counts[KP_CELL_LAST_SUM];
 	emit_row(p, samples);
 	/* Empty ones too, so that every machine exports the same bounds. */
@@ -201,7 +243,11 @@ static void print_metric(struct printer *p, void *handle)
 	case PROF_KIND_INTEGRAL:
 		print_integral(p, handle);
 		break;
+	case PROF_KIND_CYCLES:
+		print_cycles(p, handle);
+		break;
 	case PROF_KIND_HISTOGRAM:
+	case PROF_KIND_WEIGHTED:
 		print_histogram(p, handle);
 		break;
 	case PROF_KIND_TIMER:

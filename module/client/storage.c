@@ -153,6 +153,7 @@ static void detach_tree(struct prof_tree *tree)
 /* A handle that only wraps another is treated as that one. */
 static_assert(sizeof(struct prof_gauge) == sizeof(struct prof_counter));
 static_assert(sizeof(struct prof_max) == sizeof(struct prof_counter));
+static_assert(sizeof(struct prof_weighted) == sizeof(struct prof_histogram));
 static_assert(sizeof(struct prof_lock) == sizeof(struct prof_timer));
 static_assert(sizeof(struct prof_resource) == sizeof(struct prof_tree));
 
@@ -167,6 +168,7 @@ int kp_storage_attach(const struct prof_group *group, const struct prof_desc *de
 	case PROF_KIND_COUNTER:
 	case PROF_KIND_GAUGE:
 	case PROF_KIND_MAX:
+	case PROF_KIND_CYCLES:
 		ret = alloc_cells(&((struct prof_counter *)handle)->cell, 1);
 		break;
 	case PROF_KIND_ARRAY:
@@ -179,6 +181,7 @@ int kp_storage_attach(const struct prof_group *group, const struct prof_desc *de
 		ret = attach_integral(handle);
 		break;
 	case PROF_KIND_HISTOGRAM:
+	case PROF_KIND_WEIGHTED:
 		ret = attach_histogram(handle, desc);
 		break;
 	case PROF_KIND_TIMER:
@@ -207,6 +210,7 @@ void kp_storage_detach(const struct prof_desc *desc, void *handle)
 	case PROF_KIND_COUNTER:
 	case PROF_KIND_GAUGE:
 	case PROF_KIND_MAX:
+	case PROF_KIND_CYCLES:
 		free_cells(&((struct prof_counter *)handle)->cell, 1);
 		break;
 	case PROF_KIND_ARRAY:
@@ -216,6 +220,7 @@ void kp_storage_detach(const struct prof_desc *desc, void *handle)
 		detach_integral(handle);
 		break;
 	case PROF_KIND_HISTOGRAM:
+	case PROF_KIND_WEIGHTED:
 		detach_histogram(handle);
 		break;
 	case PROF_KIND_TIMER:

@@ -16,7 +16,7 @@ enum {
 };
 
 /**
- * struct kp_histogram - The state of a HISTOGRAM.
+ * struct kp_histogram - The state of a HISTOGRAM or a WEIGHTED.
  * @cells: The two sums, and then a count for each bucket.
  * @bins: Their bounds.
  */

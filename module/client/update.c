@@ -27,7 +27,7 @@ void prof_do_integral(struct prof_integral *integral, s64 value, bool relative)
 		return;
 	raw_spin_lock_irqsave(&state->lock, flags);
 	advance_integral(state);
-	state->level = relative ? state->level + value : value;
+	WRITE_ONCE(state->level, relative ? state->level + value : value);
 	state->peak = max(state->peak, state->level);
 	raw_spin_unlock_irqrestore(&state->lock, flags);
 }
@@ -43,9 +43,9 @@ void kp_integral_read(struct kp_integral *integral, s64 *level, s64 *peak, u64 *
 	raw_spin_unlock_irq(&integral->lock);
 }
 
-void prof_do_histogram(struct prof_histogram *histogram, u64 value)
+/* A weight counts as that many samples of @value. */
+static __always_inline void add_samples(const struct kp_histogram *state, u64 value, u64 weight)
 {
-	const struct kp_histogram *state = histogram->state;
 	u64 __percpu *cells;
 	unsigned int index;
 
@@ -53,13 +53,24 @@ void prof_do_histogram(struct prof_histogram *histogram, u64 value)
 		return;
 	cells = state->cells;
 	index = kp_bins_find(&state->bins, value);
-	this_cpu_inc(cells[KP_CELL_BINS + index]);
+	this_cpu_add(cells[KP_CELL_BINS + index], weight);
 	if (likely(index < state->bins.count - 1))
-		this_cpu_add(cells[KP_CELL_SUM], value);
+		this_cpu_add(cells[KP_CELL_SUM], value * weight);
 	else
-		this_cpu_add(cells[KP_CELL_LAST_SUM], value);
+		this_cpu_add(cells[KP_CELL_LAST_SUM], value * weight);
+}
+
+void prof_do_histogram(struct prof_histogram *histogram, u64 value)
+{
+	add_samples(histogram->state, value, 1);
 }
 EXPORT_SYMBOL_GPL(prof_do_histogram);
+
+void prof_do_weighted(struct prof_weighted *metric, u64 value, u64 weight)
+{
+	add_samples(metric->weights.state, value, weight);
+}
+EXPORT_SYMBOL_GPL(prof_do_weighted);
 
 void prof_do_scope_begin(struct prof_scope *scope, struct prof_span *span)
 {

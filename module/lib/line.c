@@ -93,7 +93,7 @@ static void print_row(struct kp_buffer *buf, const struct kp_metric_row *row)
 	start = buf->length;
 	kp_buffer_printf(buf, "%s.sum", row->name);
 	put_value(buf, start, row->sum, false);
-	put(buf, "Sum of the samples\n");
+	put(buf, row->weight ? "Sum of each value times its weight\n" : "Sum of the samples\n");
 }
 
 void kp_sink_metric(struct kp_metric_sink *sink, const struct kp_metric_row *row)
@@ -101,6 +101,7 @@ void kp_sink_metric(struct kp_metric_sink *sink, const struct kp_metric_row *row
 	struct kp_buffer *buf = sink->buf;
 
 	sink->last_id++;
+	sink->last_weight = row->weight;
 	if (!sink->dump) {
 		print_row(buf, row);
 		return;
@@ -112,6 +113,7 @@ void kp_sink_metric(struct kp_metric_sink *sink, const struct kp_metric_row *row
 	kp_line_text(buf, "slot", row->slot);
 	kp_line_text(buf, "kind", row->kind);
 	kp_line_text(buf, "unit", row->unit);
+	kp_line_text(buf, "weight", row->weight);
 	kp_line_text(buf, "group", row->group);
 	if (is_signed(row))
 		kp_line_s64(buf, "value", row->value);
@@ -160,7 +162,9 @@ void kp_sink_bin(struct kp_metric_sink *sink, const char *name, u64 lo, u64 hi,
 	else
 		kp_buffer_printf(buf, "%s.%llu-%llu", name, lo, hi);
 	put_value(buf, start, count, false);
-	if (sum)
+	if (sink->last_weight)
+		kp_buffer_printf(buf, "Weight in this range, in %s\n", sink->last_weight);
+	else if (sum)
 		kp_buffer_printf(buf, "Samples in this range, which add up to %llu\n", sum);
 	else
 		put(buf, "Samples in this range\n");

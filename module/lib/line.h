@@ -25,6 +25,7 @@ void kp_line_bin(struct kp_buffer *buf, const char *owner, u32 id, u64 lo, u64 h
  * @help: Its description.
  * @value: The number; an s64 for a gauge.
  * @sum: A histogram's sum of samples.
+ * @weight: For a histogram that adds up weights in place of samples, their unit; else NULL.
  */
 struct kp_metric_row {
 	const char *name;
@@ -36,6 +37,7 @@ struct kp_metric_row {
 	const char *help;
 	u64 value;
 	u64 sum;
+	const char *weight;
 };
 
 /**
@@ -43,11 +45,13 @@ struct kp_metric_row {
  * @buf: The snapshot's text.
  * @dump: True for the dump, false for the table that people read.
  * @last_id: The id of the latest metric.
+ * @last_weight: Its &kp_metric_row.weight.
  */
 struct kp_metric_sink {
 	struct kp_buffer *buf;
 	bool dump;
 	u32 last_id;
+	const char *last_weight;
 };
 
 void kp_sink_title(struct kp_metric_sink *sink, const char *title);

@@ -7,6 +7,7 @@
 #include "lib/map.h"
 #include "lib/numeral.h"
 #include "live/watch.h"
+#include "view/per_cpu.h"
 #include "view/views.h"
 
 static const char help[] =
@@ -17,7 +18,7 @@ static const char help[] =
 	"  -i, --interval TIME  how long to watch the live module (default: 1s)\n"
 	"  -c, --count N        print N intervals (default: 1); 0 goes on until Ctrl-C\n"
 	"  -m, --match GLOB     only the metrics whose name or group matches\n"
-	"      --per-cpu        add each CPU's share\n"
+	"      --per-cpu        add a table of CPUs by metrics\n"
 	"  -a, --all            also those that did not change\n"
 	PAGE_HELP;
 
@@ -42,7 +43,7 @@ struct metrics {
 
 static const struct column columns[] = {
 	{ "name", "metric", CELL_TEXT },
-	{ "cpu", "cpu", CELL_NUMERAL },
+	{ "cpu", NULL, CELL_NUMERAL },
 	{ "kind", NULL, CELL_TEXT },
 	{ "unit", NULL, CELL_TEXT },
 	{ "group", NULL, CELL_TEXT },
@@ -53,6 +54,7 @@ static const struct column columns[] = {
 	{ NULL, "rate", CELL_NUMERAL },
 	{ "cpu_percent", NULL, CELL_PERCENT },
 	{ "help", "description", CELL_TEXT },
+	{ "weight", NULL, CELL_TEXT },
 };
 
 /* @share is the metric's value, or one CPU's part of it if @cpu is not "". */
@@ -60,7 +62,8 @@ static void add_row(struct table *table, const struct metric *metric, const char
 		    struct cpu_share share, double elapsed_ns)
 {
 	bool is_histogram = streq(metric->kind, "histogram"), is_sum = metric_is_sum(metric);
-	const char *unit = is_histogram ? "" : metric->unit, *sign = share.negative ? "-" : "";
+	const char *unit = is_histogram ? metric->weight : metric->unit;
+	const char *sign = share.negative ? "-" : "";
 	const char *exact = arena_printf(&table->arena, "%s%llu", sign, share.value);
 	double rate = is_sum ? ratio(share.value, elapsed_ns / NSEC_PER_SEC) : NAN;
 	double percent = streq(unit, "ns") ? 100 * rate / NSEC_PER_SEC : NAN;
@@ -78,7 +81,7 @@ static void add_row(struct table *table, const struct metric *metric, const char
 	table_add(table, TEXT(metric->flat_name), TEXT(cpu), TEXT(metric->kind),
 		  TEXT(metric->unit), TEXT(metric->group), TEXT(exact),
 		  NUMBER(*cpu ? 0 : metric->sum), REAL(rate), TEXT(value), TEXT(pace),
-		  REAL(percent), TEXT(about));
+		  REAL(percent), TEXT(about), TEXT(metric->weight));
 }
 
 /* @old is the metric in the earlier snapshot, if there is one. */
@@ -98,11 +101,30 @@ static bool is_shown(const struct metrics *options, const struct metric *metric,
 	return metric->value != old->value || metric->negative != old->negative;
 }
 
+/* For the metrics of the rows that @table has shown, in their order. */
+static void print_cpus(const struct page *page, const struct table *table,
+		       const struct profile *profile)
+{
+	size_t count = table_rows_shown(table, page->limit);
+	VEC(const struct metric *) shown = {};
+	struct metric *metric;
+	struct map by_name = {};
+
+	vec_for_each(metric, &profile->metrics)
+		*map_slot_text(&by_name, 0, metric->flat_name, "") = metric;
+	for (size_t i = 0; i < count; i++)
+		vec_push(&shown, map_get_text(&by_name, 0, table->rows.at[i][0].text, ""));
+	print_per_cpu(page, shown.at, shown.count, profile_elapsed_ns(profile));
+	free(shown.at);
+	map_free(&by_name);
+}
+
 /* If @before is not NULL, it has been subtracted from @profile already. */
 static int print(struct metrics *options, const struct profile *profile,
 		 const struct profile *before)
 {
 	struct table table = TABLE("changes", columns);
+	bool for_people = options->page.style == STYLE_TEXT;
 	u64 elapsed_ns = profile_elapsed_ns(profile);
 	struct cpu_share share;
 	struct metric *metric;
@@ -118,17 +140,17 @@ static int print(struct metrics *options, const struct profile *profile,
 		add_row(&table, metric, "", (struct cpu_share){ 0, metric->value, metric->negative },
 			elapsed_ns);
 		vec_for_each(share, &metric->cpus) {
-			if (options->per_cpu && (share.value || options->all))
+			if (options->per_cpu && !for_people && (share.value || options->all))
 				add_row(&table, metric,
 					table_keep(&table, format_number(share.cpu).text), share,
 					elapsed_ns);
 		}
 	}
-	if (!options->per_cpu)
-		table_hide(&table, "cpu");
 	page_sort(&options->page, &table, NULL);
 	page_begin(&options->page, profile);
 	page_table(&options->page, &table);
+	if (options->per_cpu && for_people)
+		print_cpus(&options->page, &table, profile);
 	if (!table.rows.count)
 		page_remark(&options->page, "No %smetric changed.", options->glob ? "such " : "");
 	table_free(&table);

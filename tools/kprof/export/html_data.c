@@ -217,6 +217,7 @@ static void put_metric(struct json *json, const struct metric *metric)
 	put_text(json, "name", metric->flat_name);
 	TEXT(json, metric, kind);
 	TEXT(json, metric, unit);
+	TEXT(json, metric, weight);
 	TEXT(json, metric, group);
 	TEXT(json, metric, help);
 	json_string(json, "value", value);

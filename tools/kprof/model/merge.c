@@ -148,7 +148,8 @@ static int merge_metric(struct merger *merger, const struct metric *metric)
 	if (!sum) {
 		sum = profile_add_metric(merger->sum, metric);
 		*slot = sum;
-	} else if (!streq(sum->kind, metric->kind) || !streq(sum->unit, metric->unit)) {
+	} else if (!streq(sum->kind, metric->kind) || !streq(sum->unit, metric->unit) ||
+		   !streq(sum->weight, metric->weight)) {
 		return conflict(merger, metric->flat_name, "kind or unit");
 	} else if (keeps_greatest(metric)) {
 		sum->value = max_u64(sum->value, metric->value);

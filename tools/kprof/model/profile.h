@@ -67,12 +67,13 @@ struct cpu_share {
 /*
  * struct metric - a number, or one slot of an array of them
  * @kind: "counter", "gauge", "max" or "histogram"
+ * @weight: for a histogram that adds up weights in place of samples, their unit; else empty
  * @flat_name: "name", or "name.slot"; unique in the profile
  * @value: the magnitude; only a gauge can be @negative
  * @cpus: in order of CPU
  */
 struct metric {
-	const char *name, *kind, *unit, *group, *help, *label, *slot;
+	const char *name, *kind, *unit, *group, *help, *label, *slot, *weight;
 	const char *flat_name;
 	u64 value, sum;
 	bool negative;

@@ -52,6 +52,7 @@ static const struct field metric_fields[] = {
 	FIELD(metric, name, TEXT),
 	FIELD(metric, kind, TEXT),
 	FIELD(metric, unit, TEXT),
+	FIELD(metric, weight, TEXT),
 	FIELD(metric, group, TEXT),
 	FIELD(metric, label, TEXT),
 	FIELD(metric, slot, TEXT),

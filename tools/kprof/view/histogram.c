@@ -85,8 +85,12 @@ static void add_metric(const struct page *page, struct table *table, const struc
 	add_buckets(table, metric->flat_name, &metric->histogram, metric->unit, false);
 	if (page->style != STYLE_TEXT)
 		return;
-	page_remark(page, "%s: %llu samples, with a sum of %s. %s", metric->flat_name,
-		    metric->value, format_unit(metric->sum, metric->unit).text, metric->help);
+	if (*metric->weight)
+		page_remark(page, "%s: each count is a sum of %s, %llu in all. %s", metric->flat_name,
+			    metric->weight, metric->value, metric->help);
+	else
+		page_remark(page, "%s: %llu samples, with a sum of %s. %s", metric->flat_name,
+			    metric->value, format_unit(metric->sum, metric->unit).text, metric->help);
 	putc('\n', page->out);
 }
 

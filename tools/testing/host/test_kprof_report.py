@@ -229,6 +229,41 @@ def test_metrics(kprof, rich):
     assert "lost_calls" in kprof.text("metrics", "--all", rich)
 
 
+def test_metrics_per_cpu_is_a_table_of_cpus_by_metrics(kprof):
+    dump = Dump()
+    shares = {"busy_ns": {1: 5 * 10**8, 12: 10**8}, "rx": {0: 7, 12: 5},
+              "x" * 90: {3: 1}}
+    for name, cpus in shares.items():
+        number = dump.metric(name, sum(cpus.values()), group="net",
+                             unit="ns" if name == "busy_ns" else "")
+        for cpu, value in cpus.items():
+            dump.add("cpu", metric=number, cpu=cpu, value=value)
+    text = kprof.text("metrics", "--per-cpu", "-m", "net",
+                      dump.save(kprof.directory / "dump"))
+    assert """
+ cpu  busy_ns  rx
+   0        0   7
+   1   25.00%   0
+  12    5.00%   5
+
+ cpu  """ + "x" * 90 + "\n   3" + "1".rjust(92) in text, text
+
+
+def test_a_weighted_histogram_is_not_called_samples(kprof):
+    paths = []
+    for weight in "bytes", "":
+        dump = Dump()
+        number = dump.metric("sizes", 3072, "histogram", "net", unit="bytes",
+                             weight=weight)
+        dump.add("bucket", metric=number, lo=0, hi=63, count=3072)
+        paths.append(dump.save(kprof.directory / f"dump{weight}"))
+    assert re.search(r"sizes +3.00 KiB +1.50 KiB/s",
+                     kprof.text("metrics", paths[0]))
+    assert "each count is a sum of bytes, 3072 in all" in \
+        kprof.text("report", "--hist", "sizes", paths[0])
+    assert "kind or unit" in kprof.error("merge", "-o", "sum", *paths)
+
+
 def test_slow_calls(kprof, rich):
     report = kprof.json("slow", "sync", rich)
     assert pick(report["slow_calls"], "pid", "wall_ns", "sleep_ns", "path") \

@@ -200,9 +200,9 @@ function splitsTab() {
 	], rows, "Total", "No call of a split function returned.")];
 }
 
-function metricValue({ kind, unit, value }) {
+function metricValue({ kind, unit, weight, value }) {
 	if (kind == "histogram")
-		return `${count(value)} samples`;
+		return `${count(value)} ${weight || "samples"}`;
 	return element("span", { title: count(value) }, inUnit(unit)(value));
 }
 
