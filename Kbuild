@@ -17,14 +17,14 @@ prof_metrics-y += $(call kp_objects,lib,buffer error line memory pool)
 prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts return_chain \
 	slab_size sysfs_file tracepoints)
 prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup core \
-	counter dials exited expr func histogram keys log manage meter recorder refill reset \
-	resource rotation route shard site slow stack stat switch task tidy trail tree)
+	counter dials exited expr func histogram keys log manage meter pair recorder references refill \
+	reset resource rotation route shard site slow stack stat switch task tidy trail tree)
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
 	events feed gate ips pace split state task_filter timing traces work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,btf btf_file build_id catalog loaded rules select)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \
-	instance lifetime notifier plan refiller status timing values watch)
+	instance lifetime notifier pairs plan refiller status timing values watch)
 prof_metrics-y += $(call kp_objects,client,declare names print read registry storage update)
 prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track)
 prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_end \

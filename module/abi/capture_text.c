@@ -5,11 +5,14 @@
 #include "kcompat/peek.h"
 #include "capture_text.h"
 
-enum field { FUNCTION, MODULE_, KEY, FROM, AT, TYPE, SHIFT, BITS, BYTES, LOG2, ENUM, OP, VALUE, FIELDS };
+enum field {
+	FUNCTION, MODULE_, KEY, FROM, AT, TYPE, SHIFT, BITS, BYTES, LOG2, ENUM, OP, VALUE, ACQUIRES,
+	RELEASES, FIELDS
+};
 
 static const char *const field_names[FIELDS] = {
 	"function", "module", "key", "from", "at", "type", "shift", "bits", "bytes", "log2", "enum",
-	"op", "value",
+	"op", "value", "acquires", "releases",
 };
 
 /**
@@ -106,10 +109,10 @@ static void take_expr(struct entry *entry, enum kp_capture_kind kind, struct kp_
 {
 	static const char *const sources[] = { "arg1", "arg2", "arg3", "arg4", "arg5", "arg6", "ret" };
 	static const char *const types[] = { "unsigned", "signed", "pointer", "text" };
-	bool is_split = kind == KP_CAPTURE_SPLIT;
+	bool at_exit = kind == KP_CAPTURE_SPLIT || (kind == KP_CAPTURE_PAIR && !entry->fields[RELEASES]);
 
-	expr->source = take_word(entry, FROM, sources, KP_ARGUMENTS + is_split,
-				 is_split ? "arg1 to arg6, or ret" : "arg1 to arg6");
+	expr->source = take_word(entry, FROM, sources, KP_ARGUMENTS + at_exit,
+				 at_exit ? "arg1 to arg6, or ret" : "arg1 to arg6");
 	expr->type = take_word(entry, TYPE, types, ARRAY_SIZE(types),
 			       "unsigned, signed, pointer or text");
 	take_offsets(entry, expr);
@@ -140,6 +143,19 @@ static void take_condition(struct entry *entry, struct kp_capture *capture)
 		entry->ret = kp_fail(entry->err, -EINVAL, "value= could be a kernel address");
 }
 
+static void take_resource(struct entry *entry, struct kp_capture *capture)
+{
+	enum field field = entry->fields[RELEASES] ? RELEASES : ACQUIRES;
+
+	capture->releases = field == RELEASES;
+	take_text(entry, field, capture->resource, sizeof(capture->resource));
+	/* No client's or collector's counter has a slash in its name. */
+	if (!strchr(capture->resource, '/'))
+		refuse(entry, field, "a name with a slash, such as fget/fput");
+	if (capture->releases && entry->fields[ACQUIRES])
+		refuse(entry, ACQUIRES, "an entry of its own");
+}
+
 static int parse_entry(char *text, enum kp_capture_kind kind, struct kp_capture *capture,
 		       struct kp_error *err)
 {
@@ -159,7 +175,11 @@ static int parse_entry(char *text, enum kp_capture_kind kind, struct kp_capture 
 	if (kind == KP_CAPTURE_WHEN)
 		take_condition(&entry, capture);
 	else if (!entry.ret && (entry.fields[OP] || entry.fields[VALUE]))
-		return kp_fail(err, -EINVAL, "a split takes neither op= nor value=");
+		return kp_fail(err, -EINVAL, "only a condition takes op= and value=");
+	if (kind == KP_CAPTURE_PAIR)
+		take_resource(&entry, capture);
+	else if (!entry.ret && (entry.fields[ACQUIRES] || entry.fields[RELEASES]))
+		return kp_fail(err, -EINVAL, "only a pair takes acquires= and releases=");
 	return entry.ret;
 }
 
@@ -168,10 +188,28 @@ static bool repeats_function(const struct kp_capture_list *list, const struct kp
 	const struct kp_capture *other;
 
 	for (other = list->at; other < capture; other++)
-		if (!strcmp(other->function, capture->function) &&
+		if (!strcmp(other->function, capture->function) && !other->releases &&
 		    !strcmp(other->module, capture->module))
 			return true;
 	return false;
+}
+
+/* Without both ends, every reference would seem leaked, or none would be seen. */
+static int check_ends(const struct kp_capture_list *list, struct kp_error *err)
+{
+	const struct kp_capture *end, *other, *after = list->at + list->count;
+
+	for (end = list->at; end < after; end++) {
+		if (!end->releases && repeats_function(list, end))
+			return kp_fail(err, -EINVAL, "%s can acquire only one thing", end->function);
+		for (other = list->at; other < after; other++)
+			if (other->releases != end->releases && !strcmp(other->resource, end->resource))
+				break;
+		if (other == after)
+			return kp_fail(err, -EINVAL, "no function %s %s",
+				       end->releases ? "acquires" : "releases", end->resource);
+	}
+	return 0;
 }
 
 int kp_captures_parse(char *text, enum kp_capture_kind kind, struct kp_capture_list *list,
@@ -181,7 +219,7 @@ int kp_captures_parse(char *text, enum kp_capture_kind kind, struct kp_capture_l
 	char *word;
 
 	if (!KP_HAVE_ARGUMENTS)
-		return kp_fail(err, -EOPNOTSUPP, "splits and conditions need x86-64 or arm64");
+		return kp_fail(err, -EOPNOTSUPP, "expressions need x86-64 or arm64");
 	strscpy(list->text, text, sizeof(list->text));
 	while ((word = strsep(&text, " \t\r\n,"))) {
 		if (!*word)
@@ -195,5 +233,7 @@ int kp_captures_parse(char *text, enum kp_capture_kind kind, struct kp_capture_l
 			return kp_fail(err, -EINVAL, "%s can be split in only one way at a time",
 				       capture->function);
 	}
+	if (kind == KP_CAPTURE_PAIR && check_ends(list, err))
+		return -EINVAL;
 	return list->count ? 0 : kp_fail(err, -EINVAL, "there is no expression between the commas");
 }

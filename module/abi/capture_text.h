@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The text of the settings "split" and "when", which Documentation/values.rst describes. */
+/* The text of the settings "split", "when" and "pair", which Documentation/values.rst describes. */
 #ifndef KP_ABI_CAPTURE_TEXT_H
 #define KP_ABI_CAPTURE_TEXT_H
 

@@ -109,6 +109,10 @@ static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	emit(sink, "counter", "resources_replaced", NULL, counts->replaced,
 	     "Resources acquired under a key that was still live");
 	emit_shares(sink, snap, offsetof(struct kp_counts, replaced));
+	emit(sink, "counter", "pair_releases_ignored", NULL, counts->ignored_puts,
+	     "Releases of a held object by other code than that which holds it");
+	emit(sink, "counter", "pair_releases_guessed", NULL, counts->guessed_puts,
+	     "Releases that could have answered any of several call sites");
 }
 
 static void emit_cost(struct kp_metric_sink *sink, const struct kp_profile *profile,

@@ -8,6 +8,7 @@
 #include "instance/apply.h"
 #include "instance/edit.h"
 #include "instance/lifetime.h"
+#include "instance/pairs.h"
 #include "instance/timing.h"
 #include "instance/values.h"
 #include "lib/memory.h"
@@ -123,6 +124,8 @@ static int set_timing(struct kp_instance *instance, char *text, struct kp_error 
 		return -EINVAL;
 	if (kp_instance_traces(instance) && kp_timing_conflict(timing, "trace", err))
 		return -EINVAL;
+	if (instance->captures[KP_CAPTURE_PAIR] && kp_timing_conflict(timing, "pair", err))
+		return -EINVAL;
 	return kp_track_check_timing(instance->collectors, timing, err) ?:
 	       kp_instance_set_timing(instance, timing, err);
 }
@@ -155,7 +158,9 @@ static int set_captures(struct kp_instance *instance, enum kp_capture_kind kind,
 	if (*text)
 		ret = list ? kp_captures_parse(text, kind, list, err) :
 			     kp_fail(err, -ENOMEM, "out of memory for the expressions");
-	ret = ret ?: kp_instance_set_captures(instance, kind, &list, err);
+	if (!ret)
+		ret = kind == KP_CAPTURE_PAIR ? kp_instance_set_pairs(instance, &list, err) :
+						kp_instance_set_captures(instance, kind, &list, err);
 	kp_free(list, sizeof(*list));
 	return ret;
 }
@@ -168,6 +173,11 @@ static int set_split(struct kp_instance *instance, char *text, struct kp_error *
 static int set_when(struct kp_instance *instance, char *text, struct kp_error *err)
 {
 	return set_captures(instance, KP_CAPTURE_WHEN, text, err);
+}
+
+static int set_pair(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	return set_captures(instance, KP_CAPTURE_PAIR, text, err);
 }
 
 static void show_captures(const struct kp_capture_list *list, char *buf, size_t size)
@@ -183,6 +193,11 @@ static void show_split(const struct kp_instance *instance, char *buf, size_t siz
 static void show_when(const struct kp_instance *instance, char *buf, size_t size)
 {
 	show_captures(instance->captures[KP_CAPTURE_WHEN], buf, size);
+}
+
+static void show_pair(const struct kp_instance *instance, char *buf, size_t size)
+{
+	show_captures(instance->captures[KP_CAPTURE_PAIR], buf, size);
 }
 
 struct filter_swap {
@@ -276,6 +291,7 @@ const struct kp_setting kp_settings[KP_SETTINGS] = {
 	[KP_SET_ERRORS] = { "errors", set_errors, show_errors },
 	[KP_SET_WHEN] = { "when", set_when, show_when },
 	[KP_SET_SPLIT] = { "split", set_split, show_split },
+	[KP_SET_PAIR] = { "pair", set_pair, show_pair },
 	[KP_SET_RESET] = { "reset", set_reset, .unlocked = true },
 };
 

@@ -17,6 +17,7 @@ enum kp_setting_id {
 	KP_SET_ERRORS,
 	KP_SET_WHEN,
 	KP_SET_SPLIT,
+	KP_SET_PAIR,
 	KP_SET_RESET,
 	KP_SETTINGS
 };

@@ -299,6 +299,8 @@ static void add_counts(struct kp_counts *to, const struct kp_counts *from)
 	for (why = 0; why < KP_LOSSES; why++)
 		to->lost[why] += READ_ONCE(from->lost[why]);
 	to->replaced += READ_ONCE(from->replaced);
+	to->ignored_puts += READ_ONCE(from->ignored_puts);
+	to->guessed_puts += READ_ONCE(from->guessed_puts);
 	to->skipped += READ_ONCE(from->skipped);
 	to->dropped_traces += READ_ONCE(from->dropped_traces);
 }

@@ -119,6 +119,11 @@ static unsigned long real_call_site(const struct kp_frame *call, unsigned long c
 	return call_site;
 }
 
+unsigned long kp_feed_call_site(struct kp_frame *frame)
+{
+	return real_call_site(kp_frame_first(frame) - 1, frame->ret);
+}
+
 static void acquire_in(struct kp_event *event, struct kp_profile *profile,
 		       const struct kp_counter *counter, unsigned long key, u64 size,
 		       unsigned long call_site)

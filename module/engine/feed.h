@@ -13,6 +13,9 @@ void kp_feed_acquire(struct kp_counter *counter, unsigned long key, u64 size,
 		     unsigned long call_site);
 void kp_feed_release(struct kp_counter *counter, unsigned long key);
 
+/* In a hook: where the call whose last frame is @frame was made. */
+unsigned long kp_feed_call_site(struct kp_frame *frame);
+
 /* Releases in one profile alone, whether or not @counter still feeds it. */
 void kp_feed_release_in(struct kp_profile *profile, const struct kp_counter *counter,
 			unsigned long key);

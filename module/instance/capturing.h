@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The part that the settings "split" and "when" have in an instance's plan. */
+/* The part that the settings "split", "when" and "pair" have in an instance's plan. */
 #ifndef KP_INSTANCE_CAPTURING_H
 #define KP_INSTANCE_CAPTURING_H
 
 #include "profile/capture.h"
 #include "instance.h"
 
+/* In &kp_entry.lists, after the bits of the rule lists: "pair" names the function. */
+#define KP_LIST_PAIRED KP_LISTS
+
 /**
- * struct kp_capture_list - The setting "split" or "when", if it is not empty.
+ * struct kp_capture_list - The setting "split", "when" or "pair", if it is not empty.
  * @count: How many entries it has.
  * @at: The entries.
  * @text: The setting as it was written.

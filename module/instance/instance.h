@@ -11,7 +11,7 @@
 /* The index of the instance that the sysfs files control. */
 #define KP_DEFAULT_INDEX 0
 
-enum kp_capture_kind { KP_CAPTURE_SPLIT, KP_CAPTURE_WHEN, KP_CAPTURE_KINDS };
+enum kp_capture_kind { KP_CAPTURE_SPLIT, KP_CAPTURE_WHEN, KP_CAPTURE_PAIR, KP_CAPTURE_KINDS };
 
 /**
  * struct kp_edit - A change of one rule list, which edit.h makes.
@@ -61,7 +61,7 @@ struct kp_owner {
  * @cgroup_path: The latter as it was written, or NULL.
  * @slow_ns: The setting "slow_ns".
  * @errors: The setting "errors".
- * @captures: The settings "split" and "when"; NULL for an empty one.
+ * @captures: The settings "split", "when" and "pair"; NULL for an empty one.
  * @captures_changed: The profile has yet to get those.
  * @owner: See &struct kp_owner.
  * @collectors: The setting "track", as a bit for each. It needs only @settings_lock.
@@ -120,7 +120,7 @@ static inline void kp_instance_select(const struct kp_instance *instance, struct
 static inline bool kp_instance_has_rules(const struct kp_instance *instance)
 {
 	return instance->rules[KP_LIST_FILTER].count || instance->rules[KP_LIST_UNDER].count ||
-	       kp_instance_traces(instance) ||
+	       kp_instance_traces(instance) || instance->captures[KP_CAPTURE_PAIR] ||
 	       instance->captures[KP_CAPTURE_SPLIT] || instance->captures[KP_CAPTURE_WHEN];
 }
 

@@ -6,7 +6,7 @@
 #include "capturing.h"
 #include "plan.h"
 
-#define HOOKING_LISTS	(BIT(KP_LIST_PREVIEW) - 1)
+#define HOOKING_LISTS	((BIT(KP_LIST_PREVIEW) - 1) | BIT(KP_LIST_PAIRED))
 /* For each function: its place in our lists, and in two copies of ftrace's filter. */
 #define BACKEND_BYTES	160
 /* A region and a function of the same name and module are different rows. */
@@ -82,6 +82,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 			return -ENOMEM;
 	}
 	WRITE_ONCE(func->result, entry->result);
+	WRITE_ONCE(func->only_nested, (entry->lists & HOOKING_LISTS) == BIT(KP_LIST_PAIRED));
 	wish->entry = entry;
 	wish->wanted = true;
 	wish->under = entry->lists & BIT(KP_LIST_UNDER);
@@ -140,7 +141,7 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 	if (ret)
 		return ret;
 	if (kp_control.backend->exit == KP_EXIT_SWAP || plan->instance->errors ||
-	    kp_instance_traces(plan->instance))
+	    kp_instance_traces(plan->instance) || plan->instance->captures[KP_CAPTURE_PAIR])
 		ret = kp_select_exits(catalog, HOOKING_LISTS);
 	kp_catalog_for_each(entry, i, catalog) {
 		plan->hooks += !!(entry->wanted_by & ~kp_profile_bit(plan->instance->profile));

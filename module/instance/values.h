@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Applies the settings "errors", "split" and "when". All need &kp_control.lock. */
+/* Applies the settings "errors", "split", "when" and "pair". All need &kp_control.lock. */
 #ifndef KP_INSTANCE_VALUES_H
 #define KP_INSTANCE_VALUES_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A "capture" is an expression on a function: a split, or a condition of "when".
+ * A "capture" is an expression on a function: a split, a condition of "when", or one end of a pair.
  *
  * A call of a split function gets a node of its own for each value, and so does all that it
  * calls. Those nodes get tallies like any other, so only the split call itself costs more.
@@ -14,7 +14,7 @@
 #include "expr.h"
 #include "stack.h"
 
-/* In each of the two settings. */
+/* In each of the three settings. */
 #define KP_CAPTURES	8
 /* With the splits that are no longer set, whose figures stay until a reset. */
 #define KP_SPLITS_KEPT	16
@@ -34,6 +34,9 @@
  * @expr: The expression.
  * @op: A condition's &enum kp_op.
  * @operand: What a condition compares with.
+ * @resource: In a pair, the name of what the function gets or puts.
+ * @releases: It puts that.
+ * @counter: The counter of that name, once the setting has been accepted.
  */
 struct kp_capture {
 	char function[128];
@@ -43,6 +46,9 @@ struct kp_capture {
 	struct kp_expr expr;
 	u8 op;
 	struct kp_reading operand;
+	char resource[128];
+	bool releases;
+	struct kp_counter *counter;
 };
 
 /**
@@ -83,12 +89,18 @@ struct kp_split {
  * @nr_conditions: How many @conditions there are.
  * @conditions: The conditions.
  * @condition_funcs: The function of each, or NULL.
+ * @nr_pairs: How many @pairs there are.
+ * @pairs: The entries of "pair".
+ * @pair_funcs: The function of each, or NULL.
  */
 struct kp_captures {
 	struct kp_split *splits[KP_SPLITS_KEPT];
 	u32 nr_conditions;
 	struct kp_capture conditions[KP_CAPTURES];
 	const struct kp_func *condition_funcs[KP_CAPTURES];
+	u32 nr_pairs;
+	struct kp_capture pairs[KP_CAPTURES];
+	struct kp_func *pair_funcs[KP_CAPTURES];
 };
 
 /* From 1, and unique in the profile. It fits &kp_frame.value. */
@@ -118,6 +130,7 @@ void kp_captures_destroy(struct kp_profile *profile);
 void kp_captures_unbind(struct kp_profile *profile);
 void kp_captures_bind(struct kp_profile *profile, const struct kp_capture *splits, u32 nr_splits,
 		      const struct kp_capture *conditions, u32 nr_conditions);
+void kp_captures_bind_pairs(struct kp_profile *profile, const struct kp_capture *ends, u32 count);
 void kp_captures_clear(struct kp_captures *captures);
 
 #endif

@@ -78,6 +78,11 @@ void kp_captures_unbind(struct kp_profile *profile)
 		split->func->always_timed = false;
 	}
 	profile->captures->nr_conditions = 0;
+	WRITE_ONCE(core->pairing, core->pairing & ~kp_profile_bit(profile));
+	for (i = 0; i < profile->captures->nr_pairs; i++)
+		if (profile->captures->pair_funcs[i])
+			profile->captures->pair_funcs[i]->paired = false;
+	profile->captures->nr_pairs = 0;
 }
 
 /* NULL while the function's module is not loaded, unless it was before. */
@@ -113,6 +118,23 @@ void kp_captures_bind(struct kp_profile *profile, const struct kp_capture *split
 		captures->condition_funcs[i] = func_of(profile, &conditions[i]);
 	}
 	captures->nr_conditions = nr_conditions;
+}
+
+/* After kp_captures_bind(), in the same freeze. */
+void kp_captures_bind_pairs(struct kp_profile *profile, const struct kp_capture *ends, u32 count)
+{
+	struct kp_captures *captures = profile->captures;
+	u32 i;
+
+	for (i = 0; i < count; i++) {
+		captures->pairs[i] = ends[i];
+		captures->pair_funcs[i] = func_of(profile, &ends[i]);
+		captures->nr_pairs++;
+		if (!captures->pair_funcs[i])
+			continue;
+		captures->pair_funcs[i]->paired = true;
+		profile->core->pairing |= kp_profile_bit(profile);
+	}
 }
 
 /* For a reset, which leaves no node with a value. */

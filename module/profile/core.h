@@ -84,6 +84,7 @@ struct kp_cpu {
  * @counting: Those that do not time every call.
  * @checking: Those that count errors: see trail.h.
  * @splitting: Those that have a split function: see capture.h.
+ * @pairing: Those that have a function of a pair: see pair.h.
  * @tracing: Those that have traced functions.
  * @serial: Raised whenever the shards are retired, from 1.
  * @costs: The calibration in force.
@@ -113,6 +114,7 @@ struct kp_core {
 	u8 counting;
 	u8 checking;
 	u8 splitting;
+	u8 pairing;
 	u8 tracing;
 	u64 serial;
 	struct kp_costs costs;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bitops.h>
 #include <linux/hash.h>
+#include <linux/irqflags.h>
 #include <linux/sched.h>
 #include <asm/word-at-a-time.h>
 
@@ -102,7 +103,8 @@ static __always_inline u64 extract(const struct kp_expr *expr, u64 word)
 	return word ? (s64)__fls(word) : KP_LOG2_ZERO;
 }
 
-bool kp_expr_read(struct kp_expr *expr, unsigned long word, struct kp_reading *reading)
+static __always_inline bool read_value(struct kp_expr *expr, unsigned long word,
+				       struct kp_reading *reading)
 {
 	unsigned int step;
 
@@ -118,6 +120,20 @@ bool kp_expr_read(struct kp_expr *expr, unsigned long word, struct kp_reading *r
 		return false;
 	reading->number = extract(expr, word);
 	return true;
+}
+
+/*
+ * Hooks turn interrupts off without telling lockdep. A page fault does tell it, and leaves it
+ * so, and lockdep would then warn when the hook has turned them on again.
+ */
+bool kp_expr_read(struct kp_expr *expr, unsigned long word, struct kp_reading *reading)
+{
+	bool believed_on = lockdep_hardirqs_enabled();
+	bool readable = read_value(expr, word, reading);
+
+	if (believed_on && !lockdep_hardirqs_enabled())
+		trace_hardirqs_on();
+	return readable;
 }
 
 bool kp_expr_compare(const struct kp_expr *expr, const struct kp_reading *reading, enum kp_op op,

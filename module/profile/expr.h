@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Expressions, for the settings "split" and "when". kprof resolves names and types, so
- * here an expression is only a register and some offsets.
+ * Expressions, for the settings "split", "when" and "pair". kprof resolves names and types,
+ * so here an expression is only a register and some offsets.
  */
 #ifndef KP_PROFILE_EXPR_H
 #define KP_PROFILE_EXPR_H

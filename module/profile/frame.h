@@ -66,12 +66,14 @@ struct kp_pending {
  * @exit: Its &enum kp_exit, or 0 for that of @node.
  * @level: See KP_FRAME_SPILLED.
  * @has_pending: @pending is valid.
+ * @has_key: @key is valid.
  * @role: Its &enum kp_role. With one, it leaves by the slow path.
  * @state: All of @context to @role, for the fast path to set in one store.
  * @not_running: Time not running, by &enum kp_cause. Events charge the top frame
  *	alone, which passes it down when it returns. So the common call, which
  *	runs from start to end, copies and clears nothing.
  * @func: See KP_FRAME_SPILLED.
+ * @key: The object that the call gets a reference to if it succeeds: see pair.h.
  * @weight: With a @role, how many calls it stands for.
  * @value: With a @role, the kp_value_id() of a split call, or 0.
  * @pending: Without a @role, see &struct kp_pending.
@@ -91,12 +93,16 @@ struct kp_frame {
 			u8 exit;
 			u8 level:2;
 			u8 has_pending:1;
+			u8 has_key:1;
 			u8 role:3;
 		};
 		u64 state;
 	};
 	s64 not_running[KP_CAUSES];
-	struct kp_func *func;
+	union {
+		struct kp_func *func;
+		unsigned long key;
+	};
 	union {
 		struct {
 			u16 weight;

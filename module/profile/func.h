@@ -54,8 +54,10 @@ enum kp_level {
  * @spilled: @spill is not blank.
  * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
- * @result: Its &enum kp_result. Known while its profile counts errors.
+ * @result: Its &enum kp_result. Known while its profile counts errors or has a pair.
  * @split: One more than the index of its split in &kp_captures.splits, or 0.
+ * @paired: It gets or puts references: see pair.h. Changes while frozen.
+ * @only_nested: No rule selects it, but only "pair". So its calls are recorded only inside others.
  * @instance: Tells apart functions of one name in one module.
  * @id: Its index in &kp_funcs.all.
  * @skipped: Why it is not hooked although the rules select it, or NULL.
@@ -85,6 +87,8 @@ struct kp_func {
 	bool partial;
 	u8 result;
 	u8 split;
+	bool paired;
+	bool only_nested;
 	u16 instance;
 	u32 id;
 	const char *skipped;

@@ -58,7 +58,7 @@ static bool always_ends_slowly(const struct kp_cpu *cpu, struct kp_frame *frame)
 	if (!func || !func->selected || kp_func_is_region(func) || (cpu->core->counting & BIT(index)) ||
 	    (frame->flags & (KP_FRAME_BOUNDARY | KP_FRAME_OUTSIDE | KP_FRAME_TRACED)))
 		return true;
-	if ((cpu->core->checking & BIT(index)) && kp_result_is_narrow(func->result))
+	if (func->paired || ((cpu->core->checking & BIT(index)) && kp_result_is_narrow(func->result)))
 		return true;
 	caller = kp_frame_caller(frame);
 	if (kp_is_outside(cpu->core, index, caller))

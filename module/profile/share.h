@@ -35,6 +35,8 @@ enum kp_loss {
  *	own in their tallies.
  * @lost: By &enum kp_loss.
  * @replaced: Resources acquired under a key that was still live.
+ * @ignored_puts: Puts of an object that is held, but not by the code that made them.
+ * @guessed_puts: Puts that could have answered any of several sites.
  * @skipped: Calls of the profile's functions that were out of scope.
  * @dropped_traces: Traces that were wanted, and gave way to others.
  */
@@ -42,6 +44,8 @@ struct kp_counts {
 	u64 entered;
 	u64 lost[KP_LOSSES];
 	u64 replaced;
+	u64 ignored_puts;
+	u64 guessed_puts;
 	u64 skipped;
 	u64 dropped_traces;
 };

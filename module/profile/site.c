@@ -35,6 +35,7 @@ static struct kp_site *make_site(struct kp_sites *sites, const struct kp_counter
 	site->counter = counter;
 	site->node = node;
 	site->ip = ip;
+	site->released_on = NULL;
 	atomic64_set(&site->events, 0);
 	atomic64_set(&site->value, 0);
 	atomic64_set(&site->peak, 0);
@@ -130,6 +131,7 @@ static bool restart(struct kp_site *site)
 	default:
 		return false;
 	}
+	site->released_on = NULL;
 	atomic64_set(&site->events, live);
 	atomic64_set(&site->releases, 0);
 	atomic64_set(&site->peak, max_t(s64, value, 0));

@@ -31,6 +31,7 @@ struct kp_node;
  * @total: The size of all resources ever acquired.
  * @releases: Resources released.
  * @largest: The largest one.
+ * @released_on: Of counted references, the path that last gave one back. Only compared.
  */
 struct kp_site {
 	struct kp_pooled pooled;
@@ -47,6 +48,7 @@ struct kp_site {
 	atomic64_t total;
 	atomic64_t releases;
 	atomic64_t largest;
+	const void *released_on;
 };
 
 /**

@@ -4,6 +4,7 @@
 #include "account.h"
 #include "capture.h"
 #include "keys.h"
+#include "pair.h"
 #include "profile.h"
 #include "rotation.h"
 #include "stack.h"
@@ -236,6 +237,13 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 		cpu->shares[func->index].counts.skipped++;
 		return false;
 	}
+	if (unlikely(func->paired)) {
+		kp_pairs_put(cpu, func, call, caller);
+		if (!caller && READ_ONCE(func->only_nested)) {
+			cpu->shares[func->index].counts.skipped++;
+			return false;
+		}
+	}
 	parent = caller ? caller->node : &tree->roots[level];
 	if (unlikely(cpu->core->counting & BIT(func->index)) &&
 	    !kp_rotation_choose(cpu, func, call->site, caller, parent, now, &choice))
@@ -256,6 +264,8 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 		spill(frame, func, level);
 	else if (unlikely(func->split))
 		kp_split_enter(cpu->core->profiles[func->index], frame, call);
+	if (unlikely(func->paired))
+		kp_pairs_enter(cpu, frame, call);
 	if (unlikely(cpu->core->tracing & BIT(func->index)))
 		kp_recorder_enter(cpu, frame, kp_frame_caller(frame));
 	/* On any other stack, this is more than the stack's size. */

@@ -55,7 +55,7 @@ _kprof() {
 		_kprof_offer -W 'EACCES EAGAIN EBUSY EEXIST EFAULT EINVAL EIO ENODEV ENOENT ENOMEM
 			ENOSPC EOPNOTSUPP EPERM EPROBE_DEFER' -- "$word"
 		;;
-	record:--split) _kprof_functions "$word" ;;
+	record:--split | *:--pair) _kprof_functions "$word" ;;
 	report:--value) ;;
 	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
 	export:--format | export:-F)

@@ -36,6 +36,7 @@ static const char help[] =
 	"                       failed ones, if --slow or --errors is given\n"
 	"      --split FUNC:EXPR  keep FUNC's figures apart by value, as in vfs_read:count\n"
 	"      --when COND      record only inside matching calls: 'vfs_read:count > 512'\n"
+	PAIR_HELP
 	"      --budget PCT     hold the overhead to PCT: time fewer calls, and then\n"
 	"                       unhook tiny, hot functions\n"
 	"  -o, --output FILE    where to save it (default: " DEFAULT_OUTPUT "); .gz is compressed\n"
@@ -57,6 +58,7 @@ static const struct option words[] = {
 	{ "trace", required_argument, NULL, OPTION_TRACE },
 	{ "split", required_argument, NULL, OPTION_SPLIT },
 	{ "when", required_argument, NULL, OPTION_WHEN },
+	{ "pair", required_argument, NULL, OPTION_PAIR },
 	{ "budget", required_argument, NULL, OPTION_BUDGET },
 	{ "output", required_argument, NULL, 'o' },
 	{ "limit", required_argument, NULL, 'n' },
@@ -220,6 +222,7 @@ static void print(const struct recorder *recorder, struct profile *profile)
 		page.limit = LEAKS_SHOWN;
 		putc('\n', page.out);
 		print_leaks(&page, &leaks);
+		explain_pairs(&page, profile);
 	}
 	table_free(&leaks);
 	table_free(&table);

@@ -114,6 +114,7 @@ struct expression *expression_parse(const char *option, const char *text, enum e
 
 	if (strlen(text) > EXPRESSION_MAX_BYTES)
 		usage_error("%s takes at most %d bytes", option, EXPRESSION_MAX_BYTES);
+	expression->use = use;
 	parse_function(&parser);
 	if (use == EXPRESSION_LIST && !*parser.at)
 		return expression;

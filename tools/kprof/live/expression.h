@@ -11,7 +11,7 @@
 #define EXPRESSION_MAX_READS 8
 #define EXPRESSION_MAX_TEXT 63
 
-enum expression_use { EXPRESSION_SPLIT, EXPRESSION_WHEN, EXPRESSION_LIST };
+enum expression_use { EXPRESSION_SPLIT, EXPRESSION_WHEN, EXPRESSION_PAIR, EXPRESSION_LIST };
 
 /* @arrow says whether "->" or "." came before @name. */
 struct member {
@@ -26,12 +26,14 @@ struct member {
  * @members: the fields that follow @root
  * @op: for EXPRESSION_WHEN, such as "<="; @op_name is the module's word for it
  * @operand: VALUE, without its quotes if it was @quoted
+ * @use: what it was parsed for
  * @key: all but FUNC, with no needless spaces
  */
 struct expression {
 	const char *rule, *root, *op, *op_name, *operand, *key;
 	VEC(struct member) members;
 	bool log2, quoted;
+	enum expression_use use;
 	struct arena arena;
 };
 

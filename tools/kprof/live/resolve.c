@@ -291,6 +291,9 @@ static int find_value_type(struct types *types, const struct expression *express
 	if (expression->log2)
 		return fail("log2() takes a number, and %s has the type %s", expression->key,
 			    types_declare(types, place->type, ""));
+	/* What kstrdup() returns is known to kfree() by its address, and not by its text. */
+	if (expression->use == EXPRESSION_PAIR && btf_is_ptr(type))
+		kind = "pointer";
 	value->name = kind;
 	if (btf_is_array(type))
 		value->bytes = min_u64(btf_array(type)->nelems, EXPRESSION_MAX_TEXT + 1);

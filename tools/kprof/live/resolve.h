@@ -49,7 +49,7 @@ int resolve_place(struct target *target, const struct expression *expression, st
 /* "number", "enum", "text" or "pointer"; NULL if a value of this type cannot be asked for. */
 const char *resolve_kind(const struct types *types, u32 id);
 
-/* Appends @expression to *@setting, as the settings "split" and "when" take it. */
+/* Appends @expression to *@setting, as the settings "split", "when" and "pair" take it. */
 int resolve_into_setting(const struct expression *expression, char **setting);
 
 #endif

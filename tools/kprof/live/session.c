@@ -23,6 +23,7 @@ static const char *const names[SETTINGS] = {
 	[SETTING_ERRORS] = "errors",
 	[SETTING_TRACE] = "trace",
 	[SETTING_WHEN] = "when",
+	[SETTING_PAIR] = "pair",
 	[SETTING_SPLIT] = "split",
 	[SETTING_UNDER] = "under",
 	[SETTING_FILTER] = "filter",
@@ -119,7 +120,9 @@ static int resolve_expressions(struct session *session)
 		if (resolve_into_setting(expression, &session->wanted[setting]))
 			return EXIT_FAILURE;
 	}
-	return 0;
+	if (session->pairs.count && !module_has(SETTING_PAIR))
+		return refuse_old_module("--pair");
+	return pairs_resolve(&session->pairs, &session->wanted[SETTING_PAIR]);
 }
 
 bool session_option(struct session *session, int option)
@@ -153,6 +156,9 @@ bool session_option(struct session *session, int option)
 	case OPTION_WHEN:
 		add_expression(session, option == OPTION_WHEN ? EXPRESSION_WHEN : EXPRESSION_SPLIT);
 		break;
+	case OPTION_PAIR:
+		pairs_add(&session->pairs, optarg);
+		break;
 	case OPTION_CGROUP:
 		if (wanted[SETTING_CGROUP] || !*optarg)
 			usage_error("--cgroup takes one path");
@@ -182,6 +188,9 @@ bool session_option(struct session *session, int option)
 	if (wants_untimed_calls(session) && wanted[SETTING_TRACE])
 		usage_error("a trace needs the time of every call, which --timing %s does not take. Use --timing all",
 			    wanted[SETTING_TIMING]);
+	if (wants_untimed_calls(session) && session->pairs.count)
+		usage_error("--pair needs the path of every call, which --timing %s does not keep. Use --timing all",
+			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
 		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
@@ -194,7 +203,7 @@ bool session_has_settings(const struct session *session)
 		if (session->wanted[i])
 			return true;
 	}
-	return session->expressions.count;
+	return session->expressions.count || session->pairs.count;
 }
 
 static bool was_enabled(const struct session *session)
@@ -205,8 +214,8 @@ static bool was_enabled(const struct session *session)
 static bool had_rules(const struct session *session)
 {
 	return *session->found[SETTING_FILTER] || *session->found[SETTING_UNDER] ||
-	       *session->found[SETTING_WHEN] || *session->found[SETTING_SPLIT] ||
-	       *session->found[SETTING_TRACE];
+	       *session->found[SETTING_PAIR] || *session->found[SETTING_WHEN] ||
+	       *session->found[SETTING_SPLIT] || *session->found[SETTING_TRACE];
 }
 
 int session_open(struct session *session)
@@ -269,7 +278,7 @@ static char *describe_default(const struct session *session)
 	char *settings = NULL;
 
 	for (int i = SETTING_FILTER; i >= 0; i--) {
-		char *value = i == SETTING_WHEN || i == SETTING_SPLIT ?
+		char *value = i == SETTING_WHEN || i == SETTING_PAIR || i == SETTING_SPLIT ?
 			      splits_describe_setting(session->found[i]) : xstrdup(session->found[i]);
 
 		if (!streq(value, unset_value(i)) && i != SETTING_SLOW_NS)
@@ -369,6 +378,8 @@ static void fill_in_settings(struct session *session)
 	}
 	if (!wanted[SETTING_FILTER] && narrow)
 		wanted[SETTING_FILTER] = xstrdup("*");
+	if (!wanted[SETTING_FILTER])
+		wanted[SETTING_FILTER] = pairs_rules(&session->pairs);
 	if (!session->running && was_collecting(session))
 		add_word(&wanted[SETTING_TRACK], session->found[SETTING_TRACK]);
 	if (!wanted[SETTING_SLOW_NS])
@@ -432,6 +443,9 @@ int session_start(struct session *session)
 	/* Errors or traces that were left on would keep the timing from changing. */
 	if (wants_untimed_calls(session) &&
 	    (session_set(session, SETTING_ERRORS, "0") || session_set(session, SETTING_TRACE, "")))
+		return EXIT_FAILURE;
+	/* Setting a pair anew would keep the references of an earlier recording. */
+	if (session_set(session, SETTING_PAIR, ""))
 		return EXIT_FAILURE;
 	/* The module lets track have slab or pages only while timing is all. */
 	if (!wants_untimed_calls(session) && session_set(session, SETTING_TIMING, "all"))
@@ -534,6 +548,7 @@ int session_close(struct session *session)
 	vec_for_each(expression, &session->expressions)
 		expression_free(expression);
 	free(session->expressions.at);
+	pairs_free(&session->pairs);
 	unlock_default(session);
 	watch_end(&session->watch);
 	user_free(session->user);

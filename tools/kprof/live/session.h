@@ -9,7 +9,7 @@
 
 #include "lib/options.h"
 #include "live/control.h"
-#include "live/expression.h"
+#include "live/pairs.h"
 #include "live/watch.h"
 
 /* In the order of writing, so that the task filter is in place before anything is hooked. */
@@ -22,6 +22,7 @@ enum session_setting {
 	SETTING_ERRORS,
 	SETTING_TRACE,
 	SETTING_WHEN,
+	SETTING_PAIR,
 	SETTING_SPLIT,
 	SETTING_UNDER,
 	SETTING_FILTER,
@@ -33,6 +34,7 @@ enum session_setting {
  * struct session - one use of the module; start it zeroed
  * @wanted: the settings that the user gave, or NULL; the session frees them
  * @expressions: those of --split and --when, until session_open() adds them to @wanted
+ * @pairs: those of --pair, likewise
  * @command: to run and to profile, or NULL
  * @user: whom to run @command as, or NULL; the session frees it
  * @all: profile the whole machine, even with a command
@@ -50,6 +52,7 @@ struct session {
 	char *wanted[SETTINGS];
 
 	VEC(struct expression *) expressions;
+	struct pairs pairs;
 	char **command;
 	struct user *user;
 	bool all;
@@ -66,7 +69,7 @@ struct session {
 
 enum {
 	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK, OPTION_USER,
-	OPTION_TIMING, OPTION_ERRORS, OPTION_SPLIT, OPTION_WHEN, OPTION_TRACE,
+	OPTION_TIMING, OPTION_ERRORS, OPTION_SPLIT, OPTION_WHEN, OPTION_PAIR, OPTION_TRACE,
 };
 
 #define SESSION_LETTERS "p:d:"

@@ -82,6 +82,7 @@ static void print_title(FILE *out, const struct profile *profile)
 	print_rules(out, profile, "trace");
 	print_expressions(out, profile, "when");
 	print_expressions(out, profile, "split");
+	print_expressions(out, profile, "pair");
 	for (size_t i = 0; i < ARRAY_SIZE(title_settings); i++) {
 		const char *value = profile_setting(profile, title_settings[i]);
 

@@ -29,4 +29,7 @@ void print_splits(struct page *page, const struct profile *profile, struct table
 int print_split_histograms(struct page *page, struct profile *profile, const char *name,
 			   const struct split *chosen);
 
+/* Follows a table of leaks, if a pair's references are among them. */
+void explain_pairs(const struct page *page, const struct profile *profile);
+
 #endif

@@ -35,7 +35,7 @@ LOST_CALLS = ("lost_depth", "lost_no_stack", "lost_no_exit", "lost_task_exit",
 
 _TEXT_FIELDS = frozenset(
     "at backend clock exit group help host key kind label list machine "
-    "module name reason release result slot state text unit version".split())
+    "module name reason release result slot state text unit version weight".split())
 _REFERENCES = {"parent": "node", "node": "node", "function": "function",
                "metric": "metric", "counter": "counter", "from": "error",
                "split": "split"}

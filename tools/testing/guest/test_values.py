@@ -122,6 +122,7 @@ def test_errors__follow_each_errno_to_where_it_began(guest):
     assert not profiler.record(run("errors 1"))["error"]
 
 
+@pytest.mark.one_kernel
 def test_split__keeps_figures_and_trees_apart(guest):
     profiler = start(guest, filter="pmv_small,pmv_big")
     profiler.set(split=SIZE)
@@ -169,6 +170,18 @@ def test_split__keeps_figures_and_trees_apart(guest):
         dump.calls()["pmv_nap"] > 1
 
 
+@pytest.mark.full
+@pytest.mark.kasan
+def test_split__survives_a_fault_while_it_reads(guest):
+    """With lockdep, the fault must not leave interrupts marked as off."""
+    profiler = start(guest)
+    profiler.set(split="function=pmv_by_tag;module=kp_values;from=arg1;at=16;"
+                 "type=text;bytes=4")
+    assert values(profiler.record(run("things 50")), "pmv_by_tag") == \
+        {"abcd": 50, "x": 50, "": 150, "[unreadable]": 100}
+
+
+@pytest.mark.one_kernel
 def test_when__records_only_inside_matching_calls(guest):
     profiler = start(guest, filter="pmv_*")
     for conditions, expected in (
@@ -219,6 +232,7 @@ _FAILURES = """
 
 
 @through_kprof
+@pytest.mark.full
 def test_kprof_errors__finds_the_origins_in_the_kernel(guest):
     guest.modprobe("loop", "ext4")
     guest.run("mkdir mnt; dd if=/dev/zero of=image bs=1k count=256; "
@@ -268,6 +282,7 @@ def test_kprof_errors__finds_the_origins_in_the_kernel(guest):
 
 
 @through_kprof
+@pytest.mark.one_kernel
 def test_kprof_split__reads_every_kind_of_value(guest):
     start(guest)
     need_types(guest)
@@ -326,7 +341,7 @@ def test_kprof_split__reads_every_kind_of_value(guest):
 
 
 @through_kprof
-@pytest.mark.one_kernel
+@pytest.mark.full
 def test_kprof_when__resolves_names_or_refuses_them(guest):
     profiler = start(guest)
     need_types(guest)
