@@ -31,6 +31,9 @@ prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump 
 	dump_traces dump_values \
 	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
 	sysfs tables views)
+prof_metrics-y += $(patsubst %,module/%.o,profile/deferred profile/handoff profile/ticket \
+	engine/follow backend/means_due backend/means_hooked backend/means_traced \
+	instance/following abi/dump_deferred)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \
 	support trampoline)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,backend,ftrace)

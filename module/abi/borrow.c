@@ -85,10 +85,11 @@ static void restore_all(struct kp_instance *instance, const struct kp_loan *loan
 	int i;
 
 	restore_setting(instance, KP_SET_ENABLE, "0");
-	/* These two would keep "timing" from being put back. */
+	/* These would keep "timing" from being put back. */
 	if (strcmp(loan->values[KP_SET_TIMING], "all"))
 		restore_setting(instance, KP_SET_PAIR, "");
 	restore_setting(instance, KP_SET_ERRORS, "0");
+	restore_setting(instance, KP_SET_FOLLOW, "0");
 	/* The borrower's collectors could stand in the way of the owner's timing. */
 	if (strcmp(loan->values[KP_SET_TIMING], "all"))
 		restore_setting(instance, KP_SET_TRACK, loan->values[KP_SET_TRACK]);

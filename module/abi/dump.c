@@ -99,6 +99,8 @@ static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
 	kp_dump_function(buf, func_id(func), func->name, func->module, func->instance);
 	kp_line_u64(buf, "size", func->size);
 	kp_line_u64(buf, "scope", kp_func_is_region(func));
+	if (func->is_means)
+		kp_line_u64(buf, "means", 1);
 	kp_line_u64(buf, "hooked", view->hooked);
 	kp_line_text(buf, "exit", kp_exit_name(func->exit));
 	kp_line_u64(buf, "partial", func->partial || unseen);
@@ -162,8 +164,11 @@ static unsigned long roots_in_use(const struct kp_snapshot *snap)
 	const struct kp_site_view *site;
 	unsigned long used = 0;
 
-	kp_array_for_each(node, &snap->nodes)
-		used |= BIT(node->node->level);
+	kp_array_for_each(node, &snap->nodes) {
+		const struct kp_node *above = kp_node_above(node->node);
+
+		used |= above->func ? 0 : BIT(kp_node_id(profile, above));
+	}
 	kp_array_for_each(func, &snap->funcs)
 		used |= func->spilled ? BIT(KP_ROOT_TRUNCATED) : 0;
 	kp_array_for_each(open, &snap->open)
@@ -173,11 +178,34 @@ static unsigned long roots_in_use(const struct kp_snapshot *snap)
 	return used;
 }
 
+static void dump_paths(struct kp_buffer *buf, const struct kp_snapshot *snap)
+{
+	const struct kp_profile *profile = snap->profile;
+	struct kp_root_names *names = NULL;
+	const struct kp_node_view *view;
+
+	kp_array_for_each(view, &snap->nodes) {
+		const struct kp_node *node = view->node;
+		u32 parent = kp_node_id(profile, node->parent);
+
+		if (node->deferred && kp_dump_deferred_root(buf, profile, node, &names)) {
+			struct kp_figures sums = view->sums;
+
+			sums.calls = 0;
+			sums.self = 0;
+			put_figures(buf, &sums);
+			kp_line_end(buf);
+			parent = kp_deferred_root_id(node);
+		}
+		dump_node(buf, kp_node_id(profile, node), parent, node->func, NULL, &view->sums);
+	}
+	kp_root_names_free(names);
+}
+
 static void dump_tree(struct kp_buffer *buf, const struct kp_snapshot *snap)
 {
 	const struct kp_profile *profile = snap->profile;
 	unsigned long used = roots_in_use(snap);
-	const struct kp_node_view *view;
 	const struct kp_func_view *func;
 	size_t i;
 
@@ -185,9 +213,7 @@ static void dump_tree(struct kp_buffer *buf, const struct kp_snapshot *snap)
 		if (used & BIT(i))
 			dump_node(buf, i, 0, NULL, kp_root_name(profile, &profile->tree.roots[i]),
 				  &snap->roots[i]);
-	kp_array_for_each(view, &snap->nodes)
-		dump_node(buf, kp_node_id(profile, view->node), kp_node_id(profile, view->node->parent),
-			  view->node->func, NULL, &view->sums);
+	dump_paths(buf, snap);
 	kp_array_for_each(func, &snap->funcs)
 		if (func->spilled)
 			dump_node(buf, spilled_id(profile, func->func), KP_ROOT_TRUNCATED, func->func, NULL,
@@ -312,6 +338,12 @@ void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
 	kp_line_u64(buf, "cpu", call->cpu);
 	kp_line_u64(buf, "time_ns",
 		    time_ns - kp_ticks_to_shown_ns(&profile->core->timebase, snap->now - call->ended));
+	kp_line_u64(buf, "elapsed_ns", kp_ticks_to_shown_ns(&profile->core->timebase, call->ended - call->began));
+	if (call->deferred) {
+		kp_line_u64(buf, "submitter", call->submitter);
+		kp_line_u64(buf, "delay_ns",
+			    kp_ticks_to_shown_ns(&profile->core->timebase, call->began - call->deferred) ?: 1);
+	}
 	kp_line_u64(buf, "function", func_id(call->func));
 	kp_line_u64(buf, "node", call->node->func ? kp_node_id(profile, call->node) :
 						    spilled_id(profile, call->func));

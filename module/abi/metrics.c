@@ -25,6 +25,7 @@ static const struct {
 	[KP_LOST_SLOW_CALLS] = { "lost_slow_calls", "Slow calls that gave way to slower ones" },
 	[KP_LOST_COUNTS] = { "lost_counts", "Updates of tree counters that found no site free" },
 	[KP_LOST_RESOURCES] = { "lost_resources", "Resource events that could not be tracked" },
+	[KP_LOST_DEFERRED] = { "lost_deferred", "Deferred items that follow had no room for, with all their calls" },
 	[KP_LOST_ERRORS] = { "lost_errors", "Failed calls that found no path or no entry free" },
 	[KP_LOST_CONDITIONS] = { "lost_conditions",
 				 "Calls left out because a value for \"when\" was unreadable" },

@@ -9,6 +9,8 @@
 #include "lib/line.h"
 #include "sums.h"
 
+struct kp_root_names;
+
 /**
  * struct kp_place - The name of a call site.
  * @at: "function+0xoffset", or empty if it has none.
@@ -41,12 +43,21 @@ void kp_dump_values(struct kp_buffer *buf, const struct kp_snapshot *snap);
 void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		       const struct kp_slow_call *call, u64 time_ns);
 void kp_dump_traces(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns);
+bool kp_dump_deferred_root(struct kp_buffer *buf, const struct kp_profile *profile,
+			   const struct kp_node *node, struct kp_root_names **state);
+void kp_root_names_free(struct kp_root_names *names);
 void kp_dump_end(struct kp_buffer *buf);
 
 /* Roots come first, with 0 for the tasks' own; then the pool; then [truncated]'s children. */
 static inline u32 kp_node_id(const struct kp_profile *profile, const struct kp_node *node)
 {
 	return node->func ? KP_ROOTS + kp_node_plain(node)->pooled.index : node - profile->tree.roots;
+}
+
+/* A dump has a root of its own above each node of deferred work. No other id is so high. */
+static inline u32 kp_deferred_root_id(const struct kp_node *node)
+{
+	return BIT(31) + node->handoff->pooled.index;
 }
 
 const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root);

@@ -7,6 +7,7 @@
 #include "engine/work.h"
 #include "instance/apply.h"
 #include "instance/edit.h"
+#include "instance/following.h"
 #include "instance/lifetime.h"
 #include "instance/pairs.h"
 #include "instance/timing.h"
@@ -122,6 +123,8 @@ static int set_timing(struct kp_instance *instance, char *text, struct kp_error 
 		return kp_fail(err, -EINVAL, "timing takes all, rotate or off, not \"%.40s\"", text);
 	if (instance->errors && kp_timing_conflict(timing, "errors=1", err))
 		return -EINVAL;
+	if (instance->follow && kp_timing_conflict(timing, "follow=1", err))
+		return -EINVAL;
 	if (kp_instance_traces(instance) && kp_timing_conflict(timing, "trace", err))
 		return -EINVAL;
 	if (instance->captures[KP_CAPTURE_PAIR] && kp_timing_conflict(timing, "pair", err))
@@ -147,6 +150,20 @@ static int set_errors(struct kp_instance *instance, char *text, struct kp_error 
 static void show_errors(const struct kp_instance *instance, char *buf, size_t size)
 {
 	snprintf(buf, size, "%d", instance->errors);
+}
+
+static int set_follow(struct kp_instance *instance, char *text, struct kp_error *err)
+{
+	bool on = false;
+
+	if (*text && parse_switch("follow", text, &on, err))
+		return -EINVAL;
+	return kp_instance_set_follow(instance, on, err);
+}
+
+static void show_follow(const struct kp_instance *instance, char *buf, size_t size)
+{
+	snprintf(buf, size, "%d", instance->follow);
 }
 
 static int set_captures(struct kp_instance *instance, enum kp_capture_kind kind, char *text,
@@ -219,8 +236,8 @@ static void swap_filter(struct kp_instance *instance, struct kp_task_filter *fil
 {
 	struct filter_swap request = { instance, filter };
 
-	/* Which functions may have dials depends on which profiles have a filter. */
-	if (kp_control.core->counting)
+	/* Which functions may have dials depends on which profiles have a filter, as does kp_core_picky(). */
+	if (kp_control.core->counting || kp_control.core->following)
 		kp_control_rearrange(frozen_swap_filter, &request);
 	else
 		kp_freeze(frozen_swap_filter, NULL, &request);
@@ -289,6 +306,7 @@ const struct kp_setting kp_settings[KP_SETTINGS] = {
 	[KP_SET_TIMING] = { "timing", set_timing, show_timing },
 	[KP_SET_TRACK] = { "track", set_track, kp_track_show, .unlocked = true },
 	[KP_SET_ERRORS] = { "errors", set_errors, show_errors },
+	[KP_SET_FOLLOW] = { "follow", set_follow, show_follow },
 	[KP_SET_WHEN] = { "when", set_when, show_when },
 	[KP_SET_SPLIT] = { "split", set_split, show_split },
 	[KP_SET_PAIR] = { "pair", set_pair, show_pair },

@@ -27,7 +27,7 @@ static struct kp_node_view *view_of(const struct walk *walk, const struct kp_nod
 	       &walk->snap->nodes.at[walk->places[index] - 1] : NULL;
 }
 
-/* Lists @node and those of its ancestors that are not listed yet, outermost first. */
+/* Lists @node and those on the way to it that are not listed yet, outermost first. */
 static int list_node(struct walk *walk, const struct kp_node *node)
 {
 	struct kp_snapshot *snap = walk->snap;
@@ -35,12 +35,12 @@ static int list_node(struct walk *walk, const struct kp_node *node)
 	size_t place, missing = 0;
 
 	node = kp_node_plain(node);
-	for (above = node; above->func && !view_of(walk, above); above = above->parent)
+	for (above = node; above->func && !view_of(walk, above); above = kp_node_above(above))
 		missing++;
 	if (kp_array_reserve(&snap->nodes, missing))
 		return -ENOMEM;
 	snap->nodes.count += missing;
-	for (place = snap->nodes.count; missing--; node = node->parent, place--) {
+	for (place = snap->nodes.count; missing--; node = kp_node_above(node), place--) {
 		if (kp_grow(&walk->places, &walk->room, node->pooled.index + 1, sizeof(u32)))
 			return -ENOMEM;
 		walk->places[node->pooled.index] = place;
@@ -344,7 +344,7 @@ int kp_snapshot_sum_tree(struct kp_snapshot *snap)
 		const struct kp_node *node = view->node;
 
 		finish_path(&view->sums, &snap->funcs.at[node->func->id]);
-		if (!node->parent->func)
+		if (!node->parent->func && !node->deferred)
 			kp_figures_add_inclusive(&snap->roots[node->level], &view->sums);
 	}
 	kp_array_for_each(open, &snap->open)

@@ -77,7 +77,7 @@ static bool put_path(struct tables *t, const struct kp_node *node)
 	const char *root;
 	size_t i;
 
-	for (t->path.count = 0; node->func; node = node->parent) {
+	for (t->path.count = 0; node->func; node = kp_node_above(node)) {
 		if (kp_array_reserve(&t->path, 1)) {
 			kp_buffer_fail(t->buf, -ENOMEM);
 			return false;
@@ -164,7 +164,7 @@ static void module_table(struct tables *t)
 	kp_array_for_each(view, &t->snap->funcs) {
 		const struct kp_figures *sums = &view->sums;
 
-		module = sums->calls ? sums_of_module(t, view->func->module) : NULL;
+		module = sums->calls ? sums_of_module(t, view->func->is_means ? "[deferred]" : view->func->module) : NULL;
 		if (!module)
 			continue;
 		module->functions++;
@@ -254,7 +254,7 @@ static u32 depth_of(const struct kp_node *node)
 {
 	u32 depth = 0;
 
-	for (; node->func; node = node->parent)
+	for (; node->func && !node->deferred; node = node->parent)
 		depth++;
 	return depth;
 }

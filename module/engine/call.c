@@ -34,7 +34,7 @@ void kp_call_pause(bool pause)
 }
 
 /* Gives the current task, or the CPU's NMIs, a state. False if none is free. */
-static bool make_state(struct kp_event *event)
+bool kp_call_make_state(struct kp_event *event)
 {
 	struct kp_cpu *cpu = event->cpu;
 	struct kp_identity id = { .key = cpu, .name = "[nmi]" };
@@ -108,11 +108,11 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 	const struct kp_frame *top;
 	struct kp_wanted wanted;
 
-	kp_stack_ask(cpu, call->ip, event->covered, &wanted);
+	kp_stack_ask(cpu, call->ip, kp_scope(cpu, event->covered), &wanted);
 	event->blamed = wanted.profiles;
 	if (!wanted.profiles)
 		return NULL;
-	if (!cpu->task && !make_state(event)) {
+	if (!cpu->task && !kp_call_make_state(event)) {
 		lose_wanted(cpu, &wanted, KP_LOST_NO_STACK);
 		return NULL;
 	}
@@ -249,7 +249,7 @@ void kp_call_lose(unsigned long ip, const char *why)
 		return;
 	}
 	kp_event_begin(&event, kp_clock_now());
-	kp_stack_ask(event.cpu, ip, event.covered, &wanted);
+	kp_stack_ask(event.cpu, ip, kp_scope(event.cpu, event.covered), &wanted);
 	kp_for_each_index(index, lose_wanted(event.cpu, &wanted, KP_LOST_UNSEEN))
 		if (!READ_ONCE(wanted.funcs[index]->unseen))
 			WRITE_ONCE(wanted.funcs[index]->unseen, why);

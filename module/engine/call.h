@@ -9,6 +9,7 @@
 enum kp_exit kp_call_enter(struct kp_call *call);
 bool kp_call_exit(unsigned long slot, bool region, unsigned long result, unsigned long *ret);
 void kp_call_lose(unsigned long ip, const char *why);
+bool kp_call_make_state(struct kp_event *event);
 
 /*
  * For back ends that return from the function by themselves. @sp is the stack pointer at

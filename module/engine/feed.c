@@ -44,19 +44,9 @@ static __always_inline void end(struct kp_event *event)
 		kp_gate_release(event);
 }
 
-/* The task's top frame, or NULL if the code that is running is not inside it. */
 static __always_inline struct kp_frame *running_top(const struct kp_event *event)
 {
-	struct kp_frame *top;
-
-	if (!kp_engine.running || !event->cpu->task)
-		return NULL;
-	top = event->cpu->task->top;
-	/* An interrupt that no marker or frame stands for is not part of the call. */
-	if (unlikely(kp_context() & ~top->context) &&
-	    kp_frame_level(top) != (in_hardirq() ? KP_LEVEL_HARDIRQ : KP_LEVEL_SOFTIRQ))
-		return NULL;
-	return top;
+	return kp_engine.running && event->cpu->task ? kp_running_top(event->cpu->task) : NULL;
 }
 
 /* The path that an update of @counter belongs to in @profile, or NULL if it is to be ignored. */
@@ -65,8 +55,11 @@ static struct kp_node *path_of(const struct kp_event *event, struct kp_profile *
 {
 	struct kp_frame *top = running_top(event), *call = NULL;
 
-	if (top && (event->covered & kp_profile_bit(profile)))
+	if (top && (kp_scope(event->cpu, event->covered) & kp_profile_bit(profile)))
 		call = kp_frame_of(top, profile->index);
+	/* Such work is followed only for the sake of the hooked calls in it. */
+	if (call && unlikely(call->node->deferred) && call->node->handoff->unasked)
+		call = NULL;
 	if (call && !(call->flags & KP_FRAME_OUTSIDE))
 		return counter->hooked_only && kp_own_allocation() ? NULL : call->node;
 	return counter->hooked_only ? NULL : &profile->tree.roots[interrupt_context_level()];

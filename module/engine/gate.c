@@ -223,7 +223,7 @@ void kp_event_steer(struct kp_event *event)
 	struct kp_gate *gate = event->gate;
 	struct kp_cpu *cpu = event->cpu;
 	struct kp_task *task = cpu->task;
-	u8 outside, inside;
+	u8 scope, outside, inside;
 
 	if (cpu->in_nmi)
 		return;
@@ -240,8 +240,11 @@ void kp_event_steer(struct kp_event *event)
 		if (task)
 			kp_keys_check(cpu, event->covered);
 	}
-	outside = kp_stack_outside(cpu, event->covered);
-	inside = event->covered & ~outside;
+	while (task && unlikely(task->top->flags & KP_FRAME_OVER))
+		kp_deferred_end(cpu, task->top, event->now);
+	scope = kp_scope(cpu, event->covered);
+	outside = kp_stack_outside(cpu, scope);
+	inside = scope & ~outside;
 	gate->want = inside | outside << KP_PROFILES;
 	choose_way(event, inside);
 	if (task)

@@ -12,6 +12,7 @@
 #include <linux/sched.h>
 
 #include "lib/memory.h"
+#include "profile/deferred.h"
 #include "profile/keys.h"
 #include "profile/stack.h"
 #include "profile/switch.h"
@@ -151,6 +152,18 @@ struct kp_event {
 static __always_inline u32 kp_context(void)
 {
 	return (preempt_count() | softirq_count()) & KP_CONTEXT_MASK;
+}
+
+/* The top frame of the current @task, or NULL if the code that is running is not inside it. */
+static __always_inline struct kp_frame *kp_running_top(const struct kp_task *task)
+{
+	struct kp_frame *top = task->top;
+
+	/* An interrupt that no marker or frame stands for is not part of the call. */
+	if (unlikely(kp_context() & ~top->context) &&
+	    kp_frame_level(top) != (in_hardirq() ? KP_LEVEL_HARDIRQ : KP_LEVEL_SOFTIRQ))
+		return NULL;
+	return top;
 }
 
 /*

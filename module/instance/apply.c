@@ -8,6 +8,7 @@
 #include "profile/refill.h"
 #include "apply.h"
 #include "capturing.h"
+#include "following.h"
 #include "hooks.h"
 #include "plan.h"
 #include "refiller.h"
@@ -209,6 +210,7 @@ void kp_instance_stop(struct kp_instance *instance)
 	else if (was_running)
 		kp_control_rearrange(frozen_stop, profile);
 	kp_instance_count_missed(instance, was_running);
+	kp_following_stop(instance);
 	kp_captures_unbind(profile);
 	kp_funcs_for_each(func, i, &profile->funcs) {
 		WRITE_ONCE(func->hooked, false);
@@ -249,6 +251,8 @@ int kp_instance_apply(struct kp_instance *instance, struct kp_error *err)
 		note_what_is_hooked(&plan);
 		if (!plan.functions && !plan.regions)
 			kp_instance_stop(instance);
+		else
+			ret = kp_following_apply(instance, err);
 	}
 	kp_array_free(&plan.wishes);
 	return ret;

@@ -61,6 +61,7 @@ struct kp_owner {
  * @cgroup_path: The latter as it was written, or NULL.
  * @slow_ns: The setting "slow_ns".
  * @errors: The setting "errors".
+ * @follow: The setting "follow".
  * @captures: The settings "split", "when" and "pair"; NULL for an empty one.
  * @captures_changed: The profile has yet to get those.
  * @owner: See &struct kp_owner.
@@ -83,6 +84,7 @@ struct kp_instance {
 	char *cgroup_path;
 	u64 slow_ns;
 	bool errors;
+	bool follow;
 	struct kp_capture_list *captures[KP_CAPTURE_KINDS];
 	bool captures_changed;
 	struct kp_owner owner;

@@ -170,6 +170,8 @@ static void depart(struct module *mod, bool init_only)
 	kp_for_each_instance(instance)
 		kp_sites_label(&instance->profile->sites, build, departs, &departure);
 	mutex_unlock(&kp_control.core->grow_lock);
+	kp_for_each_instance(instance)
+		kp_handoffs_label(instance->profile->handoffs, departs, &departure);
 }
 
 static int on_module(struct notifier_block *block, unsigned long state, void *mod)

@@ -25,7 +25,8 @@ static int attach_probe(struct kp_probe *probe, struct kp_error *err)
 		return kp_fail(err, -EOPNOTSUPP, "this kernel has no tracepoint %s", probe->name);
 	}
 
-	ret = tracepoint_probe_register(probe->tp, probe->fn, NULL);
+	ret = tracepoint_probe_register_prio(probe->tp, probe->fn, NULL,
+					     TRACEPOINT_DEFAULT_PRIO + probe->first);
 	if (ret) {
 		probe->tp = NULL;
 		return kp_fail(err, ret, "cannot attach to the tracepoint %s (error %d)",

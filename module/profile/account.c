@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "account.h"
 #include "capture.h"
+#include "deferred.h"
 #include "profile.h"
 #include "rotation.h"
 #include "slow.h"
@@ -72,11 +73,14 @@ void kp_describe_call(const struct kp_cpu *cpu, const struct kp_frame *frame, s6
 		.total = total,
 		.self = total - frame->children,
 		.ended = now,
+		.began = frame->entered,
 		.node = frame->node,
 		.func = kp_frame_func(frame),
 		.pid = cpu->task->id.pid,
 		.cpu = cpu->id,
 	};
+	if (cpu->core->following)
+		kp_deferred_describe(frame, call);
 	for (why = 0; why < KP_CAUSES; why++)
 		call->not_running[why] = kp_frame_not_running(frame, why);
 	memcpy(call->name, cpu->task->id.name, KP_COMM_SIZE);

@@ -77,16 +77,32 @@ struct kp_cpu {
 };
 
 /**
+ * struct kp_follower - What engine/follow_fast.h needs of the only profile that follows.
+ * @tickets: See &struct kp_profile.
+ * @handoffs: Likewise.
+ * @bit: Its kp_profile_bit(), or 0 if none or several follow.
+ * @index: Its index.
+ */
+struct kp_follower {
+	struct kp_tickets *tickets;
+	struct kp_handoffs *handoffs;
+	u16 bit;
+	unsigned long index;
+};
+
+/**
  * struct kp_core - The core. The members down to @profiles change only while frozen.
  * @running: The profiles that record calls now.
  * @under: Those profiles that record only what their "under" functions call.
  * @filtered: The profiles, running or not, that have a task filter.
+ * @following: The running profiles that follow deferred work: see deferred.h.
  * @counting: Those that do not time every call.
  * @checking: Those that count errors: see trail.h.
  * @splitting: Those that have a split function: see capture.h.
  * @pairing: Those that have a function of a pair: see pair.h.
  * @tracing: Those that have traced functions.
  * @serial: Raised whenever the shards are retired, from 1.
+ * @follower: See &struct kp_follower.
  * @costs: The calibration in force.
  * @timebase: The length of a tick.
  * @fast_limits: By profile: a call this long, in ticks, leaves by the slow path. The
@@ -111,12 +127,14 @@ struct kp_core {
 	u8 running;
 	u8 under;
 	u8 filtered;
+	u8 following;
 	u8 counting;
 	u8 checking;
 	u8 splitting;
 	u8 pairing;
 	u8 tracing;
 	u64 serial;
+	struct kp_follower follower;
 	struct kp_costs costs;
 	struct kp_timebase timebase;
 	s64 fast_limits[KP_PROFILES + 1];

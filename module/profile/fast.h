@@ -49,6 +49,24 @@ static __always_inline enum kp_exit kp_fast_enter(struct kp_cpu *cpu, unsigned l
 	return tally->exit;
 }
 
+/* Adds a call that was never away, and took less than its profile's fast limit, to its tally. */
+static __always_inline void kp_fast_account(const struct kp_core *core, const struct kp_frame *frame,
+					    s64 total, u64 now)
+{
+	struct kp_tally *tally = frame->tally;
+	u64 ns;
+
+	tally->stat.total += total;
+	tally->stat.span += now - frame->entered;
+	if (unlikely(total < tally->stat.min_fast))
+		tally->stat.min_fast = total;
+	kp_stat_add_call(&tally->stat, total, total - frame->children);
+
+	/* Below the limit, the bin is in the first block. */
+	ns = ((u64)max_t(s64, total, 0) * core->timebase.to_ns) >> KP_TIMEBASE_SHIFT;
+	tally->bins[kp_bin_unchecked(ns)]++;
+}
+
 /* Returns the frame that it popped, or NULL if it did nothing. */
 static __always_inline const struct kp_frame *kp_fast_exit(struct kp_cpu *cpu, unsigned long slot,
 							   u64 now)
@@ -59,7 +77,6 @@ static __always_inline const struct kp_frame *kp_fast_exit(struct kp_cpu *cpu, u
 	struct kp_tally *tally = frame->tally;
 	const struct kp_cost *cost;
 	s64 total;
-	u64 ns;
 
 	if (unlikely(frame->slot != slot || frame->flags))
 		return NULL;
@@ -74,16 +91,7 @@ static __always_inline const struct kp_frame *kp_fast_exit(struct kp_cpu *cpu, u
 	task->parts[tally->index].overhead += cost->inner + cost->outer;
 	WRITE_ONCE(task->top, frame - 1);
 	((s64 *)frame)[tally->credit] += total;
-
-	tally->stat.total += total;
-	tally->stat.span += now - frame->entered;
-	if (unlikely(total < tally->stat.min_fast))
-		tally->stat.min_fast = total;
-	kp_stat_add_call(&tally->stat, total, total - frame->children);
-
-	/* Below the limit, the bin is in the first block. */
-	ns = ((u64)max_t(s64, total, 0) * core->timebase.to_ns) >> KP_TIMEBASE_SHIFT;
-	tally->bins[kp_bin_unchecked(ns)]++;
+	kp_fast_account(core, frame, total, now);
 	return frame;
 }
 

@@ -23,6 +23,7 @@
 #define KP_FRAME_TWIN		BIT(7)	/* of the same call as the frame below */
 #define KP_FRAME_LOGGED		BIT(8)	/* inside a traced call: see recorder.h */
 #define KP_FRAME_TRACED		BIT(9)	/* of a traced function, and not inside another */
+#define KP_FRAME_OVER		BIT(15)	/* of deferred work that has ended: see deferred.c */
 #define KP_FRAME_RECORDED	(KP_FRAME_LOGGED | KP_FRAME_TRACED)
 
 /* Why a call has a frame in a profile that does not time every call. */

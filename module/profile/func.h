@@ -51,6 +51,7 @@ enum kp_level {
  * @selected: Its calls are recorded. Changes while the hooks are frozen, as does @under.
  * @under: It is in the "under" list.
  * @traced: It is in the "trace" list. Changes while frozen.
+ * @is_means: It stands for a means of deferring work, and is otherwise like a region.
  * @spilled: @spill is not blank.
  * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
@@ -82,6 +83,7 @@ struct kp_func {
 	bool selected;
 	bool under;
 	bool traced;
+	bool is_means;
 	bool spilled;
 	bool hooked;
 	bool partial;

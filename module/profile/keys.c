@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "deferred.h"
 #include "keys.h"
 #include "profile.h"
 #include "result.h"
@@ -76,8 +77,8 @@ static bool always_ends_slowly(const struct kp_cpu *cpu, struct kp_frame *frame)
 static bool can_repeat(const struct kp_cpu *cpu, struct kp_frame *first, struct kp_frame *last,
 		       u8 *unserved)
 {
-	u8 served = 0, covered = kp_keys_covered(cpu->task);
 	const struct kp_core *core = cpu->core;
+	u8 served = 0, covered = kp_scope_at(core, first - 1, kp_keys_covered(cpu->task));
 	const struct kp_func *func;
 	struct kp_frame *frame;
 	unsigned int index;

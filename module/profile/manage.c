@@ -92,7 +92,7 @@ static void sort_frames(struct kp_task *task, unsigned int index, bool under)
 			inside = false;
 		if (kp_frame_index(frame) != index)
 			continue;
-		inside |= !under || kp_frame_func(frame)->under;
+		inside |= !under || kp_frame_func(frame)->under || frame->node->deferred;
 		frame->flags &= ~KP_FRAME_OUTSIDE;
 		frame->flags |= inside ? 0 : KP_FRAME_OUTSIDE;
 	}
@@ -159,6 +159,7 @@ void kp_profile_stop(struct kp_profile *profile)
 		if (task->id.key)
 			counts->lost[KP_LOST_STOPPED] += make_ghosts(core, task, profile->index);
 	core->under &= ~kp_profile_bit(profile);
+	core->following &= ~kp_profile_bit(profile);
 	core->tracing &= ~kp_profile_bit(profile);
 	WRITE_ONCE(core->running, core->running & ~kp_profile_bit(profile));
 }
@@ -208,6 +209,7 @@ void kp_profile_destroy(struct kp_profile *profile)
 	mutex_unlock(&core->grow_lock);
 
 	kp_captures_destroy(profile);
+	kp_handoffs_destroy(profile->handoffs);
 	kp_resources_empty(&profile->resources);
 	kp_sites_destroy(&profile->sites);
 	kp_rotation_empty(&profile->rotation);

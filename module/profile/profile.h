@@ -4,6 +4,7 @@
 #define KP_PROFILE_PROFILE_H
 
 #include "core.h"
+#include "handoff.h"
 #include "meter.h"
 #include "recorder.h"
 #include "resource.h"
@@ -40,6 +41,8 @@ struct kp_demand {
  * @exited: The figures of tasks that have exited; NULL until it first runs.
  * @trails: Its errors. NULL until "errors" is set, and again after a reset without that.
  * @captures: Its splits and conditions; NULL until it has had one.
+ * @tickets: Its deferred work that has yet to run. NULL unless it follows.
+ * @handoffs: NULL until it follows, and again after a reset that leaves none in use.
  * @demand: Under &kp_core.grow_lock.
  * @generation: Counts resets, from 1.
  * @since: &kp_core.serial when it was made or last reset. What older shards hold
@@ -59,6 +62,8 @@ struct kp_profile {
 	struct kp_exited *exited;
 	struct kp_trails *trails;
 	struct kp_captures *captures;
+	struct kp_tickets *tickets;
+	struct kp_handoffs *handoffs;
 	struct kp_demand demand;
 	u64 generation;
 	u64 since;

@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 
 #include "account.h"
+#include "deferred.h"
 #include "profile.h"
 #include "result.h"
 
@@ -21,12 +22,14 @@ static struct kp_log *current_log(const struct kp_task *task, const struct kp_fr
 	return log == &kp_no_log ? NULL : log;
 }
 
-/* The flag that a call of @func gets under @caller. */
-static u16 flag_for(const struct kp_func *func, const struct kp_frame *caller)
+/* The flag that @frame gets under @caller. */
+static u16 flag_for(const struct kp_frame *frame, const struct kp_frame *caller)
 {
+	if (frame->node->deferred)
+		return kp_deferred_is_traced(frame->node) ? KP_FRAME_TRACED : 0;
 	if (caller && (caller->flags & KP_FRAME_RECORDED))
 		return KP_FRAME_LOGGED;
-	return func->traced ? KP_FRAME_TRACED : 0;
+	return kp_frame_func(frame)->traced ? KP_FRAME_TRACED : 0;
 }
 
 void kp_recorder_enter(struct kp_cpu *cpu, struct kp_frame *frame, const struct kp_frame *caller)
@@ -35,7 +38,7 @@ void kp_recorder_enter(struct kp_cpu *cpu, struct kp_frame *frame, const struct 
 	struct kp_task *task = cpu->task;
 	struct kp_log *log = NULL, *outer;
 
-	frame->flags |= flag_for(func, caller);
+	frame->flags |= flag_for(frame, caller);
 	if (!(frame->flags & KP_FRAME_TRACED))
 		return;
 	/* An NMI could not wait for the lock to keep it. */
@@ -274,7 +277,7 @@ void kp_recorder_start(struct kp_profile *profile, bool tracing)
 		counts->lost[KP_LOST_TRACES] += kp_recorder_forget_task(task, profile->index);
 		for (frame = task->base + 1; frame <= task->top; frame++)
 			if (kp_frame_index(frame) == profile->index)
-				frame->flags |= flag_for(kp_frame_func(frame), kp_frame_caller(frame));
+				frame->flags |= flag_for(frame, kp_frame_caller(frame));
 	}
 	core->tracing &= ~kp_profile_bit(profile);
 	core->tracing |= tracing ? kp_profile_bit(profile) : 0;

@@ -7,6 +7,7 @@
 #include "reset.h"
 #include "slow.h"
 #include "switch.h"
+#include "ticket.h"
 #include "trail.h"
 
 /*
@@ -126,6 +127,10 @@ void kp_reset_rest(struct kp_profile *profile)
 	kp_captures_clear(profile->captures);
 	kp_sites_clear(&profile->sites);
 	kp_resources_clear(&profile->resources);
+	if (profile->tickets)
+		kp_tickets_keep_origins(profile->tickets);
+	if (profile->handoffs)
+		kp_handoffs_prune(profile->handoffs);
 	kp_tree_prune(&profile->tree);
 	kp_funcs_for_each(func, i, &profile->funcs) {
 		kp_tree_clear_func(func);
@@ -140,6 +145,10 @@ void kp_reset_finish(struct kp_profile *profile)
 {
 	kp_sites_sweep(&profile->sites);
 	kp_captures_sweep(profile);
+	if (profile->handoffs && !profile->tickets && !kp_pool_used(&profile->handoffs->pool)) {
+		kp_handoffs_destroy(profile->handoffs);
+		profile->handoffs = NULL;
+	}
 	if (!(profile->core->checking & kp_profile_bit(profile))) {
 		kp_free(profile->trails, sizeof(*profile->trails));
 		profile->trails = NULL;

@@ -17,6 +17,9 @@
  * @ended: When it returned.
  * @node: Its path.
  * @func: Its function.
+ * @began: When it began, on the real clock.
+ * @deferred: If it ran in followed work, when that was deferred; else 0.
+ * @submitter: The task that deferred that.
  * @pid: Its task.
  * @cpu: Where it returned.
  * @name: Its task's name.
@@ -29,6 +32,9 @@ struct kp_slow_call {
 	u64 ended;
 	struct kp_node *node;
 	struct kp_func *func;
+	u64 began;
+	u64 deferred;
+	pid_t submitter;
 	pid_t pid;
 	u32 cpu;
 	char name[KP_COMM_SIZE];

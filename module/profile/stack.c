@@ -3,6 +3,7 @@
 
 #include "account.h"
 #include "capture.h"
+#include "deferred.h"
 #include "keys.h"
 #include "pair.h"
 #include "profile.h"
@@ -87,7 +88,7 @@ static void pop(struct kp_task *task, s64 cpu_time)
  * Pops a frame whose end was not seen. Its callees keep their time, and the
  * rest stays with its caller.
  */
-static void drop(struct kp_cpu *cpu, struct kp_task *task)
+void kp_stack_drop_top(struct kp_cpu *cpu, struct kp_task *task)
 {
 	struct kp_frame *frame = task->top;
 	unsigned int index = kp_frame_index(frame);
@@ -105,7 +106,7 @@ static void drop(struct kp_cpu *cpu, struct kp_task *task)
 void kp_stack_drop_all(struct kp_cpu *cpu, struct kp_task *task)
 {
 	while (kp_task_in_call(task))
-		drop(cpu, task);
+		kp_stack_drop_top(cpu, task);
 	task->paused = false;
 }
 
@@ -116,10 +117,10 @@ static void drop_returned(struct kp_cpu *cpu, struct kp_task *task, const struct
 		const struct kp_frame *top = task->top;
 
 		if (!kp_frame_is_call(top) && (top->context & ~call->context))
-			drop(cpu, task);
+			kp_stack_drop_top(cpu, task);
 		else if (top->slot < call->floor && on_task_stack(task, top->slot) &&
 			 on_task_stack(task, call->slot))
-			drop(cpu, task);
+			kp_stack_drop_top(cpu, task);
 		else
 			break;
 	}
@@ -232,8 +233,9 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 	enum kp_exit exit = call->exit ?: func->exit;
 
 	caller = flags & KP_FRAME_BOUNDARY ? NULL : kp_frame_of(task->top, func->index);
-	if (kp_is_outside(cpu->core, func->index, caller) &&
-	    !(func->under && kp_conditions_hold(cpu, func, call))) {
+	if ((!caller && level != KP_LEVEL_TASK && (kp_core_picky(cpu->core) & BIT(func->index))) ||
+	    (kp_is_outside(cpu->core, func->index, caller) &&
+	     !(func->under && kp_conditions_hold(cpu, func, call)))) {
 		cpu->shares[func->index].counts.skipped++;
 		return false;
 	}
@@ -321,6 +323,42 @@ struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 	return kp_frame_first(task->top);
 }
 
+/* The level at which @call of @func would run. */
+enum kp_level kp_stack_level(struct kp_cpu *cpu, const struct kp_func *func,
+			     const struct kp_call *call)
+{
+	drop_returned(cpu, cpu->task, call);
+	return level_of(cpu->task->top, func, call->context);
+}
+
+/*
+ * Pushes one frame for deferred work, whose @node does not follow from the frames below and has
+ * the level that kp_stack_level() gave. Returns false if there is no room.
+ */
+bool kp_stack_enter_node(struct kp_cpu *cpu, const struct kp_call *call, struct kp_node *node,
+			 bool twin, u64 now)
+{
+	struct kp_task *task = cpu->task;
+	u8 flags = twin ? KP_FRAME_TWIN : 0;
+	struct kp_frame *frame;
+
+	if (!make_room(cpu, task, node->index))
+		return false;
+	if (!twin)
+		add_overhead(cpu, cpu->core->costs.call[call->exit].outer);
+	if (node->level != kp_frame_level(task->top))
+		flags = KP_FRAME_BOUNDARY;
+	frame = fill(task, node, call->context, flags | KP_FRAME_SLOW, now);
+	frame->slot = call->slot;
+	frame->ret = call->ret;
+	frame->exit = call->exit;
+	if (unlikely(cpu->core->tracing & BIT(node->index)))
+		kp_recorder_enter(cpu, frame, NULL);
+	cpu->shares[node->index].counts.entered++;
+	publish(task, frame);
+	return true;
+}
+
 /* A tail call shares its caller's slot and ends first, so search from the top. */
 struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool region)
 {
@@ -386,7 +424,7 @@ void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, unsign
 
 	add_overhead(cpu, cpu->core->costs.call[kp_frame_exit(frame)].inner + lead);
 	while (task->top != frame)
-		drop(cpu, task);
+		kp_stack_drop_top(cpu, task);
 	has_tallies = attach_if_needed(cpu);
 	while (task->top >= first)
 		end_top_frame(cpu, has_tallies, true, result, now);

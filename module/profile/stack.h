@@ -56,6 +56,10 @@ u8 kp_stack_outside(const struct kp_cpu *cpu, u8 covered);
 
 struct kp_frame *kp_stack_enter(struct kp_cpu *cpu, const struct kp_call *call,
 				const struct kp_wanted *wanted, u64 now);
+enum kp_level kp_stack_level(struct kp_cpu *cpu, const struct kp_func *func,
+			     const struct kp_call *call);
+bool kp_stack_enter_node(struct kp_cpu *cpu, const struct kp_call *call, struct kp_node *node,
+			 bool twin, u64 now);
 struct kp_frame *kp_stack_find(const struct kp_task *task, unsigned long slot, bool region);
 void kp_stack_leave(struct kp_cpu *cpu, struct kp_frame *frame, s64 lead, unsigned long result,
 		    u64 now);
@@ -65,6 +69,7 @@ void kp_stack_unmark(struct kp_cpu *cpu, enum kp_level level, u64 now);
 bool kp_stack_may_be_fast(const struct kp_cpu *cpu);
 
 /* For a @task that is not running, and will never return from its calls. */
+void kp_stack_drop_top(struct kp_cpu *cpu, struct kp_task *task);
 void kp_stack_drop_all(struct kp_cpu *cpu, struct kp_task *task);
 
 #endif

@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "lib/memory.h"
+#include "handoff.h"
 #include "tree.h"
 
 #define CHAIN_BYTES	(sizeof(struct kp_node *) << KP_TREE_BITS)
@@ -99,6 +100,7 @@ static struct kp_node *make_node(struct kp_tree *tree, struct kp_node *parent,
 	node->next = NULL;
 	node->ip = value ? (unsigned long)value : func->ip;
 	node->has_value = value;
+	node->deferred = false;
 	node->plain = plain;
 	node->parent = parent;
 	node->func = func;
@@ -152,6 +154,27 @@ struct kp_node *kp_tree_value_child(struct kp_tree *tree, struct kp_node *parent
 	return get_node(tree, parent, func, value);
 }
 
+/* Adds a node for the work of @handoff, whose means is @func. NULL if none is free. */
+struct kp_node *kp_tree_add_deferred(struct kp_tree *tree, enum kp_level level,
+				     struct kp_func *func, struct kp_handoff *handoff)
+{
+	struct kp_node *node = make_node(tree, &tree->roots[level], func, NULL);
+
+	if (node) {
+		node->handoff = handoff;
+		node->deferred = true;
+		/* Pairs with list_nodes() in abi/sums.c. */
+		smp_store_release(&node->linked, true);
+	}
+	return node;
+}
+
+/* The node before @node on its path: that of its caller, or of the call that deferred it. */
+struct kp_node *kp_node_above(const struct kp_node *node)
+{
+	return node->deferred ? node->handoff->origin : node->parent;
+}
+
 /* Adds @stat to the sums of @node that all CPUs share. Those of its plain node include them. */
 void kp_node_share(struct kp_node *node, const struct kp_stat *stat)
 {
@@ -163,7 +186,7 @@ void kp_node_share(struct kp_node *node, const struct kp_stat *stat)
 /* Several CPUs may mark at once: whoever marks a node goes on to its parent. */
 void kp_tree_keep(struct kp_node *node)
 {
-	for (; node->func && !READ_ONCE(node->keep); node = node->parent)
+	for (; node->func && !READ_ONCE(node->keep); node = kp_node_above(node))
 		WRITE_ONCE(node->keep, true);
 }
 

@@ -20,12 +20,15 @@
 #define KP_ROOT_TRUNCATED	KP_LEVELS
 #define KP_ROOTS		(KP_LEVELS + 1)
 
+struct kp_handoff;
+
 /**
  * struct kp_node - One call path. Constant while hooks run, but for @next and the sums.
  * @pooled: Its place in the pool.
  * @next: Its hash chain, which grows at the end by compare-and-swap.
- * @ip: A copy of the function's, unless @has_value.
+ * @ip: A copy of the function's, unless @has_value or @deferred.
  * @value: If @has_value, the value that these calls of a split function had.
+ * @handoff: If @deferred, what leads here.
  * @parent: The path of its caller; NULL for a root.
  * @func: Its function; NULL for a root.
  * @plain: If it or an ancestor @has_value, the same path with no values; else NULL.
@@ -37,6 +40,7 @@
  * @linked: It is in the tree.
  * @keep: It is to survive kp_tree_prune().
  * @has_value: See @value, and capture.h.
+ * @deferred: It stands for deferred work, and is in no hash chain: see handoff.h.
  * @spilled_children: Calls made from here that got no node.
  * @sketch: See meter.h. NULL unless it has had calls that stand for untimed ones.
  * @shared: The sums of its calls that no tally has.
@@ -47,6 +51,7 @@ struct kp_node {
 	union {
 		unsigned long ip;
 		struct kp_value *value;
+		struct kp_handoff *handoff;
 	};
 	struct kp_node *parent;
 	struct kp_func *func;
@@ -58,6 +63,7 @@ struct kp_node {
 	bool linked;
 	bool keep;
 	bool has_value;
+	bool deferred;
 	atomic64_t spilled_children;
 	struct kp_sketch *sketch;
 	struct kp_stat shared;
@@ -111,6 +117,9 @@ static inline struct kp_value *kp_node_value(const struct kp_node *node)
 struct kp_node *kp_tree_child(struct kp_tree *tree, struct kp_node *parent, struct kp_func *func);
 struct kp_node *kp_tree_value_child(struct kp_tree *tree, struct kp_node *parent,
 				    struct kp_func *func, struct kp_value *value);
+struct kp_node *kp_tree_add_deferred(struct kp_tree *tree, enum kp_level level,
+				     struct kp_func *func, struct kp_handoff *handoff);
+struct kp_node *kp_node_above(const struct kp_node *node);
 void kp_node_share(struct kp_node *node, const struct kp_stat *stat);
 struct kp_shared_histogram *kp_tree_histogram(struct kp_tree *tree, struct kp_func *func);
 

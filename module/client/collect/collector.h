@@ -32,17 +32,6 @@ struct kp_collector {
 	void (*stop)(void);
 };
 
-/* Whether a probe of type @type has exactly the prototype of a tracepoint. */
-#define KP_PROBE_FITS(tracepoint, type) \
-	__same_type(&check_trace_callback_type_##tracepoint, void (*)(type))
-
-/* A &struct kp_probe that does not compile with the wrong prototype. */
-#define KP_PROBE(tracepoint, probe) {						\
-	.name = #tracepoint,							\
-	.fn = (probe),								\
-	.optional = BUILD_BUG_ON_ZERO(!KP_PROBE_FITS(tracepoint, typeof(&probe))),	\
-}
-
 extern const struct kp_collector kp_collect_net;
 extern const struct kp_collector kp_collect_locks;
 extern const struct kp_collector kp_collect_slab;

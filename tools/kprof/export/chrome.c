@@ -8,6 +8,7 @@
 #include "lib/errnos.h"
 #include "lib/json.h"
 #include "lib/map.h"
+#include "model/handovers.h"
 #include "model/summary.h"
 #include "model/traces.h"
 
@@ -20,11 +21,18 @@ struct track {
 	const char *name;
 };
 
-/* @track_of finds a track in @tracks, whose memory is in @arena. */
+/* Where a trace has been put. */
+struct place {
+	const struct track *track;
+	u64 start_ns;
+};
+
+/* @track_of finds a track in @tracks, whose memory is in @arena. @places is by a trace's index. */
 struct timeline {
 	const struct profile *profile;
 	struct json json;
 	VEC(struct track *) tracks;
+	struct place *places;
 	struct map track_of;
 	struct arena arena;
 };
@@ -43,7 +51,10 @@ static struct track *track_of(struct timeline *timeline, const struct slow_call 
 
 	while (root->parent)
 		root = root->parent;
-	context = root->function ? "" : root->name;
+	context = root->function ? "" : root->deferred ? root->context : root->name;
+	/* Task work can run inside another traced call of its task. */
+	if (root->deferred && root->child && streq(node_label(root->child), "[task_work]"))
+		context = "[task_work]";
 	is_process = !*context && call->pid;
 	slot = map_slot_text(&timeline->track_of, is_process ? call->pid : call->cpu, context,
 			     is_process ? "" : "cpu");
@@ -100,6 +111,10 @@ static void put_arguments(struct json *json, const struct trace *trace, const st
 	if (!span->level) {
 		put_text(json, "task", trace->call.name);
 		json_number(json, "cpu", trace->call.cpu);
+		if (trace->call.delay_ns) {
+			json_number(json, "submitter", trace->call.submitter);
+			json_number(json, "delay_ns", trace->call.delay_ns);
+		}
 		json_number(json, "summed_calls", trace->summed);
 		json_number(json, "omitted_calls", trace->omitted);
 	}
@@ -115,6 +130,7 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 	u64 start_ns = max_u64(sat_sub(end_ns, spans.at[0].length_ns), track->free_ns);
 	struct json *json = &timeline->json;
 
+	timeline->places[trace->index] = (struct place){ track, start_ns };
 	track->free_ns = sat_add(start_ns, spans.at[0].length_ns);
 	for (const struct span *span = spans.at; span < spans.at + spans.count; span++) {
 		begin_event(json, "X", span->name, track);
@@ -125,6 +141,34 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 		json_end(json);
 	}
 	free(spans.at);
+}
+
+static void put_arrow_end(struct json *json, const char *phase, const struct trace *work,
+			  const struct track *track, u64 ns)
+{
+	begin_event(json, phase, "deferred", track);
+	json_string(json, "cat", "deferred");
+	json_number(json, "id", work->index + 1);
+	json_digits(json, "ts", numeral_printf("%llu.%03llu", ns / 1000, ns % 1000).text);
+	/* This binds the arrow to the call that is running then, and not to the next. */
+	json_string(json, "bp", "e");
+	json_end(json);
+}
+
+/* A flow from the call that deferred @work to its start, if the submitter has a trace too. */
+static void put_handover(struct timeline *timeline, const struct trace *work)
+{
+	struct handover handover = trace_handover(timeline->profile, work);
+	const struct place *from, *to = &timeline->places[work->index];
+	u64 left_ns;
+
+	if (!handover.from)
+		return;
+	/* A trace is placed by its end and drawn without the hooks' cost, so its calls can seem late. */
+	from = &timeline->places[handover.from->index];
+	left_ns = max_u64(min_u64(sat_add(from->start_ns, handover.at_ns), to->start_ns), from->start_ns);
+	put_arrow_end(&timeline->json, "s", work, from->track, left_ns);
+	put_arrow_end(&timeline->json, "f", work, to->track, max_u64(to->start_ns, left_ns));
 }
 
 static void put_track_name(struct json *json, const char *key, const struct track *track)
@@ -172,10 +216,13 @@ void write_chrome(FILE *out, struct profile *profile, const struct export_option
 	vec_sort(&traces, earliest_first);
 	json_object(json, NULL, JSON_LINES);
 	json_array(json, "traceEvents", JSON_LINES);
+	timeline.places = xcalloc(traces.count, sizeof(*timeline.places));
 	vec_for_each(trace, &traces) {
 		put_trace(&timeline, trace);
 		summed = sat_add(summed, trace->summed);
 	}
+	vec_for_each(trace, &traces)
+		put_handover(&timeline, trace);
 	vec_for_each(track, &timeline.tracks) {
 		put_track_name(json, "process_name", track);
 		put_track_name(json, "thread_name", track);
@@ -191,6 +238,7 @@ void write_chrome(FILE *out, struct profile *profile, const struct export_option
 		note("%llu short callees were only summed up, so the timeline shows their time as their callers'",
 		     summed);
 	free(traces.at);
+	free(timeline.places);
 	free(timeline.tracks.at);
 	map_free(&timeline.track_of);
 	arena_free(&timeline.arena);

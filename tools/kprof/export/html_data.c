@@ -5,6 +5,7 @@
 #include "export/paths.h"
 #include "lib/errnos.h"
 #include "lib/json.h"
+#include "model/deferred.h"
 #include "model/inlining.h"
 #include "model/ranges.h"
 #include "model/errors.h"
@@ -339,6 +340,8 @@ static void put_timing(struct json *json, const struct profile *profile)
 	put_caveat(json, summary_of_inlined(profile));
 	put_caveat(json, summary_of_timing(profile));
 	put_caveat(json, summary_of_ranges(profile));
+	put_caveat(json, summary_of_deferred(profile));
+	put_caveat(json, summary_of_scope(profile));
 	json_end(json);
 }
 

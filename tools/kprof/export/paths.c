@@ -5,6 +5,7 @@
 
 #include "export/names.h"
 #include "lib/map.h"
+#include "model/deferred.h"
 
 /* Both maps hold an index plus one. */
 struct builder {
@@ -54,6 +55,7 @@ struct paths *paths_new(struct profile *profile)
 	u32 outside;
 
 	paths->profile = profile;
+	deferred_spell_out(profile);
 	vec_for_each(node, &profile->nodes) {
 		const char *module = node->function ? node->function->module : "";
 

@@ -48,6 +48,7 @@ struct weights {
 	size_t count, room;
 };
 
+/* It rearranges the nodes of deferred work: see deferred_spell_out(). */
 struct paths *paths_new(struct profile *profile);
 void paths_free(struct paths *paths);
 

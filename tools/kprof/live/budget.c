@@ -321,6 +321,7 @@ static bool cut_cost(struct budget *budget, const struct profile *now, double co
 static bool rotate(struct budget *budget, const struct profile *now)
 {
 	if (budget->keep_timing || !streq(profile_setting(now, "timing"), "all") ||
+	    streq(profile_setting(now, "follow"), "1") ||
 	    track_needs_every_path(profile_setting(now, "track")))
 		return false;
 	if (control_set(budget->control, "timing", "rotate")) {

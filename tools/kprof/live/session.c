@@ -21,6 +21,7 @@ static const char *const names[SETTINGS] = {
 	[SETTING_TRACK] = "track",
 	[SETTING_TIMING] = "timing",
 	[SETTING_ERRORS] = "errors",
+	[SETTING_FOLLOW] = "follow",
 	[SETTING_TRACE] = "trace",
 	[SETTING_WHEN] = "when",
 	[SETTING_PAIR] = "pair",
@@ -66,7 +67,9 @@ static bool wants_untimed_calls(const struct session *session)
 /* What a setting is when nobody has set it. */
 static const char *unset_value(enum session_setting setting)
 {
-	return setting == SETTING_TIMING ? "all" : setting == SETTING_ERRORS ? "0" : "";
+	if (setting == SETTING_ERRORS || setting == SETTING_FOLLOW)
+		return "0";
+	return setting == SETTING_TIMING ? "all" : "";
 }
 
 /* An older module lacks some of the settings, and works as if they were unset. */
@@ -110,6 +113,8 @@ static int resolve_expressions(struct session *session)
 
 	if (session->wanted[SETTING_ERRORS] && !module_has(SETTING_ERRORS))
 		return refuse_old_module("errors");
+	if (session->wanted[SETTING_FOLLOW] && !module_has(SETTING_FOLLOW))
+		return refuse_old_module("--follow");
 	if (session->wanted[SETTING_TRACE] && !module_has(SETTING_TRACE))
 		return refuse_old_module("traces");
 	vec_for_each(expression, &session->expressions) {
@@ -152,6 +157,9 @@ bool session_option(struct session *session, int option)
 	case OPTION_ERRORS:
 		wanted[SETTING_ERRORS] = wanted[SETTING_ERRORS] ?: xstrdup("1");
 		break;
+	case OPTION_FOLLOW:
+		wanted[SETTING_FOLLOW] = wanted[SETTING_FOLLOW] ?: xstrdup("1");
+		break;
 	case OPTION_SPLIT:
 	case OPTION_WHEN:
 		add_expression(session, option == OPTION_WHEN ? EXPRESSION_WHEN : EXPRESSION_SPLIT);
@@ -184,6 +192,9 @@ bool session_option(struct session *session, int option)
 		usage_error("choose one of --pid, --cgroup and --all");
 	if (wants_untimed_calls(session) && wanted[SETTING_ERRORS])
 		usage_error("errors need the result of every call, which --timing %s does not see. Use --timing all",
+			    wanted[SETTING_TIMING]);
+	if (wants_untimed_calls(session) && wanted[SETTING_FOLLOW])
+		usage_error("--follow needs the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && wanted[SETTING_TRACE])
 		usage_error("a trace needs the time of every call, which --timing %s does not take. Use --timing all",
@@ -440,9 +451,10 @@ int session_start(struct session *session)
 	 */
 	if (!session->own && !was_collecting(session) && session_set(session, SETTING_ENABLE, "0"))
 		return EXIT_FAILURE;
-	/* Errors or traces that were left on would keep the timing from changing. */
+	/* Settings that were left on would keep the timing from changing. */
 	if (wants_untimed_calls(session) &&
-	    (session_set(session, SETTING_ERRORS, "0") || session_set(session, SETTING_TRACE, "")))
+	    (session_set(session, SETTING_ERRORS, "0") || session_set(session, SETTING_TRACE, "") ||
+	     session_set(session, SETTING_FOLLOW, "0")))
 		return EXIT_FAILURE;
 	/* Setting a pair anew would keep the references of an earlier recording. */
 	if (session_set(session, SETTING_PAIR, ""))

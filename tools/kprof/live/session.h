@@ -20,6 +20,7 @@ enum session_setting {
 	SETTING_TRACK,
 	SETTING_TIMING,
 	SETTING_ERRORS,
+	SETTING_FOLLOW,
 	SETTING_TRACE,
 	SETTING_WHEN,
 	SETTING_PAIR,
@@ -70,6 +71,7 @@ struct session {
 enum {
 	OPTION_UNDER = OPTION_FIRST_SESSION, OPTION_CGROUP, OPTION_MODULE, OPTION_TRACK, OPTION_USER,
 	OPTION_TIMING, OPTION_ERRORS, OPTION_SPLIT, OPTION_WHEN, OPTION_PAIR, OPTION_TRACE,
+	OPTION_FOLLOW,
 };
 
 #define SESSION_LETTERS "p:d:"
@@ -77,6 +79,7 @@ enum {
 	{ "under", required_argument, NULL, OPTION_UNDER },		\
 	{ "pid", required_argument, NULL, 'p' },			\
 	{ "cgroup", required_argument, NULL, OPTION_CGROUP },		\
+	{ "follow", no_argument, NULL, OPTION_FOLLOW },			\
 	{ "duration", required_argument, NULL, 'd' },			\
 	{ "timing", required_argument, NULL, OPTION_TIMING },		\
 	{ "module", required_argument, NULL, OPTION_MODULE }
@@ -84,6 +87,8 @@ enum {
 	"      --under FUNC     record only inside these functions\n"	\
 	"  -p, --pid PID,...    only these processes, with their threads and new children\n" \
 	"      --cgroup PATH    only this cgroup and those below it\n"	\
+	"      --follow         also the work that is deferred from there: work items,\n" \
+	"                       timers, softirqs, RCU callbacks and the like\n" \
 	"  -d, --duration TIME  stop after this long; a bare number is seconds\n" \
 	"      --timing MODE    all (default) times every call; rotate counts all and times\n" \
 	"                       a few, which is cheaper and truer; off only counts\n" \

@@ -84,6 +84,7 @@ struct node *profile_add_node(struct profile *profile, const struct node *node)
 
 	copy->index = profile->nodes.count;
 	copy->depth = copy->parent ? copy->parent->depth + 1 : 1;
+	copy->length = node_above(copy) ? node_above(copy)->length + 1 : 1;
 	vec_push(&profile->nodes, copy);
 	return copy;
 }

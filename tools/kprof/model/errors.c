@@ -90,7 +90,7 @@ static enum outcome outcome_of(const struct error *error, const struct chain *ch
 {
 	if (chain->syscall)
 		return OUTCOME_SYSCALL;
-	if (!error->node->parent || !error->node->parent->function)
+	if (!error->node->parent || !error->node->parent->function || error->node->parent->function->means)
 		return OUTCOME_RETURNED;
 	return ends_probe(error->node) ? OUTCOME_PROBE : OUTCOME_HANDLED;
 }

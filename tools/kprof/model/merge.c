@@ -212,6 +212,10 @@ static void merge_node(struct merger *merger, struct node node)
 	void **slot;
 
 	translate(merger, &node.function, &node.parent);
+	translate(merger, NULL, &node.origin);
+	/* A root of one name may be deferred in one dump and plain in another. */
+	if (node.origin && node.origin->deferred)
+		node.origin = node.origin->origin;
 	slot = node_slot(&merger->nodes, &node);
 	if (*slot)
 		record_add(RECORD_NODE, *slot, &node);

@@ -113,9 +113,12 @@ void times_add(struct times *sum, const struct times *times)
 
 u32 node_path(const struct node *node, const struct node *path[DUMP_MAX_DEPTH])
 {
-	u32 depth = node ? node->depth : 0;
+	u32 length = 0;
 
-	for (; node; node = node->parent)
-		path[node->depth - 1] = node;
-	return depth;
+	/* The reader refuses a longer path, but a merge can join two. */
+	for (const struct node *at = node; at && length < DUMP_MAX_DEPTH; at = node_above(at))
+		length++;
+	for (u32 i = length; i--; node = node_above(node))
+		path[i] = node;
+	return length;
 }

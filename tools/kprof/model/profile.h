@@ -101,6 +101,7 @@ struct times {
  * @full_label: as unique, but always with the module, if it has one
  * @reason: why it is partial although it stayed hooked, or empty
  * @scope: 1 for a region; the name is the dump's
+ * @means: 1 if it stands for a means of deferring work, such as "[work]"
  * @untimed: the calls that were only counted; see model/timing.h
  * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
  * @source: where it is defined, or NULL
@@ -111,7 +112,7 @@ struct function {
 	const char *label, *full_label;
 	const struct source *source;
 	const char *inlined_in;
-	u64 instance, size, scope, hooked, partial;
+	u64 instance, size, scope, means, hooked, partial;
 	struct times times;
 	struct range self_range;
 	u64 untimed, calls_made, min_ns, max_ns;
@@ -148,14 +149,22 @@ struct recording {
  * @parent: NULL for a root; comes earlier in the profile's vector
  * @child: its first child, and @sibling the next, in the dump's order
  * @function: NULL for a named root, such as "[hardirq]", which has a @name
+ * @deferred: 1 for a root of deferred work; see model/deferred.h
+ * @origin: for such a root, the path that deferred the work, or NULL; comes earlier
+ * @callback: for such a root, the function that was deferred, or empty
+ * @context: for such a root, "[softirq]" or "[hardirq]" if the work ran in one
  * @depth: 1 for a root
+ * @length: how many nodes node_path() gives
  */
 struct node {
 	struct node *parent, *child, *sibling;
 	struct function *function;
 	const char *name;
+	u64 deferred;
+	struct node *origin;
+	const char *callback, *context;
 	struct times times;
-	u32 index, depth;
+	u32 index, depth, length;
 };
 
 /* @kind is "sum", "peak", "max" or "resource". */
@@ -196,6 +205,7 @@ struct slow_call {
 	struct function *function;
 	struct node *node;
 	u64 pid, cpu, time_ns, wall_ns;
+	u64 elapsed_ns, submitter, delay_ns;
 	struct times times;
 };
 
@@ -387,7 +397,15 @@ static inline const char *node_full_label(const struct node *node)
 	return node->function ? node->function->full_label : node->name;
 }
 
-/* Fills @path from the root down to @node, and returns the depth. */
+/* The node before @node on its path: its parent, or the path that deferred it. NULL if none. */
+static inline struct node *node_above(const struct node *node)
+{
+	struct node *above = node->deferred ? node->origin : node->parent;
+
+	return above && above->deferred ? above->origin : above;
+}
+
+/* Fills @path from the outermost node down to @node, and returns how many those are. */
 u32 node_path(const struct node *node, const struct node *path[DUMP_MAX_DEPTH]);
 
 #endif

@@ -275,7 +275,9 @@ static int add_node(struct reader *reader, const struct node *record, u64 id)
 {
 	if (!record->function && (record->parent || !*record->name))
 		return refuse(reader, "a node needs a function, or a name if it is a root");
-	if (record->parent && record->parent->depth >= DUMP_MAX_DEPTH)
+	if (record->deferred ? record->function || (record->origin && record->origin->deferred) : !!record->origin)
+		return refuse(reader, "only a named root can be deferred, and its origin must be a call");
+	if (node_above(record) && node_above(record)->length >= DUMP_MAX_DEPTH)
 		return refuse(reader, "the call path is deeper than the limit of %d",
 			      DUMP_MAX_DEPTH);
 	vec_push(&reader->node_lines, reader->lines.number);

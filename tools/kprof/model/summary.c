@@ -2,6 +2,7 @@
 #include "lib/escape.h"
 #include "lib/numeral.h"
 #include "model/inlining.h"
+#include "model/deferred.h"
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -134,6 +135,8 @@ char *summary_of_ranges(const struct profile *profile)
 		advice = "Hook fewer functions, or record for longer";
 	else if (streq(profile_setting(profile, "errors"), "1"))
 		advice = "For truer times, record with --timing rotate and without errors";
+	else if (profile_follows(profile))
+		advice = "For truer times, hook fewer functions";
 	else if (track_needs_every_path(profile_setting(profile, "track")))
 		advice = "Record with --timing rotate and no memory tracking, or hook fewer functions";
 	return xasprintf("Wide ranges: %zu total%s uncertain by over half (kprof report --ranges). %s.",
@@ -161,6 +164,8 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 	print_line(out, prefix, summary_of_inlined(profile));
 	print_line(out, prefix, summary_of_timing(profile));
 	print_line(out, prefix, summary_of_ranges(profile));
+	print_line(out, prefix, summary_of_deferred(profile));
+	print_line(out, prefix, summary_of_scope(profile));
 	fprintf(out, "%sOverhead removed: %s.\n", prefix,
 		overhead ? format_time(overhead).text : "none");
 	print_losses(profile, out, prefix);

@@ -277,17 +277,18 @@ struct table view_modules(const struct profile *profile)
 	struct map map = {};
 
 	vec_for_each(function, &profile->functions) {
+		const char *module = function->means ? "[deferred]" : function->module;
 		void **slot;
 
 		if (!function_has_figures(function))
 			continue;
-		slot = map_slot_text(&map, 0, function->module, "");
+		slot = map_slot_text(&map, 0, module, "");
 		if (!*slot) {
 			*slot = arena_alloc(&table.arena, sizeof(*sum));
 			vec_push(&sums, *slot);
 		}
 		sum = *slot;
-		sum->name = function->module;
+		sum->name = module;
 		sum->functions++;
 		sum->has_times |= !function_lacks_times(function);
 		times_add(&sum->times, &function->times);

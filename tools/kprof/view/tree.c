@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables drawn from the call tree. */
 #include "lib/map.h"
+#include "model/deferred.h"
 #include "model/ranges.h"
 #include "model/value.h"
 #include "view/views.h"
@@ -22,16 +23,24 @@ static const struct column tree_columns[] = {
 	{ "total_low_ns", "total from", CELL_TIME },
 	{ "total_high_ns", "to", CELL_TIME },
 	{ "estimated", NULL, CELL_FLAG },
+	{ "deferred_ns", "deferred", CELL_TIME },
+	{ "deferred", NULL, CELL_FLAG },
+	{ "callback", NULL, CELL_TEXT },
 	{ NULL, "", CELL_TEXT },
 	{ NULL, " ", CELL_INDENT },
 	{ NULL, "function", CELL_TEXT },
 };
 
-/* @weights has, by node index, the value to sort by, summed over the subtree. */
+/*
+ * The arrays are by node index. @weights has the value to sort by, summed over all that is
+ * shown below the node. @first and @next link the nodes that are shown right below one; the
+ * last entry of @first is for the top level.
+ */
 struct layout {
 	struct table table;
 	const struct tree_options *options;
-	u64 *weights, least_weight, noise_floor_ns;
+	struct node **first, **next;
+	u64 *weights, *deferred_ns, least_weight, noise_floor_ns;
 	bool estimated;
 };
 
@@ -58,18 +67,24 @@ static const char *node_marks(const struct node *node, u64 noise_floor_ns)
 
 static void add_node(struct layout *layout, const struct node *node)
 {
+	const char *callback = node->parent ? node->parent->callback : "";
 	const struct function *function = node->function;
+	const struct node *above = node_above(node);
+	const char *label = node_full_label(node);
 	const struct times *t = &node->times;
 
+	if (*callback)
+		label = arena_printf(&layout->table.arena, "%s %s", label, callback);
 	table_add(&layout->table, NUMBER(node->index + 1),
-		  NUMBER(node->parent ? node->parent->index + 1 : 0), NUMBER(node->depth),
+		  NUMBER(above ? above->index + 1 : 0), NUMBER(node->length),
 		  TEXT(function ? function->name : node->name),
 		  TEXT(function ? function->module : ""), TEXT(node_label(node)),
 		  NUMBER(t->calls), NUMBER(t->total_ns), NUMBER(t->self_ns), NUMBER(t->sleep_ns),
 		  NUMBER(t->wait_ns), NUMBER(times_irq_ns(t)), NUMBER(t->overhead_ns),
 		  NUMBER(range_low(t->total_ns, t->range)), NUMBER(range_high(t->total_ns, t->range)),
-		  NUMBER(layout->estimated), TEXT(node_marks(node, layout->noise_floor_ns)),
-		  NUMBER(node->depth - 1), TEXT(node_full_label(node)));
+		  NUMBER(layout->estimated), NUMBER(layout->deferred_ns[node->index]),
+		  NUMBER(node_is_deferred(node)), TEXT(callback),
+		  TEXT(node_marks(node, layout->noise_floor_ns)), NUMBER(node->length - 1), TEXT(label));
 	if (function && function_lacks_times(function))
 		table_blank_times(&layout->table);
 }
@@ -80,7 +95,7 @@ static void add_siblings(struct layout *layout, const bool *busy, struct node *f
 	VEC(struct node *) nodes = {};
 	struct node *node;
 
-	for (node = first; node; node = node->sibling) {
+	for (node = first; node; node = layout->next[node->index]) {
 		if (busy[node->index] &&
 		    (!layout->weights || layout->weights[node->index] >= layout->least_weight))
 			vec_push(&nodes, node);
@@ -89,8 +104,8 @@ static void add_siblings(struct layout *layout, const bool *busy, struct node *f
 		qsort_r(nodes.at, nodes.count, sizeof(*nodes.at), compare_nodes, layout->weights);
 	vec_for_each(node, &nodes) {
 		add_node(layout, node);
-		if (node->depth != layout->options->depth)
-			add_siblings(layout, busy, node->child);
+		if (node->length != layout->options->depth)
+			add_siblings(layout, busy, layout->first[node->index]);
 	}
 	free(nodes.at);
 }
@@ -112,7 +127,7 @@ static u64 *weigh(struct profile *profile, const char *key, u64 *whole)
 
 	weights = value_of_nodes(value, profile);
 	for (size_t i = profile->nodes.count; i--;) {
-		const struct node *parent = profile->nodes.at[i]->parent;
+		const struct node *parent = node_above(profile->nodes.at[i]);
 		u64 *sum = parent ? &weights[parent->index] : whole;
 
 		*sum = sat_add(*sum, weights[i]);
@@ -124,8 +139,11 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 {
 	struct layout layout = { TABLE("nodes", tree_columns), options };
 	bool *busy = xcalloc(profile->nodes.count, sizeof(*busy));
-	u64 whole = 0;
+	u64 whole = 0, deferred_ns = 0;
 
+	layout.first = xcalloc(profile->nodes.count + 1, sizeof(*layout.first));
+	layout.next = xcalloc(profile->nodes.count, sizeof(*layout.next));
+	layout.deferred_ns = deferred_times(profile);
 	layout.weights = weigh(profile, options->sort ?: "total", &whole);
 	layout.least_weight = round_u64(options->least_share * whole);
 	layout.noise_floor_ns = profile_number(profile, "noise_floor_ns");
@@ -135,13 +153,25 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 	table_hide(&layout.table, "total_low_ns");
 	table_hide(&layout.table, "total_high_ns");
 	for (size_t i = profile->nodes.count; i--;) {
-		const struct node *node = profile->nodes.at[i];
+		struct node *node = profile->nodes.at[i], *above = node_above(node);
+		struct node **first = &layout.first[above ? above->index : profile->nodes.count];
 
+		/* The root of deferred work gets no row: its child is shown under its origin. */
+		if (node->deferred)
+			continue;
+		layout.next[i] = *first;
+		*first = node;
+		deferred_ns |= layout.deferred_ns[i];
 		busy[i] |= node->times.calls || node->times.self_ns || times_wall_ns(&node->times);
-		if (node->parent)
-			busy[node->parent->index] |= busy[i];
+		if (above)
+			busy[above->index] |= busy[i];
 	}
-	add_siblings(&layout, busy, profile->roots);
+	if (!deferred_ns)
+		table_hide(&layout.table, "deferred_ns");
+	add_siblings(&layout, busy, layout.first[profile->nodes.count]);
+	free(layout.first);
+	free(layout.next);
+	free(layout.deferred_ns);
 	free(layout.weights);
 	free(busy);
 	return layout.table;

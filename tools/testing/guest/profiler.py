@@ -34,11 +34,12 @@ LOST_CALLS = ("lost_depth", "lost_no_stack", "lost_no_exit", "lost_task_exit",
               "lost_stopped", "lost_unseen")
 
 _TEXT_FIELDS = frozenset(
-    "at backend clock exit group help host key kind label list machine "
-    "module name reason release result slot state text unit version weight".split())
+    "at backend callback clock context exit group help host key kind label "
+    "list machine module name reason release result slot state text unit "
+    "version weight".split())
 _REFERENCES = {"parent": "node", "node": "node", "function": "function",
                "metric": "metric", "counter": "counter", "from": "error",
-               "split": "split"}
+               "split": "split", "origin": "node"}
 
 
 def unescape(text: str) -> str:

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from deferred_dump import deferred_dump
 from harness import build, host
 from kprof_dumps import SAMPLES, counted_dump, rotated_dump, status_dump
 from traces_dump import traces_dump
@@ -31,6 +32,7 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
          rotated_dump().save(tmp_path / "rotated"),
          counted_dump().save(tmp_path / "counted"),
          values_dump().save(tmp_path / "values"),
+         deferred_dump().save(tmp_path / "deferred"),
          traces_dump().save(tmp_path / "traces"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
