@@ -525,7 +525,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 
 .Lother_exit:
 	cmpb	$ASM_EXIT_SWAP, TALLY_EXIT(%rax)
-	jne	.Ltwins
+	jne	.Lmarked
 .Lpush_swap:
 	PUSH_FRAME GATE_SWAP_OUTER
 .Lpushed_swap:
@@ -535,10 +535,14 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	movq	$kp_swap_return, 8(%rsp)
 	RET
 
+	/* The flags are still those of comparing the exit with KP_EXIT_SWAP. KP_TALLY_TWINS is its sign. */
+	.if	ASM_TALLY_TWINS != 0x80
+	.error	"KP_TALLY_TWINS must be the sign bit of an exit"
+	.endif
+.Lmarked:
+	jg	.Llogged
+	jb	.Lunusual
 	/* A call gets all its frames here or none, so check the twins as PUSH_FRAME would. */
-.Ltwins:
-	testb	$ASM_TALLY_TWINS, TALLY_EXIT(%rax)
-	jz	.Llogged
 	movq	%rax, NEW(TALLY)
 	movq	GATE(TASK), %r11
 	leaq	RETURN_SLOT, %r10
@@ -566,18 +570,14 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	jmp	.Lpushed_swap
 
 .Llogged:
+	movw	$ASM_FRAME_LOGGED, NEW(FLAGS)
 	cmpb	$(ASM_TALLY_LOGGED | ASM_EXIT_CALL), TALLY_EXIT(%rax)
-	jne	.Llogged_swap
-	movw	$ASM_FRAME_LOGGED, NEW(FLAGS)
-	jmp	.Lpush_call
-.Llogged_swap:
+	je	.Lpush_call
 	cmpb	$(ASM_TALLY_LOGGED | ASM_EXIT_SWAP), TALLY_EXIT(%rax)
-	jne	.Lsplit
-	movw	$ASM_FRAME_LOGGED, NEW(FLAGS)
-	jmp	.Lpush_swap
+	je	.Lpush_swap
+	movw	$0, NEW(FLAGS)
 
-	/* The arguments are saved as at .Lask. The function's %rdx is on the stack already. */
-.Lsplit:
+	/* A split call. The arguments are saved as at .Lask. Its %rdx is on the stack already. */
 	testb	$ASM_TALLY_SPLIT, TALLY_EXIT(%rax)
 	jz	.Lunusual
 	pushq	%rdi

@@ -31,7 +31,9 @@ def trace(bench: Bench) -> None:
     def costs() -> tuple[float, ...]:
         return (_round_ns(guest, "paths", 3, 1 + _CALLEES),
                 _round_ns(guest, "paths", 3, 1),
-                _round_ns(guest, "tree", 20, ""))
+                # Less a shorter run, as a task's first calls go the slow way.
+                (120 * _round_ns(guest, "tree", 120, "") -
+                 20 * _round_ns(guest, "tree", 20, "")) / 100)
 
     with bench.guest() as guest:
         guest.write("/proc/sys/kernel/threads-max", str(2 * _SLEEPERS))
