@@ -51,7 +51,7 @@ _kprof() {
 		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks slab pages' -- "${word##*,}"
 		;;
 	*:--timing) _kprof_offer -W 'all rotate off' -- "$word" ;;
-	errors:--errno | errors:-e)
+	*:--errno | errors:-e | trace:-e)
 		_kprof_offer -W 'EACCES EAGAIN EBUSY EEXIST EFAULT EINVAL EIO ENODEV ENOENT ENOMEM
 			ENOSPC EOPNOTSUPP EPERM EPROBE_DEFER' -- "$word"
 		;;
@@ -82,7 +82,7 @@ _kprof() {
 		if [[ $word == -* ]]; then
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |
 				grep '^  *-' | grep -oE -- '--[a-z][a-z-]*')" -- "$word"
-		elif [[ $command == list || $previous == slow ||
+		elif [[ $command == list || $previous == slow || $previous == trace ||
 			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist|--when|--trace)$ ]]; then
 			_kprof_functions "$word"
 		else

@@ -18,6 +18,7 @@ static const struct command {
 	{ "top", cmd_top, "watch the busiest functions live" },
 	{ "metrics", cmd_metrics, "print the counters that changed, with their rates" },
 	{ "slow", cmd_slow, "explain a function's slowest calls" },
+	{ "trace", cmd_trace, "print a call's callees in order, with times and results" },
 	{ "errors", cmd_errors, "show why calls failed: each errno, and where it began" },
 	{ "inflight", cmd_inflight, "show who is inside hooked functions, and since when" },
 	{ "leaks", cmd_leaks, "show the call paths that hold memory or other resources" },

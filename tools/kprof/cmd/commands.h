@@ -21,5 +21,6 @@ int cmd_serve(int argc, char **argv);
 int cmd_slow(int argc, char **argv);
 int cmd_status(int argc, char **argv);
 int cmd_top(int argc, char **argv);
+int cmd_trace(int argc, char **argv);
 
 #endif

@@ -9,7 +9,10 @@
 #include "model/change.h"
 #include "model/match.h"
 #include "model/summary.h"
+#include "view/causes.h"
 #include "view/views.h"
+
+#define CAUSES_SHOWN 20
 
 static const char help[] =
 	"Usage: kprof diff [OPTIONS] BEFORE [AFTER]\n"
@@ -18,16 +21,20 @@ static const char help[] =
 	"side it gives a 95% confidence interval. Without AFTER it reads the module.\n"
 	"\n"
 	"      --vs             separates the runs before from those after\n"
+	"      --tree           rank the paths that explain the change in a call's wall time\n"
 	"      --value NAME     total_ns (default), self_ns or wall_ns\n"
 	"  -f, --function GLOB  only the functions that match; may be repeated\n"
 	"      --min-calls N    only functions with N calls a run on some side\n"
 	"      --fail-over PCT  fail if a time per call surely rose by more than PCT\n"
 	PAGE_HELP;
 
-enum { OPERAND = 1, OPTION_VS = OPTION_OWN, OPTION_VALUE, OPTION_MIN_CALLS, OPTION_FAIL_OVER };
+enum {
+	OPERAND = 1, OPTION_VS = OPTION_OWN, OPTION_TREE, OPTION_VALUE, OPTION_MIN_CALLS, OPTION_FAIL_OVER,
+};
 
 static const struct option words[] = {
 	{ "vs", no_argument, NULL, OPTION_VS },
+	{ "tree", no_argument, NULL, OPTION_TREE },
 	{ "value", required_argument, NULL, OPTION_VALUE },
 	{ "function", required_argument, NULL, 'f' },
 	{ "min-calls", required_argument, NULL, OPTION_MIN_CALLS },
@@ -58,6 +65,8 @@ struct row {
 
 /*
  * struct diff - one comparison
+ * @contrast: with @by_tree, the runs' trees
+ * @one_sided: with @by_tree, the compared functions that only one side called
  * @unlike: a run whose timing differs from that of the first, or NULL
  * @excused: the functions that would fail the gate, but for their margins
  */
@@ -68,13 +77,15 @@ struct diff {
 	enum measure measure;
 	u64 least_calls;
 	double fail_over;
+	bool by_tree;
 
 	VEC(struct profile *) profiles;
 	VEC(struct row *) rows;
 	struct map row_of;
 	struct table table;
+	struct contrast contrast;
 	const struct profile *unlike;
-	size_t judged, regressed, excused;
+	size_t one_sided, judged, regressed, excused;
 };
 
 static const struct column columns[] = {
@@ -113,10 +124,16 @@ static enum measure parse_measure(const char *name)
 
 static void parse(struct diff *diff, int argc, char **argv)
 {
+	bool has_limit = false, has_value = false;
 	int option;
 
 	while ((option = next_option(argc, argv, "-f:" PAGE_LETTERS, words, help)) != -1) {
+		has_limit |= option == 'n';
+		has_value |= option == OPTION_VALUE;
 		switch (option) {
+		case OPTION_TREE:
+			diff->by_tree = true;
+			break;
 		case OPERAND:
 			vec_push(&diff->paths, optarg);
 			break;
@@ -144,6 +161,12 @@ static void parse(struct diff *diff, int argc, char **argv)
 	while (optind < argc)
 		vec_push(&diff->paths, argv[optind++]);
 
+	if (diff->by_tree && (has_value || !isinf(diff->fail_over)))
+		usage_error("--tree ranks every kind of time and judges none, so it takes no --value or --fail-over");
+	if (diff->by_tree)
+		diff->measure = MEASURE_WALL;
+	if (diff->by_tree && !has_limit && diff->page.style == STYLE_TEXT)
+		diff->page.limit = CAUSES_SHOWN;
 	if (!diff->paths.count || diff->runs[BEFORE] == diff->paths.count)
 		usage_error("name the dumps before and after");
 	if (!diff->runs[BEFORE] && diff->paths.count > 2)
@@ -204,6 +227,22 @@ static void add_run(struct diff *diff, const struct profile *profile, enum side 
 		if (side == AFTER && !function_is_noise(&measured, noise_floor_ns))
 			row->noise = false;
 	}
+}
+
+static int add_tree(struct diff *diff, const struct profile *profile, enum side side)
+{
+	struct function *function;
+	bool *chosen;
+
+	if (profile_lacks_times(profile))
+		return fail("%s has only counts (timing off), and --tree needs call paths",
+			    profile->source);
+	chosen = xcalloc(profile->functions.count, sizeof(*chosen));
+	vec_for_each(function, &profile->functions)
+		chosen[function->index] = is_wanted(diff, function);
+	contrast_add(&diff->contrast, side == BEFORE ? SET_BASE : SET_OTHER, profile, chosen);
+	free(chosen);
+	return 0;
 }
 
 /* Widens @change's interval, or makes one, by what the profiler itself could have caused. */
@@ -288,9 +327,36 @@ static void print_json(struct diff *diff)
 		json_end(json);
 	}
 	json_end(json);
+	if (diff->by_tree)
+		json_number(json, "one_sided", diff->one_sided);
 	page_table(&diff->page, &diff->table);
 	json_end(json);
 	remark_on_timing(diff);
+}
+
+static void print_functions(struct diff *diff)
+{
+	if (isinf(diff->fail_over))
+		table_hide(&diff->table, "gate");
+	if (diff->runs[BEFORE] < 2 || diff->runs[AFTER] < 2) {
+		table_hide(&diff->table, "low_percent");
+		table_hide(&diff->table, "high_percent");
+	}
+	page_table(&diff->page, &diff->table);
+	if (!diff->table.rows.count)
+		page_remark(&diff->page, "No such function was called.");
+	explain_marks(&diff->page, &diff->table);
+}
+
+static void print_causes(struct diff *diff)
+{
+	page_table(&diff->page, &diff->table);
+	explain_causes(&diff->page, &diff->table);
+	if (!diff->table.rows.count)
+		page_remark(&diff->page, "No path changed, below any such function that both sides called.");
+	if (diff->one_sided)
+		page_remark(&diff->page, "Not compared: %zu outermost function%s that only one side called.",
+			    diff->one_sided, diff->one_sided == 1 ? "" : "s");
 }
 
 static void print(struct diff *diff)
@@ -298,20 +364,14 @@ static void print(struct diff *diff)
 	bool is_text = diff->page.style == STYLE_TEXT;
 	struct profile *profile;
 
-	if (isinf(diff->fail_over))
-		table_hide(&diff->table, "gate");
-	if (diff->runs[BEFORE] < 2 || diff->runs[AFTER] < 2) {
-		table_hide(&diff->table, "low_percent");
-		table_hide(&diff->table, "high_percent");
-	}
 	if (is_text)
-		printf("%s per call, in %zu run%s before and %zu after\n\n",
-		       measure_names[diff->measure], diff->runs[BEFORE],
-		       diff->runs[BEFORE] == 1 ? "" : "s", diff->runs[AFTER]);
-	page_table(&diff->page, &diff->table);
-	if (!diff->table.rows.count)
-		page_remark(&diff->page, "No such function was called.");
-	explain_marks(&diff->page, &diff->table);
+		printf("%s per call%s, in %zu run%s before and %zu after\n\n",
+		       measure_names[diff->measure], diff->by_tree ? " of a path's first function" : "",
+		       diff->runs[BEFORE], diff->runs[BEFORE] == 1 ? "" : "s", diff->runs[AFTER]);
+	if (diff->by_tree)
+		print_causes(diff);
+	else
+		print_functions(diff);
 	if (is_text)
 		putchar('\n');
 	remark_on_timing(diff);
@@ -359,10 +419,33 @@ static int give_verdict(const struct diff *diff)
 	return EXIT_FAILURE;
 }
 
+static void rank_functions(struct diff *diff)
+{
+	struct row *row;
+
+	vec_for_each(row, &diff->rows)
+		add_row(diff, row);
+	/* Counts alone have no impact_ns, so such rows keep this order. */
+	if (profile_ranks_by_calls(diff->profiles.at[0]) ||
+	    profile_ranks_by_calls(diff->profiles.at[diff->runs[BEFORE]]))
+		table_sort_by(&diff->table, "after_calls");
+	table_sort_by(&diff->table, "impact_ns");
+	page_sort(&diff->page, &diff->table, "regressed");
+}
+
+static void rank_causes(struct diff *diff)
+{
+	struct pair least_calls = { {
+		(double)diff->least_calls * diff->runs[BEFORE], (double)diff->least_calls * diff->runs[AFTER],
+	} };
+
+	diff->table = view_changes(&diff->contrast, least_calls, &diff->one_sided);
+	page_sort(&diff->page, &diff->table, NULL);
+}
+
 static int compare(struct diff *diff)
 {
 	const char *path;
-	struct row *row;
 
 	vec_for_each(path, &diff->paths) {
 		struct profile *profile = input_load(path);
@@ -372,16 +455,15 @@ static int compare(struct diff *diff)
 		vec_push(&diff->profiles, profile);
 		if (!streq(profile_timing(profile), profile_timing(diff->profiles.at[0])))
 			diff->unlike = profile;
-		add_run(diff, profile, side_of(diff, path_i));
+		if (!diff->by_tree)
+			add_run(diff, profile, side_of(diff, path_i));
+		else if (add_tree(diff, profile, side_of(diff, path_i)))
+			return EXIT_FAILURE;
 	}
-	vec_for_each(row, &diff->rows)
-		add_row(diff, row);
-	/* Counts alone have no impact_ns, so such rows keep this order. */
-	if (profile_ranks_by_calls(diff->profiles.at[0]) ||
-	    profile_ranks_by_calls(diff->profiles.at[diff->runs[BEFORE]]))
-		table_sort_by(&diff->table, "after_calls");
-	table_sort_by(&diff->table, "impact_ns");
-	page_sort(&diff->page, &diff->table, "regressed");
+	if (diff->by_tree)
+		rank_causes(diff);
+	else
+		rank_functions(diff);
 	if (diff->page.style == STYLE_JSON)
 		print_json(diff);
 	else
@@ -404,6 +486,7 @@ int cmd_diff(int argc, char **argv)
 	vec_for_each(profile, &diff.profiles)
 		profile_free(profile);
 	table_free(&diff.table);
+	contrast_free(&diff.contrast);
 	map_free(&diff.row_of);
 	free(diff.profiles.at);
 	free(diff.rows.at);

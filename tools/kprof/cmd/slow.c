@@ -3,9 +3,9 @@
 #include "cmd/input.h"
 #include "lib/map.h"
 #include "lib/numeral.h"
+#include "live/below.h"
 #include "live/live.h"
-#include "live/rules.h"
-#include "live/session.h"
+#include "view/causes.h"
 #include "view/views.h"
 
 #define DEFAULT_DURATION_NS (5 * NSEC_PER_SEC)
@@ -14,20 +14,23 @@
 static const char help[] =
 	"Usage: kprof slow [OPTIONS] FUNC [FILE]\n"
 	"       kprof slow [OPTIONS] FUNC -- COMMAND [ARGUMENT...]\n"
-	"Prints FUNC's slowest calls, each with its task, its path and where its time went.\n"
+	"Prints FUNC's slowest calls, each with its task, its path and the callees that\n"
+	"hold its time. Then it ranks the causes: where they took longer than the other calls.\n"
 	"Without FILE it watches COMMAND, or else the machine for 5 seconds.\n"
 	"\n"
 	"  -t, --threshold TIME  calls this slow or slower (default: FUNC's p99)\n"
-	"  -f, --filter RULES   also hook these, to see the path to FUNC\n"
+	"  -f, --filter RULES   hook these callers and callees (default: all below FUNC)\n"
+	"      --causes         print only the causes\n"
 	SESSION_HELP
 	"  -a, --all            the whole machine, even with a command\n"
 	PAGE_HELP;
 
-enum { OPERAND = 1 };
+enum { OPERAND = 1, OPTION_CAUSES = OPTION_OWN };
 
 static const struct option words[] = {
 	{ "threshold", required_argument, NULL, 't' },
 	{ "filter", required_argument, NULL, 'f' },
+	{ "causes", no_argument, NULL, OPTION_CAUSES },
 	SESSION_WORDS,
 	{ "all", no_argument, NULL, 'a' },
 	PAGE_WORDS,
@@ -40,7 +43,7 @@ struct slow {
 	struct page page;
 	const char *function, *path;
 	u64 threshold_ns;
-	bool is_p99;
+	bool is_p99, only_causes;
 };
 
 static const struct column columns[] = {
@@ -61,6 +64,10 @@ static const struct column columns[] = {
 	{ "pid", "pid", CELL_COUNT },
 	{ "task", "task", CELL_TEXT },
 	{ "path", "path", CELL_PATH },
+	{ "traced", NULL, CELL_FLAG },
+	{ "summed_calls", NULL, CELL_COUNT },
+	{ "other_callees", NULL, CELL_COUNT },
+	{ "callees", "", CELL_TABLE },
 };
 
 static void parse(struct slow *slow, int argc, char **argv)
@@ -78,6 +85,8 @@ static void parse(struct slow *slow, int argc, char **argv)
 			*(slow->function ? &slow->path : &slow->function) = optarg;
 		else if (option == 't')
 			slow->threshold_ns = option_duration("--threshold", optarg, 1);
+		else if (option == OPTION_CAUSES)
+			slow->only_causes = true;
 		else if (!session_option(session, option))
 			page_option(&slow->page, option);
 	}
@@ -120,18 +129,34 @@ static void pick_threshold(struct slow *slow, const struct profile *profile, con
 		slow->threshold_ns = max_u64(lowest, 1);
 }
 
+/* The recording's own threshold. It may have traces of quicker calls, which failed. */
+static u64 kept_from_ns(const struct profile *profile)
+{
+	return strtoull(profile_setting(profile, "slow_ns"), NULL, 10);
+}
+
+static u64 least_traced_ns(const struct slow *slow, const struct profile *profile)
+{
+	return max_u64(slow->threshold_ns, kept_from_ns(profile));
+}
+
 static struct table view_slow(const struct slow *slow, const struct profile *profile,
 			      const bool *chosen)
 {
 	struct table table = TABLE("slow_calls", columns);
-	struct slow_call *call;
+	struct kept_calls calls = profile_kept_calls(profile);
+	struct kept_call kept;
 
-	vec_for_each(call, &profile->slow_calls) {
+	vec_for_each(kept, &calls) {
+		const struct slow_call *call = kept.call;
 		const struct times *t = &call->times;
+		const struct table *callees;
+		u64 left_out;
 
 		if (!call->function || !chosen[call->function->index] ||
-		    call->wall_ns < slow->threshold_ns)
+		    call->wall_ns < (kept.trace ? least_traced_ns(slow, profile) : slow->threshold_ns))
 			continue;
+		callees = view_callees(&table, kept.trace, slow->page.style, &left_out);
 		table_add(&table, TEXT(call->function->name), TEXT(call->function->module),
 			  NUMBER(call->wall_ns), NUMBER(t->total_ns), NUMBER(t->self_ns),
 			  NUMBER(t->sleep_ns), NUMBER(t->wait_ns), NUMBER(times_irq_ns(t)),
@@ -139,14 +164,17 @@ static struct table view_slow(const struct slow *slow, const struct profile *pro
 			  NUMBER(call->time_ns),
 			  NUMBER(sat_sub(call->time_ns, profile->system.start_ns)),
 			  NUMBER(call->cpu), NUMBER(call->pid), TEXT(call->name),
-			  { .node = call->node });
+			  { .node = call->node }, NUMBER(!!kept.trace),
+			  NUMBER(kept.trace ? kept.trace->summed : 0), NUMBER(left_out),
+			  { .table = callees });
 	}
+	free(calls.at);
 	return table;
 }
 
 static void describe(struct slow *slow, const struct profile *profile, const bool *chosen)
 {
-	u64 kept_from = strtoull(profile_setting(profile, "slow_ns"), NULL, 10);
+	u64 kept_from = kept_from_ns(profile);
 	struct page *page = &slow->page;
 	struct function *f;
 
@@ -162,7 +190,7 @@ static void describe(struct slow *slow, const struct profile *profile, const boo
 				    format_time(function_percentile(f, 99)).text,
 				    format_time(f->max_ns).text);
 	}
-	if (page->style != STYLE_TEXT || !slow->threshold_ns)
+	if (page->style != STYLE_TEXT || !slow->threshold_ns || slow->only_causes)
 		return;
 	if (kept_from > slow->threshold_ns)
 		page_remark(page, "Calls of %s or more, which is what the recording kept:",
@@ -173,10 +201,23 @@ static void describe(struct slow *slow, const struct profile *profile, const boo
 	putc('\n', page->out);
 }
 
+/* Whether all traces are of one function. If not, each function has only its share of the room. */
+static bool has_one_kind(const struct profile *profile)
+{
+	struct trace *trace;
+
+	vec_for_each(trace, &profile->traces) {
+		if (trace->call.function != profile->traces.at[0]->call.function)
+			return false;
+	}
+	return true;
+}
+
 /*
  * To find the p99 and the calls above it in one run, the module is told that
- * every call is slow. It keeps each CPU's slowest and counts the rest as lost.
- * Count as lost only those that could have reached the threshold.
+ * every call is slow. It keeps each CPU's slowest and counts the rest as lost,
+ * even if they have a trace. Count as lost only those that could have reached
+ * the threshold, and are not shown.
  */
 static void correct_losses(const struct slow *slow, struct profile *profile, const bool *chosen,
 			   u64 shown)
@@ -186,6 +227,7 @@ static void correct_losses(const struct slow *slow, struct profile *profile, con
 	struct function *function;
 	struct slow_call *call;
 	struct bucket bucket;
+	struct trace *trace;
 	bool crowded = false;
 	u64 most = 0;
 
@@ -197,6 +239,12 @@ static void correct_losses(const struct slow *slow, struct profile *profile, con
 	vec_for_each(call, &profile->slow_calls)
 		crowded |= !map_get(&has_room, call->cpu);
 	map_free(&has_room);
+	/* Nor did a function whose traces reach below it, unless a call got no log. */
+	vec_for_each(trace, &profile->traces) {
+		if (trace->call.wall_ns < slow->threshold_ns && has_one_kind(profile) &&
+		    !profile_number(profile, "lost_traces"))
+			crowded = false;
+	}
 	vec_for_each(function, &profile->functions) {
 		vec_for_each(bucket, &function->histogram) {
 			if (crowded && chosen[function->index] && bucket.hi >= slow->threshold_ns)
@@ -205,6 +253,38 @@ static void correct_losses(const struct slow *slow, struct profile *profile, con
 	}
 	if (lost)
 		lost->value = min_u64(lost->value, sat_sub(most, shown));
+}
+
+/* Says what the calls in @table lack. */
+static void describe_traces(const struct slow *slow, const struct profile *profile,
+			    const struct table *table)
+{
+	int traced = table_column(table, "traced"), summed = table_column(table, "summed_calls");
+	size_t untraced = 0, folded = 0;
+	const struct page *page = &slow->page;
+	union cell *row;
+
+	vec_for_each(row, &table->rows) {
+		untraced += !row[traced].number;
+		folded += !!row[summed].number;
+	}
+	if (folded && page->style == STYLE_TEXT)
+		page_remark(page, "In %zu of the calls the log was full, so short callees were summed up. Their time is included.",
+			    folded);
+	if (!untraced || (page->style != STYLE_TEXT && !slow->only_causes))
+		return;
+	if (profile_is_tracing(profile))
+		page_remark(page, "%zu of the calls have no trace, and so no callees. The causes count them among the others.",
+			    untraced);
+	else if (!streq(profile_timing(profile), "all"))
+		page_remark(page, "Callees and causes need --timing all.");
+	else if (slow->path)
+		page_remark(page, "For callees and causes, record with --trace %s.", slow->function);
+	else if (!session_can_trace(&slow->session))
+		page_remark(page, "The loaded module is too old for callees and causes.");
+	else
+		page_remark(page, "The running recording keeps no traces. With --under %s, kprof takes one of its own, for callees and causes.",
+			    slow->function);
 }
 
 static int print(struct slow *slow, struct profile *profile, bool kept_all)
@@ -222,7 +302,11 @@ static int print(struct slow *slow, struct profile *profile, bool kept_all)
 	page_sort(page, &table, "wall_ns");
 	page_begin(page, profile);
 	describe(slow, profile, chosen);
-	page_table(page, &table);
+	if (!slow->only_causes)
+		page_table(page, &table);
+	describe_traces(slow, profile, &table);
+	if (page->style != STYLE_CSV || slow->only_causes)
+		print_slow_causes(page, profile, chosen, least_traced_ns(slow, profile));
 	if (!table.rows.count)
 		page_remark(page, slow->threshold_ns || profile_has_untimed(profile) ?
 			    "No such call was kept." :
@@ -242,23 +326,12 @@ static int print_file(struct slow *slow)
 	if (!profile->slow_calls.count && profile_lacks_times(profile))
 		status = fail("%s has only counts (timing off). Record with --slow TIME and another --timing",
 			      profile->source);
-	else if (profile->slow_calls.count || strtoull(profile_setting(profile, "slow_ns"), NULL, 10))
+	else if (profile->slow_calls.count || kept_from_ns(profile) || profile_is_tracing(profile))
 		status = print(slow, profile, false);
 	else
 		status = fail("%s has no slow calls. Record with --slow TIME", profile->source);
 	profile_free(profile);
 	return status;
-}
-
-static struct profile *record_anew(struct slow *slow)
-{
-	struct session *session = &slow->session;
-
-	session->wanted[SETTING_SLOW_NS] = xasprintf("%llu", slow->threshold_ns ?: 1);
-	if (rules_add(&session->wanted[SETTING_FILTER], slow->function) || session_claim(session) ||
-	    session_start(session) || session_reset(session) || session_wait(session, NULL))
-		return NULL;
-	return session_snapshot(session);
 }
 
 /* Picks the threshold from a running recording, and sets its slow_ns if that is 0. */
@@ -320,11 +393,13 @@ static int print_live(struct slow *slow)
 	     watch_fork(&session->watch, session->command, slow->page.style != STYLE_TEXT)))
 		return EXIT_FAILURE;
 	anew = !session->running || session_has_settings(session);
-	profile = anew ? record_anew(slow) : follow(slow, asked_to_wait);
+	if (anew)
+		session->wanted[SETTING_SLOW_NS] = xasprintf("%llu", slow->threshold_ns ?: 1);
+	profile = anew ? record_below(session, slow->function) : follow(slow, asked_to_wait);
 	if (!profile)
 		return EXIT_FAILURE;
 	status = session_restore(session);
-	status |= print(slow, profile, anew && slow->is_p99);
+	status |= print(slow, profile, anew && (slow->is_p99 || profile->traces.count));
 	profile_free(profile);
 	return status | watch_check_command(&session->watch);
 }

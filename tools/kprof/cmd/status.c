@@ -111,7 +111,7 @@ static void append_part(char **text, const char *name, const char *value)
 /* All that is set, on one line for people. */
 static const char *describe(struct table *table, const struct recording *recording)
 {
-	static const char *const lists[] = { "filter", "under" };
+	static const char *const lists[] = { "filter", "under", "trace" };
 	static const char *const settings[] = { "pids", "cgroup", "track" };
 	u64 left_out = recording->rules;
 	char *text = NULL;

@@ -80,9 +80,24 @@ static void put_text(struct json *json, const char *key, const char *text)
 }
 
 /* The format counts microseconds. */
-static void put_time(struct json *json, const char *key, u64 ns)
+static struct numeral microseconds(u64 ns)
 {
-	json_digits(json, key, numeral_printf("%llu.%03llu", ns / 1000, ns % 1000).text);
+	return numeral_printf("%llu.%03llu", ns / 1000, ns % 1000);
+}
+
+/*
+ * Readers in JavaScript add "ts" and "dur" as doubles, and drop an event that then ends
+ * after its caller by a rounding error. So give the "dur" whose sum is the true end.
+ */
+static void put_times(struct json *json, u64 start_ns, u64 length_ns)
+{
+	double start = start_ns / 1e3, end = sat_add(start_ns, length_ns) / 1e3;
+
+	json_digits(json, "ts", microseconds(start_ns).text);
+	if (start + length_ns / 1e3 == end)
+		json_digits(json, "dur", microseconds(length_ns).text);
+	else
+		json_digits(json, "dur", numeral_printf("%.17g", end - start).text);
 }
 
 static void begin_event(struct json *json, const char *phase, const char *name,
@@ -135,8 +150,7 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 	for (const struct span *span = spans.at; span < spans.at + spans.count; span++) {
 		begin_event(json, "X", span->name, track);
 		put_text(json, "cat", span->node ? module_name(span->node->function->module) : "interrupt");
-		put_time(json, "ts", sat_add(start_ns, span->start_ns));
-		put_time(json, "dur", span->length_ns);
+		put_times(json, sat_add(start_ns, span->start_ns), span->length_ns);
 		put_arguments(json, trace, span);
 		json_end(json);
 	}
@@ -195,25 +209,16 @@ static void put_metadata(struct json *json, const struct profile *profile)
 	json_end(json);
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
-
-	return compare_u64(x->call.time_ns, y->call.time_ns) ?: compare_u64(x->index, y->index);
-}
-
 void write_chrome(FILE *out, struct profile *profile, const struct export_options *options)
 {
 	struct timeline timeline = { profile, { out } };
 	u64 dropped = profile_number(profile, "traces_dropped"), summed = 0;
 	struct json *json = &timeline.json;
-	VEC(struct trace *) traces = {};
-	struct trace *trace;
+	struct traces traces = profile_traces(profile);
+	const struct trace *trace;
 	struct track *track;
 
-	vec_for_each(trace, &profile->traces)
-		vec_push(&traces, trace);
-	vec_sort(&traces, earliest_first);
+	traces_sort_by_time(&traces);
 	json_object(json, NULL, JSON_LINES);
 	json_array(json, "traceEvents", JSON_LINES);
 	timeline.places = xcalloc(traces.count, sizeof(*timeline.places));

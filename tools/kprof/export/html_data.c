@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "export/html_data.h"
 
+#include "export/html_traces.h"
 #include "export/names.h"
 #include "export/paths.h"
 #include "lib/errnos.h"
@@ -12,6 +13,7 @@
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
+#include "model/traces.h"
 
 /* Names go through name_as_text(), as those of struct frame have, so that they match. */
 static void put_text(struct json *json, const char *key, const char *text)
@@ -242,8 +244,10 @@ static void put_task(struct json *json, const struct task *task)
 	NUMBER(json, task, max_stack_bytes);
 }
 
-static void put_slow_call(struct json *json, const struct slow_call *call)
+static void put_slow_call(struct json *json, struct kept_call kept)
 {
+	const struct slow_call *call = kept.call;
+
 	put_text(json, "label", call->function ? call->function->full_label : "?");
 	TEXT(json, call, name);
 	NUMBER(json, call, pid);
@@ -251,6 +255,17 @@ static void put_slow_call(struct json *json, const struct slow_call *call)
 	put_times(json, &call->times);
 	if (call->node)
 		json_number(json, "path", call->node->index);
+	if (kept.trace)
+		json_number(json, "trace", kept.trace->index);
+}
+
+static void put_slow_calls(struct json *json, const struct profile *profile)
+{
+	struct kept_calls calls = profile_kept_calls(profile);
+
+	LIST(json, "slow", &calls, put_slow_call);
+	html_put_traces(json, profile);
+	free(calls.at);
 }
 
 static void put_inflight(struct json *json, const struct inflight *call)
@@ -362,7 +377,7 @@ static void put_profile(struct json *json, struct profile *profile)
 	put_tree(json, profile);
 	LIST(json, "metrics", &profile->metrics, put_metric);
 	LIST(json, "tasks", &profile->tasks, put_task);
-	LIST(json, "slow", &profile->slow_calls, put_slow_call);
+	put_slow_calls(json, profile);
 	LIST(json, "inflight", &profile->inflight, put_inflight);
 	put_errors(json, profile);
 	LIST(json, "splits", &profile->splits, put_split);

@@ -224,7 +224,9 @@ static const struct use {
 	{ cmd_export, "--format callgrind F" }, { cmd_export, "--format prometheus F" },
 	{ cmd_errors, "F" }, { cmd_errors, "--json --since S F" }, { cmd_report, "--split F" },
 	{ cmd_report, "--split --hist N --csv F" }, { cmd_report, "--tree --value 512 F" },
-	{ cmd_export, "--format chrome F" },
+	{ cmd_export, "--format chrome F" }, { cmd_slow, "-t 1 N F" }, { cmd_slow, "--json -t 1 N F" },
+	{ cmd_trace, "-n 0 N F" }, { cmd_trace, "--json --since S N F" }, { cmd_trace, "--csv N F" },
+	{ cmd_errors, "--trace F" }, { cmd_diff, "--tree S F" }, { cmd_diff, "--tree --json -f N F S" },
 	{ cmd_html, "F" }, { cmd_html, "S F" }, { cmd_status, "F" }, { cmd_status, "--json F" },
 };
 

@@ -51,3 +51,22 @@ u64 errno_parse(const char *option, const char *text)
 	usage_error("%s: no errno is called \"%s\"%s%s", option, text,
 		    near.count ? ". Near names: " : "", names);
 }
+
+void errnos_parse(struct errnos *errnos, const char *option, char *list)
+{
+	char *word;
+
+	while ((word = strsep(&list, ",")))
+		vec_push(errnos, errno_parse(option, word));
+}
+
+bool errnos_admit(const struct errnos *errnos, u64 number)
+{
+	u64 wanted;
+
+	vec_for_each(wanted, errnos) {
+		if (wanted == number)
+			return true;
+	}
+	return !errnos->count;
+}

@@ -12,4 +12,14 @@ struct numeral errno_name(u64 number);
 /* The number of "EINVAL", "einval", "-22" or "22". Ends in usage_error() if there is none. */
 u64 errno_parse(const char *option, const char *text);
 
+struct errnos {
+	u64 *at;
+	size_t count, room;
+};
+
+/* Adds each errno of @list, which has commas between them, and is cut up. */
+void errnos_parse(struct errnos *errnos, const char *option, char *list);
+/* Whether @number is one of @errnos, or there are none. */
+bool errnos_admit(const struct errnos *errnos, u64 number);
+
 #endif

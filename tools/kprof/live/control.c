@@ -109,7 +109,7 @@ struct control *control_claim(bool try_default)
 	} else {
 		fail("the default recording is busy, and kprof cannot make another: %s",
 		     control->cause);
-		if (streq(control->code, "too_many"))
+		if (control_found_too_many(control))
 			note("kprof status shows who records what");
 	}
 	control_close(control);
@@ -159,6 +159,11 @@ int control_append(struct control *control, const char *name, const char *value)
 bool control_found_no_match(const struct control *control)
 {
 	return control && streq(control->code, "no_match");
+}
+
+bool control_found_too_many(const struct control *control)
+{
+	return control && streq(control->code, "too_many");
 }
 
 struct profile *control_snapshot(struct control *control)

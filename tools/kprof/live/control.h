@@ -37,6 +37,8 @@ int control_set(struct control *control, const char *name, const char *value);
 int control_append(struct control *control, const char *name, const char *value);
 /* Whether the last command was refused because a rule matches no function. */
 bool control_found_no_match(const struct control *control);
+/* Whether it failed on a limit of the module's. */
+bool control_found_too_many(const struct control *control);
 
 /* With a NULL @control, the right to read LIVE_DUMP is enough. */
 struct profile *control_snapshot(struct control *control);

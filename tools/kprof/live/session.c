@@ -82,7 +82,12 @@ static bool module_has(enum session_setting setting)
 	return has;
 }
 
-static int refuse_old_module(const char *option)
+bool session_can_trace(const struct session *session)
+{
+	return !wants_untimed_calls(session) && module_has(SETTING_TRACE);
+}
+
+int session_refuse_old_module(const char *option)
 {
 	return fail("the loaded module prof_metrics is too old for %s. Unload it with rmmod prof_metrics, and load the one that came with kprof",
 		    option);
@@ -112,21 +117,21 @@ static int resolve_expressions(struct session *session)
 	struct expression *expression;
 
 	if (session->wanted[SETTING_ERRORS] && !module_has(SETTING_ERRORS))
-		return refuse_old_module("errors");
+		return session_refuse_old_module("errors");
 	if (session->wanted[SETTING_FOLLOW] && !module_has(SETTING_FOLLOW))
-		return refuse_old_module("--follow");
+		return session_refuse_old_module("--follow");
 	if (session->wanted[SETTING_TRACE] && !module_has(SETTING_TRACE))
-		return refuse_old_module("traces");
+		return session_refuse_old_module("traces");
 	vec_for_each(expression, &session->expressions) {
 		enum session_setting setting = expression->op ? SETTING_WHEN : SETTING_SPLIT;
 
 		if (!module_has(setting))
-			return refuse_old_module("--split and --when");
+			return session_refuse_old_module("--split and --when");
 		if (resolve_into_setting(expression, &session->wanted[setting]))
 			return EXIT_FAILURE;
 	}
 	if (session->pairs.count && !module_has(SETTING_PAIR))
-		return refuse_old_module("--pair");
+		return session_refuse_old_module("--pair");
 	return pairs_resolve(&session->pairs, &session->wanted[SETTING_PAIR]);
 }
 
@@ -240,8 +245,8 @@ int session_open(struct session *session)
 	if (live_load(session->module))
 		return EXIT_FAILURE;
 	if (wants_untimed_calls(session) && !module_has(SETTING_TIMING))
-		return refuse_old_module(session_wants_timing(session, "off") ? "--timing off" :
-										"--timing rotate");
+		return session_refuse_old_module(session_wants_timing(session, "off") ? "--timing off" :
+											"--timing rotate");
 	if (resolve_expressions(session))
 		return EXIT_FAILURE;
 

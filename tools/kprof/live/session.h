@@ -106,6 +106,11 @@ bool session_has_settings(const struct session *session);
 /* Whether the user gave --timing @mode. */
 bool session_wants_timing(const struct session *session, const char *mode);
 
+/* Whether the loaded module, and the timing that the user gave, allow traces. */
+bool session_can_trace(const struct session *session);
+/* Says that the loaded module lacks @option, and returns EXIT_FAILURE. */
+int session_refuse_old_module(const char *option);
+
 /* Loads the module if need be, resolves the expressions, and sees whether the default recording is busy. */
 int session_open(struct session *session);
 /* Says that a recording is running, of what, and then @consequence. */

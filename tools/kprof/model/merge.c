@@ -4,6 +4,7 @@
 #include "model/match.h"
 #include "model/schema.h"
 #include "model/timing.h"
+#include "model/traces.h"
 
 /* The most events in the traces of a sum, so that it stays a dump that kprof can read. */
 #define MAX_EVENTS (DUMP_MAX_RECORDS / 5)
@@ -276,25 +277,16 @@ static void merge_trace(struct merger *merger, const struct trace *trace)
 	}
 }
 
-static int slowest_first(const void *a, const void *b)
-{
-	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
-
-	return compare_u64(y->call.wall_ns, x->call.wall_ns) ?: compare_u64(x->index, y->index);
-}
-
 /* Keeps the slowest traces that fit into MAX_EVENTS, and counts the others in traces_dropped. */
 static void bound_traces(struct profile *sum)
 {
 	struct metric *dropped = profile_metric(sum, "traces_dropped");
 	bool *stays = xcalloc(sum->traces.count, sizeof(*stays));
-	VEC(struct trace *) order = {};
-	struct trace *trace;
+	struct traces order = profile_traces(sum);
+	const struct trace *trace;
 	u64 events = 0;
 
-	vec_for_each(trace, &sum->traces)
-		vec_push(&order, trace);
-	vec_sort(&order, slowest_first);
+	traces_sort_by_length(&order);
 	vec_for_each(trace, &order) {
 		events += trace->events.count;
 		stays[trace->index] = events <= MAX_EVENTS;

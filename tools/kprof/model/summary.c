@@ -6,6 +6,7 @@
 #include "model/ranges.h"
 #include "model/summary.h"
 #include "model/timing.h"
+#include "model/traces.h"
 
 #define PARTIAL_NAMES_SHOWN 12
 
@@ -133,6 +134,8 @@ char *summary_of_ranges(const struct profile *profile)
 		return NULL;
 	if (streq(profile_timing(profile), "rotate"))
 		advice = "Hook fewer functions, or record for longer";
+	else if (profile_is_tracing(profile))
+		advice = "For truer times of short calls, hook fewer functions";
 	else if (streq(profile_setting(profile, "errors"), "1"))
 		advice = "For truer times, record with --timing rotate and without errors";
 	else if (profile_follows(profile))

@@ -177,6 +177,40 @@ struct callees trace_callees(const struct trace *trace)
 	return callees;
 }
 
+static int earliest_first(const void *a, const void *b)
+{
+	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
+
+	return compare_u64(x->call.time_ns, y->call.time_ns) ?: compare_u64(x->index, y->index);
+}
+
+static int slowest_first(const void *a, const void *b)
+{
+	const struct trace *x = *(struct trace **)a, *y = *(struct trace **)b;
+
+	return compare_u64(y->call.wall_ns, x->call.wall_ns) ?: earliest_first(a, b);
+}
+
+void traces_sort_by_time(struct traces *traces)
+{
+	vec_sort(traces, earliest_first);
+}
+
+void traces_sort_by_length(struct traces *traces)
+{
+	vec_sort(traces, slowest_first);
+}
+
+struct traces profile_traces(const struct profile *profile)
+{
+	struct traces traces = {};
+	struct trace *trace;
+
+	vec_for_each(trace, &profile->traces)
+		vec_push(&traces, trace);
+	return traces;
+}
+
 static void **call_slot(struct map *map, const struct slow_call *call)
 {
 	return map_slot_text(map, call->time_ns, format_number(call->pid).text,

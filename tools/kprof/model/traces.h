@@ -67,6 +67,18 @@ struct callees {
 /* The first is the traced call, and each comes after its caller. Free the vector. */
 struct callees trace_callees(const struct trace *trace);
 
+struct traces {
+	const struct trace **at;
+	size_t count, room;
+};
+
+/* Puts them in the order in which their calls ended. */
+void traces_sort_by_time(struct traces *traces);
+/* The slowest first. */
+void traces_sort_by_length(struct traces *traces);
+/* All of a profile's, to be sorted. Free the vector. */
+struct traces profile_traces(const struct profile *profile);
+
 /* A call that the list of slow calls has, or that has a @trace, or both. */
 struct kept_call {
 	const struct slow_call *call;

@@ -69,17 +69,6 @@ static void add_fate(struct table *table, const struct fate *fate)
 	view_set_source(table, fate->origin->function->source, "");
 }
 
-static bool is_wanted(const struct error_options *options, const struct fate *fate)
-{
-	u64 number;
-
-	vec_for_each(number, &options->numbers) {
-		if (number == fate->number)
-			return true;
-	}
-	return !options->numbers.count;
-}
-
 /* Of the fates with an outcome from @first to @last. */
 static struct table view_errors(const struct page *page, const struct fates *fates,
 				const struct error_options *options, enum outcome first,
@@ -88,7 +77,8 @@ static struct table view_errors(const struct page *page, const struct fates *fat
 	struct table table = TABLE("errors", columns);
 
 	for (const struct fate *fate = fates->at; fate < fates->at + fates->count; fate++) {
-		if (fate->outcome >= first && fate->outcome <= last && is_wanted(options, fate))
+		if (fate->outcome >= first && fate->outcome <= last &&
+		    errnos_admit(&options->numbers, fate->number))
 			add_fate(&table, fate);
 	}
 	page_sort(page, &table, NULL);

@@ -22,8 +22,22 @@ const char *table_keep(struct table *table, const char *text)
 	return arena_strdup(&table->arena, text);
 }
 
+struct table *table_nest(struct table *table, struct table inner)
+{
+	struct table *kept = arena_alloc(&table->arena, sizeof(*kept));
+
+	*kept = inner;
+	vec_push(&table->nested, kept);
+	return kept;
+}
+
 void table_free(struct table *table)
 {
+	struct table *inner;
+
+	vec_for_each(inner, &table->nested)
+		table_free(inner);
+	free(table->nested.at);
 	free(table->rows.at);
 	arena_free(&table->arena);
 }
@@ -143,6 +157,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 		result = strcmp(x.text, y.text);
 	else if (order->kind == CELL_INLINERS)
 		result = (y.source && y.source->caller) - (x.source && x.source->caller);
+	else if (order->kind == CELL_TABLE)
+		result = 0;
 	else
 		result = compare_u64(x.node ? x.node->index + 1 : 0, y.node ? y.node->index + 1 : 0);
 	return result ?: compare_u64(first[order->position].number, second[order->position].number);

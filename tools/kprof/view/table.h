@@ -28,6 +28,8 @@ enum cell_kind {
 	CELL_PATH,
 	/* .source, of which it shows the callers; likewise */
 	CELL_INLINERS,
+	/* .table, from table_nest(). People get its rows below this one, and CSV lacks it. */
+	CELL_TABLE,
 };
 
 union cell {
@@ -36,6 +38,7 @@ union cell {
 	const char *text;
 	const struct node *node;
 	const struct source *source;
+	const struct table *table;
 };
 
 /*
@@ -53,6 +56,7 @@ struct column {
  * @name: its key in JSON
  * @hidden: a bit for each column that table_print_text() leaves out
  * @estimated: a bit for each column whose title says that it holds estimates
+ * @nested: the tables in its cells
  * @arena: for text that lives as long as the table
  */
 struct table {
@@ -61,6 +65,7 @@ struct table {
 	size_t width;
 	u64 hidden, estimated;
 	VEC(union cell *) rows;
+	VEC(struct table *) nested;
 	struct arena arena;
 };
 
@@ -98,6 +103,9 @@ static inline bool table_is_blank(const struct table *table, const union cell *r
 
 /* A copy of @text that lives as long as the table. */
 const char *table_keep(struct table *table, const char *text);
+
+/* Gives @inner to @table, for a cell of it, and returns where it is now. */
+struct table *table_nest(struct table *table, struct table inner);
 
 /* Whether @name is @key, or @key without its final "_ns". */
 bool key_matches(const char *key, const char *name);

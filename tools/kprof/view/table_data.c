@@ -57,7 +57,7 @@ static void put_csv_row(FILE *out, const struct table *table, const union cell *
 	const char *separator = "";
 
 	for_each_column(column, i, table) {
-		if (!column->key)
+		if (!column->key || column->kind == CELL_TABLE)
 			continue;
 		fputs_unlocked(separator, out);
 		separator = ",";
@@ -100,6 +100,8 @@ static void put_json_inliners(struct json *json, const char *key, const struct s
 	json_end(json);
 }
 
+static void put_json_rows(struct json *json, const char *key, const struct table *table, u64 limit);
+
 static void put_json_cell(struct json *json, const struct column *column, union cell cell)
 {
 	if (column->kind == CELL_FLAG)
@@ -114,15 +116,17 @@ static void put_json_cell(struct json *json, const struct column *column, union 
 		json_digits(json, column->key, cell.text);
 	else if (column->kind == CELL_INLINERS)
 		put_json_inliners(json, column->key, cell.source);
+	else if (column->kind == CELL_TABLE)
+		put_json_rows(json, column->key, cell.table, 0);
 	else
 		put_json_path(json, column->key, cell.node);
 }
 
-void table_print_json(const struct table *table, struct json *json, u64 limit)
+static void put_json_rows(struct json *json, const char *key, const struct table *table, u64 limit)
 {
 	const struct column *column;
 
-	json_array(json, table->name, JSON_LINES);
+	json_array(json, key, JSON_LINES);
 	for (size_t row = 0; row < table_rows_shown(table, limit); row++) {
 		json_object(json, NULL, JSON_INLINE);
 		for_each_column(column, i, table) {
@@ -134,4 +138,9 @@ void table_print_json(const struct table *table, struct json *json, u64 limit)
 		json_end(json);
 	}
 	json_end(json);
+}
+
+void table_print_json(const struct table *table, struct json *json, u64 limit)
+{
+	put_json_rows(json, table->name, table, limit);
 }

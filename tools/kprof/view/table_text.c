@@ -9,6 +9,7 @@
 /* The widest that a column gets. A longer cell shifts the rest of its own row only. */
 #define MAX_PADDING 48
 #define MAX_INDENT 128
+#define NESTED_MARGIN 8
 
 static struct numeral format_figure(enum cell_kind kind, union cell cell)
 {
@@ -98,12 +99,14 @@ static void put_text_inliners(FILE *out, const struct source *source)
 	}
 }
 
+static void print_rows(const struct table *table, FILE *out, size_t rows, int margin);
+
 /* @widths is negative for the columns to leave out. A NULL @row is the titles. */
 static void print_text_row(const struct table *table, FILE *out, const int *widths,
-			   const union cell *row)
+			   const union cell *row, int spaces)
 {
+	const struct table *nested = NULL;
 	const struct column *column;
-	int spaces = 0;
 
 	for_each_column(column, i, table) {
 		bool left = column->kind == CELL_TEXT;
@@ -117,6 +120,8 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 				put_text_path(out, row[i].node);
 		} else if (column->kind == CELL_INLINERS) {
 			put_text_inliners(out, row ? row[i].source : NULL);
+		} else if (column->kind == CELL_TABLE) {
+			nested = row ? row[i].table : NULL;
 		} else if (!row) {
 			put_cell(out, &spaces, title_of(table, i).text, widths[i], left);
 		} else if (table_is_blank(table, row, i)) {
@@ -129,11 +134,13 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 		}
 	}
 	putc('\n', out);
+	if (nested)
+		print_rows(nested, out, nested->rows.count, NESTED_MARGIN);
 }
 
-void table_print_text(const struct table *table, FILE *out, u64 limit)
+/* A nested table has a @margin, and no titles. */
+static void print_rows(const struct table *table, FILE *out, size_t rows, int margin)
 {
-	size_t rows = table_rows_shown(table, limit);
 	const struct column *column;
 	int widths[MAX_COLUMNS];
 	bool last = true;
@@ -155,9 +162,17 @@ void table_print_text(const struct table *table, FILE *out, u64 limit)
 			last = false;
 		}
 	}
-	print_text_row(table, out, widths, NULL);
+	if (!margin)
+		print_text_row(table, out, widths, NULL, 0);
 	for (size_t i = 0; i < rows; i++)
-		print_text_row(table, out, widths, table->rows.at[i]);
+		print_text_row(table, out, widths, table->rows.at[i], margin);
+}
+
+void table_print_text(const struct table *table, FILE *out, u64 limit)
+{
+	size_t rows = table_rows_shown(table, limit);
+
+	print_rows(table, out, rows, 0);
 	if (rows < table->rows.count)
 		fprintf(out, "(%zu more)\n", table->rows.count - rows);
 }

@@ -3,6 +3,7 @@
 #ifndef KPROF_VALUES_H
 #define KPROF_VALUES_H
 
+#include "lib/errnos.h"
 #include "view/page.h"
 
 /*
@@ -11,7 +12,7 @@
  * @handled_limit: the most handled errors to print for people, or 0. It adds to the page's limit.
  */
 struct error_options {
-	VEC(u64) numbers;
+	struct errnos numbers;
 	u64 handled_limit;
 };
 

@@ -8,7 +8,7 @@ from profiler import Dump, fixture_command
 
 MODULE = "/run/pm/modules/prof_metrics.ko"
 SETTINGS = ("enable", "filter", "under", "pids", "cgroup", "slow_ns", "track",
-            "errors", "split", "when", "pair")
+            "errors", "split", "when", "pair", "trace")
 
 
 def kprof(guest, arguments, status=0, **options):

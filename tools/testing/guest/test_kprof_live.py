@@ -106,11 +106,12 @@ def check_naps(report):
 def test_slow__picks_its_threshold(guest):
     profiler = load(guest)
     before = settings(profiler)
-    report = kprof_json(guest, "slow", f"--strict pmf_nap {calling(*NAPS)}")
+    alone = "pmf_nap -f pmf_nap"
+    report = kprof_json(guest, "slow", f"--strict {alone} {calling(*NAPS)}")
     assert 100_000 < report["threshold_ns"] < 300_000
     check_naps(report)
     assert settings(profiler) == before
-    check_naps(kprof_json(guest, "slow", f"pmf_nap -t 1ms {calling(*NAPS)}"))
+    check_naps(kprof_json(guest, "slow", f"{alone} -t 1ms {calling(*NAPS)}"))
 
 
 def test_slow__admits_the_calls_that_found_no_room(guest):
@@ -118,7 +119,7 @@ def test_slow__admits_the_calls_that_found_no_room(guest):
     # A call that an interrupt hits can rise above the p99, and is then alone.
     for _ in range(8):
         report = kprof_json(guest, "slow",
-                            f"pmf_work {calling('work 200 9000')}")
+                            f"pmf_work -f pmf_work {calling('work 200 9000')}")
         if report["threshold_ns"] <= 9000:
             break
     assert len(report["slow_calls"]) + report["lost"]["lost_slow_calls"] == 200

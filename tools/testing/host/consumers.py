@@ -194,3 +194,41 @@ def chromium(directory):
     with webdriver.Chrome(service=Service(shutil.which("chromedriver")),
                           options=options) as browser:
         yield browser
+
+
+_READ_TIMELINE = """
+const [text, done] = arguments;
+
+import("./models/trace/trace.js").then(async Trace => {
+    const model = Trace.TraceModel.Model.createWithAllHandlers();
+    const tasks = [], totals = {};
+
+    function add({ entry, children }, above) {
+        const total = totals[entry.name] ??= [0, 0];
+
+        total[0]++;
+        total[1] += above.includes(entry.name) ? 0 : 1000 * entry.dur;
+        children.forEach(child => add(child, [...above, entry.name]));
+    }
+
+    await model.parse(JSON.parse(text).traceEvents);
+    const parsed = model.parsedTrace(0);
+    for (const { threads } of (parsed.data ?? parsed).Renderer.processes.values())
+        for (const { name, tree } of threads.values()) {
+            tasks.push(name);
+            tree.roots.forEach(root => add(root, []));
+        }
+    return [tasks, totals];
+}).then(done, error => done(String(error)));
+"""
+
+
+def devtools_timeline(browser, text):
+    """Have the engine of Chromium's Performance panel build a timeline's trees.
+
+    Return its tracks' names, and each function's calls and wall time in ns.
+    """
+    browser.get("devtools://devtools/bundled/inspector.html")
+    result = browser.execute_async_script(_READ_TIMELINE, text)
+    assert not isinstance(result, str), result
+    return result

@@ -63,6 +63,15 @@ def test_chrome__calls_nest_although_their_times_are_a_little_off(kprof):
     assert "[hardirq] on CPU 0" in str(events)
 
 
+def test_chrome__calls_nest_for_a_reader_that_adds_doubles(kprof):
+    dump = Tracing("top")
+    dump.traced(call("top", 0, *[call("outer", ns, call("last", 3 * ns))
+                                 for ns in range(1, 100)]))
+    events = [each for each in timeline(kprof, dump)[0] if each["ph"] == "X"]
+    ends = [each["ts"] + each["dur"] for each in events]
+    assert ends[1::2] == ends[2::2] and ends[0] == ends[-1]
+
+
 def test_chrome__the_callees_of_a_lost_call_go_to_its_caller(kprof):
     dump = Tracing("top")
     dump.traced(call("top", 5, call("lost", 5, call("a", 10)),

@@ -13,6 +13,7 @@ import consumers
 from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
                            reported, run, typical)
 from kprof_dumps import counted_dump, rotated_dump
+from traces_dump import traces_dump
 from values_dump import values_dump
 
 TABS = ["flame", "functions", "tasks", "calls", "counters", "setup"]
@@ -314,3 +315,38 @@ def test_errors_and_values__have_tabs(show):
     first, hostile_text, other = (row[2:4] for row in page.table("#splits"))
     assert (first, other) == (["O_BIG", "6"], ["[other]", "1"])
     assert hostile_text[0].startswith('=a b\\x0a;"\\x5c<')
+
+
+def test_timeline__opens_from_a_slow_call_and_zooms(show):
+    def row(level):
+        width = page.find("#timeline").rect["width"]
+        return {text: round(100 * pixels / width) for top, text, pixels in
+                page.each(".span", "[e.offsetTop, e.textContent, e.offsetWidth]")
+                if text and top == 20 * level}
+
+    page = show(traces_dump())
+    page.press("calls")
+    assert len(page.table("#slow")) == 5
+    page.each("#slow tr:last-child button", "e")[-1].click()
+    assert row(0) == {"write": 100} and row(2) == {"lookup": 17, "refuse": 8}
+    assert page.each(".span.failed") == ["write", "refuse"]
+    page.named(".span", "charge").click()
+    assert row(2) == {"lookup": 33, "refuse": 17}
+    page.type(Keys.DOWN, Keys.RIGHT, Keys.ENTER)
+    assert row(2) == {"refuse": 100}
+    assert "refuse = -28 ENOSPC" in page.find("#timeline-info").text
+    page.type("-")
+    assert row(2)["refuse"] == 50
+    ActionChains(page.browser).drag_and_drop_by_offset(
+        page.named(".span", "refuse"), 600, 0).perform()
+    assert row(2)["lookup"] > 70
+    zoomed = row(2)
+    consumers.eventually(lambda: "range=" in page.browser.current_url and
+                         page.browser.execute_script(
+                             "return location.hash.includes(state.range)"))
+    page.browser.refresh()
+    assert row(2) == zoomed
+    page.find("#zoom-all").click()
+    assert row(2) == {"lookup": 17, "refuse": 8}
+    page.find("#timeline-call option:nth-child(4)").click()
+    assert "9 short calls were only summed up" in page.find("#tables").text

@@ -10,8 +10,8 @@ import pytest
 
 from harness.host import CHECKOUT
 
-COMMANDS = """record list status report top metrics slow errors inflight leaks
-    diff merge html export serve""".split()
+COMMANDS = """record list status report top metrics slow trace errors inflight
+    leaks diff merge html export serve""".split()
 
 
 def test_the_version_is_the_projects(kprof):
@@ -76,6 +76,13 @@ def test_the_manual_has_each_option_of_the_help(kprof, command):
     ("status --json --csv", "one of"),
     ("list", "give the rules"),
     ("slow", "name a function"),
+    ("trace", "name a function"),
+    ("trace f rich.dump -d 1", "a saved dump takes no"),
+    ("trace f -s speed", "the keys are id name"),
+    ("trace f --timing rotate", "Use --timing all"),
+    ("record --trace f --timing off", "Use --timing all"),
+    ("errors --trace --csv", "one table"),
+    ("diff --tree --fail-over 5 a b", "judges none"),
     ("slow f rich.dump -d 1", "a saved dump takes no"),
     ("metrics -i 1 rich.dump", "for the live module"),
     ("diff", "name the dumps"),
@@ -122,6 +129,7 @@ def test_an_output_keeps_its_mode_and_its_link(kprof, rich):
 
 @pytest.mark.parametrize("line, offers", [
     ("kprof re", ["record", "report"]),
+    ("kprof trace f -e ENOS", ["ENOSPC"]),
     ("kprof report --call", ["--callees", "--callers"]),
     ("kprof record --bu", ["--budget"]),
     ("kprof top --timing r", ["rotate"]),

@@ -6,6 +6,7 @@ const TABS = [
 	["functions", "Functions", isDiff ? functionsDiffTab : functionsTab],
 	["tasks", "Tasks", tasksTab],
 	["calls", "Slow and in flight", callsTab],
+	tracedCalls.length && ["timeline", "Timeline", timelineTab],
 	profile.errors && ["errors", "Errors", errorsTab],
 	profile.splits.length && ["splits", "By value", splitsTab],
 	["counters", "Counters", countersTab],

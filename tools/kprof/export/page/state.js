@@ -30,6 +30,7 @@ const measures = (() => {
 })();
 
 const DEFAULTS = {
+	trace: "", range: "",
 	tab: profile.lacks_times ? "functions" : "flame",
 	value: "self_ns", direction: "down", side: "after",
 	focus: "", selected: "", search: "", zoom: [], sort: [],

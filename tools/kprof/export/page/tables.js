@@ -124,7 +124,9 @@ function slowThreshold() {
 }
 
 function describeThreshold() {
-	return slowThreshold() && profile.slow.length ? [note(`Slower than ${slowThreshold()}.`)] : [];
+	const others = tracedCalls.length && profile.errors ? ", or traced calls that failed" : "";
+
+	return slowThreshold() && profile.slow.length ? [note(`Slower than ${slowThreshold()}${others}.`)] : [];
 }
 
 function whyNoSlowCalls() {
@@ -137,7 +139,7 @@ function callsTab() {
 	const who = [textColumn("Task", "name"), numberColumn("PID", "pid", String)];
 
 	return [heading("Slow calls"), ...describeThreshold(), table("slow", [
-		functionColumn, ...who,
+		functionColumn, ...timelineColumns(), ...who,
 		numberColumn("Wall", "wall_ns", time, { bar: true }),
 		numberColumn("CPU", "total_ns", time),
 		numberColumn("Sleep", "sleep_ns", time),
