@@ -22,7 +22,8 @@ prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
 	events feed gate ips pace split state task_filter timing traces work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
-prof_metrics-y += $(call kp_objects,symbols,btf btf_file build_id catalog loaded rules select)
+prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded rules select \
+	spelling)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \
 	instance lifetime notifier pairs plan refiller status timing values watch)
 prof_metrics-y += $(call kp_objects,client,declare names print read registry storage update)

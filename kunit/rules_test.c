@@ -71,7 +71,9 @@ static void parser_feed__reads_the_whole_syntax_cut_anywhere(struct kunit *test)
 		{ "a [ext4]\n!b\t[9p] c\n", "a:mod:ext4\n!b:mod:9p\nc\n" },
 		{ "a\n[bc]\nd,[ef] g [hi]j", "a\n[bc]\nd\n[ef]\ng\n[hi]j\n" },
 		{ "# a, b [c]\nd#e\xff\nf [m] # g", "d\nf:mod:m\n" },
-		{ "#### all functions enabled ####\n", "" },
+		{ "#### no functions disabled ####\n#### all\n", "" },
+		{ "a\nb:traceoff:unlimited\nc [m]:stacktrace:count=3\nd", "a\nd\n" },
+		{ "*write*:mod:!* :mod:!dm-crypt", "*write*:mod:!*\n:mod:!dm_crypt\n" },
 		{ BOM "a\r\n\r\n" BOM "# b\r\n" BOM "c [m]\r\n#\rd", "a\nc:mod:m\nd\n" },
 		{ "__ftrace_invalid_address___64\na\n__ftrace_invalid_address___0 [m]\n", "a\n" },
 	};
@@ -95,6 +97,18 @@ static void parser_feed__names_the_fault_cut_anywhere(struct kunit *test)
 		{ "!!a", "rule !!a: it has a character" },
 		{ "a:mod:", "a module must follow" },
 		{ "a:traceon", "rule a:traceon: the only command is :mod:" },
+		{ "#### all functions enabled ####\n", "filter is empty. Write *" },
+		{ "a:traceoff:5", "; write a" },
+		{ "kprobe:vfs_read", "; write vfs_read" },
+		{ "p::vfs_read", "; write vfs_read" },
+		{ "!fentry:ext4:ext4_*", "; write !ext4_*:mod:ext4" },
+		{ "ext4:ext4_sync_file", "; write ext4_sync_file:mod:ext4" },
+		{ "tracepoint:sched:sched_switch", "; only the kernel's functions" },
+		{ "^vfs.*", "; write vfs*" },
+		{ "^vfs_|_read$|^a.b$", "; write vfs_*,*_read,a?b" },
+		{ "^vfs_(read|write)", "not regular expressions" },
+		{ "vfs_read+0x10/0x80", "; write vfs_read" },
+		{ "vfs_read()", "; write vfs_read" },
 		{ "a:mod:b:mod:c", "the only command" },
 		{ "a:mod:b [c]", "the only command" },
 		{ "a[bc", "not closed" },
@@ -222,6 +236,20 @@ static void rule_matches__names_clones_and_modules(struct kunit *test)
 		{ "f:mod:dm-*", "f", "dm_crypt", true },
 		{ "f:mod:dm-*", "g", "dm_crypt", false },
 		{ "*:mod:*", "f", "", false },
+		{ ":mod:vmlinux", "f", "", true },
+		{ ":mod:vmlinux", "f", "9p", false },
+		{ "f:mod:!*", "f", "", true },
+		{ "f:mod:!*", "f", "9p", false },
+		{ "f:mod:!", "f", "9p", false },
+		{ "f:mod:!9p", "f", "", true },
+		{ "f:mod:!9p", "f", "9p", false },
+		{ "f:mod:!9p", "f", "ext4", true },
+		{ "f", "f_noprof", "", true },
+		{ "f", "f_noprof.constprop.0", "", true },
+		{ "f_noprof", "f", "", false },
+		{ "*_read", "vfs_read.isra.0", "", true },
+		{ "*_read", "vfs_read.cold", "", false },
+		{ "*alloc", "__kmalloc_noprof", "", true },
 	};
 	struct reader *reader = make_reader(test);
 	struct kp_rule *rule = &reader->rule;
@@ -281,7 +309,8 @@ static void check_list(struct kunit *test, struct reader *reader, struct reader 
 			KUNIT_ASSERT_TRUE(test, kp_rule_matches_name(rule, rule->name));
 		else
 			KUNIT_ASSERT_FALSE(test, kp_rule_matches_name(rule, ""));
-		KUNIT_ASSERT_EQ(test, kp_rule_matches_module(rule, ""), !rule->module);
+		KUNIT_ASSERT_EQ(test, kp_rule_matches_module(rule, ""),
+				!rule->module || *rule->module == '!');
 	}
 	KUNIT_ASSERT_TRUE(test, count == reader->rules.count && globs == reader->rules.globs);
 	KUNIT_ASSERT_EQ(test, parse(again, reader->text), 0);

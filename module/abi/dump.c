@@ -52,12 +52,13 @@ void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const cha
 }
 
 void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
-		     const char *reason)
+		     const char *reason, bool always)
 {
 	kp_line_begin(buf, "skipped");
 	kp_line_text(buf, "name", name);
 	kp_line_text(buf, "module", module);
 	kp_line_text(buf, "reason", reason);
+	kp_line_u64(buf, "always", always);
 	kp_line_end(buf);
 }
 
@@ -97,6 +98,8 @@ static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
 	const char *unseen = READ_ONCE(func->unseen);
 
 	kp_dump_function(buf, func_id(func), func->name, func->module, func->instance);
+	/* Pairs with plan_entry(). */
+	kp_line_text(buf, "aliases", smp_load_acquire(&func->aliases));
 	kp_line_u64(buf, "size", func->size);
 	kp_line_u64(buf, "scope", kp_func_is_region(func));
 	if (func->is_means)
@@ -129,7 +132,8 @@ static void dump_funcs(struct kp_buffer *buf, const struct kp_snapshot *snap, u6
 		const struct kp_func *func = view->func;
 
 		if (view->refused)
-			kp_dump_skipped(buf, func->name, func->module, view->refused);
+			kp_dump_skipped(buf, func->name, func->module, view->refused,
+					func->never_hooked);
 		if (view->shown)
 			dump_func(buf, func, view);
 		if (!view->sums.calls)

@@ -38,7 +38,7 @@ void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
 void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const char *module,
 		      u32 instance);
 void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
-		     const char *reason);
+		     const char *reason, bool always);
 void kp_dump_values(struct kp_buffer *buf, const struct kp_snapshot *snap);
 void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		       const struct kp_slow_call *call, u64 time_ns);

@@ -144,6 +144,37 @@ static void dump_rules(const struct kp_instance *instance, struct kp_buffer *buf
 	kp_free(rule, sizeof(*rule));
 }
 
+/* @reason is NULL for a rule that was refused, and else says why it waits. */
+static void dump_unmatched(struct kp_buffer *buf, const struct kp_rule *rule, const char *reason)
+{
+	kp_line_begin(buf, "unmatched");
+	kp_line_text(buf, "text", rule->text);
+	kp_line_u64(buf, "waiting", !!reason);
+	kp_line_text(buf, "reason", reason);
+	kp_line_end(buf);
+}
+
+/* The rules that have selected nothing since they were written. */
+static void dump_waits(const struct kp_instance *instance, struct kp_buffer *buf)
+{
+	struct kp_rule *rule = kp_alloc(sizeof(*rule));
+	const struct kp_wait *wait;
+	const char *reason;
+	size_t offset;
+	int list;
+
+	kp_buffer_fail(buf, rule ? 0 : -ENOMEM);
+	for (list = KP_LIST_FILTER; rule && list < KP_LIST_PREVIEW; list++) {
+		kp_array_for_each(wait, &instance->rules[list].waits) {
+			reason = READ_ONCE(wait->reason);
+			offset = wait->offset;
+			if (reason && kp_rules_next(&instance->rules[list], &offset, rule))
+				dump_unmatched(buf, rule, reason);
+		}
+	}
+	kp_free(rule, sizeof(*rule));
+}
+
 void kp_view_dump(struct kp_instance *instance, struct kp_buffer *buf)
 {
 	struct kp_metric_sink sink = { .buf = buf, .dump = true };
@@ -156,6 +187,7 @@ void kp_view_dump(struct kp_instance *instance, struct kp_buffer *buf)
 	dump_settings(instance, buf);
 	dump_limits(buf);
 	dump_rules(instance, buf, SIZE_MAX);
+	dump_waits(instance, buf);
 	mutex_unlock(&instance->settings_lock);
 	snap = take_snapshot(instance, buf, &status);
 	if (snap) {
@@ -234,7 +266,8 @@ static void preview_functions(struct kp_buffer *buf, const struct kp_rules *rule
 			continue;
 		unsafe = kp_entry_unsafe(entry, usual);
 		if (unsafe) {
-			kp_dump_skipped(buf, entry->name, entry->unit->name, unsafe);
+			kp_dump_skipped(buf, entry->name, entry->unit->name, unsafe,
+					kp_entry_never_hooked(entry));
 			continue;
 		}
 		kp_dump_function(buf, i + 1, entry->name, entry->unit->name, entry->instance);
@@ -253,12 +286,9 @@ static void preview_unmatched(struct kp_buffer *buf, const struct kp_rules *rule
 		enum kp_match match = rule->exclude ? KP_MATCH_SOME : kp_select_try(catalog, rule);
 
 		cond_resched();
-		if (match == KP_MATCH_SOME)
-			continue;
-		kp_line_begin(buf, "unmatched");
-		kp_line_text(buf, "text", rule->text);
-		kp_line_u64(buf, "waiting", match == KP_MATCH_WAITING);
-		kp_line_end(buf);
+		if (match != KP_MATCH_SOME)
+			dump_unmatched(buf, rule,
+				       match == KP_MATCH_WAITING ? kp_select_why_waiting(rule) : NULL);
 	}
 }
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "symbols/loaded.h"
+#include "symbols/spelling.h"
 #include "apply.h"
 #include "edit.h"
 #include "timing.h"
@@ -34,6 +36,21 @@ static int refuse(struct kp_instance *instance, int code, const struct kp_error 
 	return code;
 }
 
+/* @rule is the one of the list being edited that has just been checked. */
+static int note_waiting(struct kp_instance *instance, const struct kp_rule *rule, struct kp_error *err)
+{
+	struct kp_edit *edit = &instance->edit;
+	struct kp_rules *rules = &instance->rules[edit->list];
+	struct kp_wait wait = { edit->checked - strlen(rule->text) - 1, kp_select_why_waiting(rule) };
+
+	if (kp_array_reserve(&rules->waits, 1))
+		return kp_fail(err, -ENOMEM, "out of memory for the rules");
+	rules->waits.at[rules->waits.count++] = wait;
+	if (kp_module_is_built_in(rule->module))
+		return kp_fail(&edit->waiting, 0, "%s selects nothing: %s", rule->text, wait.reason);
+	return kp_fail(&edit->waiting, 0, "%s waits for its module to load", rule->text);
+}
+
 static int check_new_rules(struct kp_instance *instance, struct kp_error *err)
 {
 	struct kp_edit *edit = &instance->edit;
@@ -52,9 +69,12 @@ static int check_new_rules(struct kp_instance *instance, struct kp_error *err)
 			return ret;
 		switch (kp_select_try(kp_control.catalog, rule)) {
 		case KP_MATCH_NONE:
-			return kp_fail(err, -ENODATA, "no function matches %s", rule->text);
+			kp_fail(err, 0, "no function matches %s", rule->text);
+			return kp_suggest_spelling(err, -ENODATA, rule->text);
 		case KP_MATCH_WAITING:
-			kp_fail(&edit->waiting, 0, "%s waits for its module to load", rule->text);
+			ret = note_waiting(instance, rule, err);
+			if (ret)
+				return ret;
 			break;
 		case KP_MATCH_SOME:
 			break;
@@ -64,9 +84,20 @@ static int check_new_rules(struct kp_instance *instance, struct kp_error *err)
 	return 0;
 }
 
+static bool has_including_rule(struct kp_edit *edit, const struct kp_rules *rules)
+{
+	size_t offset = 0;
+
+	while (kp_rules_next(rules, &offset, &edit->parser.rule))
+		if (!edit->parser.rule.exclude)
+			return true;
+	return false;
+}
+
 /* Leaves in "error" what the rules did not get. */
 static void report_skipped(struct kp_instance *instance)
 {
+	const struct kp_rules *rules = &instance->rules[instance->edit.list];
 	const struct kp_func *func, *first = NULL;
 	size_t i, skipped = 0;
 
@@ -74,7 +105,9 @@ static void report_skipped(struct kp_instance *instance)
 		if (func->skipped && !skipped++)
 			first = func;
 	}
-	if (!first || !instance->enabled)
+	if (rules->count && !has_including_rule(&instance->edit, rules))
+		kp_fail(&instance->error, 0, "these rules only take functions out, and so select nothing. Put * first");
+	else if (!first || !instance->enabled)
 		instance->error = instance->edit.waiting;
 	else if (skipped == 1)
 		kp_fail(&instance->error, 0, "skipped %s: %s", first->name, first->skipped);

@@ -31,6 +31,18 @@ static void frozen_reset_rest(void *data)
 	kp_reset_rest(instance->profile);
 }
 
+/* If all that the rules select is skipped, nothing runs, but the function table has to say why. */
+static bool skips_any(const struct kp_instance *instance)
+{
+	const struct kp_func *func;
+	size_t i;
+
+	kp_funcs_for_each(func, i, &instance->profile->funcs)
+		if (instance->enabled && func->skipped)
+			return true;
+	return false;
+}
+
 /* With kp_control's snapshot_lock and lock held. */
 static void reset(struct kp_instance *instance)
 {
@@ -45,7 +57,7 @@ static void reset(struct kp_instance *instance)
 	instance->missed = 0;
 	kp_floors_empty(&instance->floors);
 	kp_reset_finish(profile);
-	if (!kp_profile_is_running(profile))
+	if (!kp_profile_is_running(profile) && !skips_any(instance))
 		kp_profile_shrink(profile);
 	kp_core_tidy(core);
 }

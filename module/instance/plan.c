@@ -3,6 +3,7 @@
 
 #include "profile/manage.h"
 #include "profile/refill.h"
+#include "symbols/aliases.h"
 #include "capturing.h"
 #include "plan.h"
 
@@ -70,8 +71,15 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 	if (func->ip && func->ip != entry->ip)
 		skipped = "another function has its name and instance";
 	if (skipped) {
+		func->never_hooked = kp_entry_never_hooked(entry);
 		wish->skipped = skipped;
 		return 0;
+	}
+	if (entry->aliased && !func->aliases) {
+		/* Pairs with the read in dump_func(). */
+		smp_store_release(&func->aliases, kp_aliases_join(kp_control.catalog, entry));
+		if (!func->aliases)
+			return -ENOMEM;
 	}
 	if (!func->selected) {
 		plan->moved |= func->histogram && (!func->ip || func->exit != exit);

@@ -128,8 +128,10 @@ void kp_funcs_empty(struct kp_funcs *funcs)
 	struct kp_func *func;
 	size_t i;
 
-	kp_funcs_for_each(func, i, funcs)
+	kp_funcs_for_each(func, i, funcs) {
+		kp_strfree(func->aliases);
 		kp_free(func, func_bytes(func->name, func->module));
+	}
 	kp_free(funcs->by_ip, HASH_BYTES);
 	kp_free(funcs->by_name, HASH_BYTES);
 	kp_free(funcs->all, funcs->capacity * sizeof(*funcs->all));

@@ -62,6 +62,8 @@ enum kp_level {
  * @instance: Tells apart functions of one name in one module.
  * @id: Its index in &kp_funcs.all.
  * @skipped: Why it is not hooked although the rules select it, or NULL.
+ * @never_hooked: No back end would hook it, so that @skipped is no news under a wide filter.
+ * @aliases: Its other names, with commas between them, or NULL. Set once, while snapshots run.
  * @unseen: Why the hooks have let calls of it pass since the last reset, or NULL.
  * @next_by_name: Its chain in &kp_funcs.by_name.
  * @module: Its module's name; empty for the kernel itself.
@@ -87,6 +89,7 @@ struct kp_func {
 	bool spilled;
 	bool hooked;
 	bool partial;
+	bool never_hooked;
 	u8 result;
 	u8 split;
 	bool paired;
@@ -94,6 +97,7 @@ struct kp_func {
 	u16 instance;
 	u32 id;
 	const char *skipped;
+	const char *aliases;
 	const char *unseen;
 	struct kp_func *next_by_name;
 	const char *module;

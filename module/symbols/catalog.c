@@ -1,27 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/hash.h>
-#include <linux/jhash.h>
 #include <linux/kallsyms.h>
 #include <linux/sort.h>
 
 #include "engine/calibration_funcs.h"
 #include "kcompat/ftrace_ips.h"
 #include "lib/memory.h"
+#include "aliases.h"
 #include "catalog.h"
 #include "loaded.h"
 
-#define CHAIN_BITS	15
-#define CHAIN_BYTES	(sizeof(struct hlist_head) << CHAIN_BITS)
+#define CHAIN_BYTES	(sizeof(struct hlist_head) << KP_CHAIN_BITS)
 /* A site further into a symbol belongs to a weak function that was overridden. */
 #define MAX_OFFSET	(IS_ENABLED(CONFIG_X86) ? 4 : 16)
-
-/* Compiler clones share their original's chain. */
-struct hlist_head *kp_catalog_chain(const struct kp_catalog *catalog, const char *name)
-{
-	u32 hash = jhash(name, strchrnul(name, '.') - name, 0);
-
-	return &catalog->chains[hash_32(hash, CHAIN_BITS)];
-}
 
 static size_t entry_bytes(const char *name)
 {
@@ -184,6 +174,7 @@ static int scan_sites(struct scan *scan, struct kp_ftrace_ips *sites, bool all)
 /* Adds @all of ftrace's sites, or else those of the unlisted units. */
 static int add_sites(struct kp_catalog *catalog, bool all, struct kp_error *err)
 {
+	size_t first = catalog->count;
 	struct kp_ftrace_ips sites;
 	struct scan *scan;
 	int ret;
@@ -194,7 +185,7 @@ static int add_sites(struct kp_catalog *catalog, bool all, struct kp_error *err)
 	scan = kp_alloc(sizeof(*scan));
 	if (scan)
 		scan->catalog = catalog;
-	if (!scan || scan_sites(scan, &sites, all))
+	if (!scan || scan_sites(scan, &sites, all) || kp_aliases_find(catalog, first))
 		ret = kp_fail(err, -ENOMEM, "out of memory for the list of functions");
 	kp_free(scan, sizeof(*scan));
 	kp_ftrace_ips_free(&sites);
@@ -218,6 +209,7 @@ static bool drop_entries(struct kp_catalog *catalog,
 		}
 		hooked |= entry->hooked;
 		hlist_del(&entry->hash);
+		kp_aliases_drop(catalog, entry);
 		kp_free(entry, entry_bytes(entry->name));
 	}
 	catalog->count = kept;
@@ -294,6 +286,7 @@ static struct kp_catalog *create_empty(void)
 	if (!catalog)
 		return NULL;
 	INIT_LIST_HEAD(&catalog->units);
+	INIT_LIST_HEAD(&catalog->aliases);
 	catalog->chains = kp_alloc(CHAIN_BYTES);
 	if (catalog->chains)
 		return catalog;
@@ -324,6 +317,8 @@ struct kp_catalog *kp_catalog_of_symbols(struct module *mod)
 	struct kp_unit *unit = catalog ? add_unit(catalog, mod) : NULL;
 	const Elf_Sym *symbol;
 
+	if (unit)
+		catalog->trial = true;
 	for (symbol = table->symtab; unit && symbol < table->symtab + table->num_symtab; symbol++)
 		if (ELF_ST_TYPE(symbol->st_info) == STT_FUNC &&
 		    add_entry(catalog, unit, table->strtab + symbol->st_name, 0, 0, 0))
@@ -342,8 +337,10 @@ void kp_catalog_destroy(struct kp_catalog *catalog)
 
 	if (!catalog)
 		return;
-	kp_catalog_for_each(entry, i, catalog)
+	kp_catalog_for_each(entry, i, catalog) {
+		kp_aliases_drop(catalog, entry);
 		kp_free(entry, entry_bytes(entry->name));
+	}
 	list_for_each_entry_safe(unit, next, &catalog->units, list)
 		kp_free(unit, sizeof(*unit));
 	kp_free(catalog->entries, catalog->capacity * sizeof(*catalog->entries));

@@ -36,6 +36,16 @@ struct module *kp_module_find(const char *name)
 	return mod;
 }
 
+/* sysfs has such a module only if it has parameters or a version, so false proves nothing. */
+bool kp_module_is_built_in(const char *name)
+{
+	struct kobject *kobj = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
+	bool built_in = kobj && !container_of(kobj, struct module_kobject, kobj)->mod;
+
+	kobject_put(kobj);
+	return built_in;
+}
+
 int kp_module_note_coming(struct module *mod)
 {
 	if (kp_array_reserve(&coming, 1))

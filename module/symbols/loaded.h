@@ -9,6 +9,7 @@
 #include <linux/module.h>
 
 struct module *kp_module_find(const char *name);
+bool kp_module_is_built_in(const char *name);
 bool kp_module_is_coming(const struct module *mod);
 
 /* For the notifier: @mod has begun to load, or its init has ended one way or the other. */

@@ -7,16 +7,14 @@
 
 #include "lib/memory.h"
 #include "rules.h"
+#include "spelling.h"
 
 #define MOD		":mod:"
 #define BOM		"\xef\xbb\xbf"
+/* All that set_ftrace_filter says while it is empty. */
+#define BANNER		"#### all functions enabled ####"
 /* Errors quote no more of a rule than this. */
 #define QUOTE		"%.120s"
-
-bool kp_is_glob(const char *text)
-{
-	return strpbrk(text, "*?[");
-}
 
 /* Fills in @rule from its text. Returns its name as it was written. */
 static char *split(struct kp_rule *rule)
@@ -86,7 +84,7 @@ static const char *fault_in_rule(struct kp_rule *rule)
 		return *name ? fault_in(name, false) : "a name must follow the !";
 	if (!*rule->module)
 		return "a module must follow :mod:";
-	return fault_in(name, false) ?: fault_in(rule->module, true);
+	return fault_in(name, false) ?: fault_in(rule->module + (*rule->module == '!'), true);
 }
 
 /* The kernel spells with "_" what file names and people spell with "-". */
@@ -108,7 +106,8 @@ static int add_rule(struct kp_rules *rules, struct kp_rule *rule, struct kp_erro
 	size_t length = strlen(rule->text);
 
 	if (fault)
-		return kp_fail(err, -EINVAL, "malformed rule " QUOTE ": %s", rule->text, fault);
+		return kp_suggest_spelling(err, kp_fail(err, -EINVAL, "malformed rule " QUOTE ": %s",
+							rule->text, fault), rule->text);
 	/* What available_filter_functions shows for an overridden weak function. */
 	if (str_has_prefix(rule->name, "__ftrace_invalid_address"))
 		return 0;
@@ -157,6 +156,18 @@ static bool is_module_tag(const char *word, size_t length)
 	return length > 2 && word[0] == '[' && strchr(word, ']') == word + length - 1;
 }
 
+/*
+ * set_ftrace_filter also lists ftrace's triggers, as in "schedule:traceoff:unlimited" or
+ * "f [module]:stacktrace:count=3". They are no part of its filter.
+ */
+static bool is_trigger(const char *word)
+{
+	const char *last = strrchr(word, ':');
+
+	return last && last != strchr(word, ':') && !strstr(word, MOD) &&
+	       (!strcmp(last, ":unlimited") || str_has_prefix(last, ":count="));
+}
+
 static int end_word(struct kp_parser *parser, struct kp_rules *rules, struct kp_error *err)
 {
 	size_t length = parser->word_length;
@@ -172,6 +183,11 @@ static int end_word(struct kp_parser *parser, struct kp_rules *rules, struct kp_
 	}
 	if (!length)
 		return 0;
+	if (is_trigger(word)) {
+		if (*word == '[')
+			parser->held[0] = '\0';
+		return release_held(parser, rules, "", err);
+	}
 	if (parser->held[0] && is_module_tag(word, length)) {
 		word[length - 1] = '\0';
 		return release_held(parser, rules, word + 1, err);
@@ -186,6 +202,17 @@ static int end_rule(struct kp_parser *parser, struct kp_rules *rules, struct kp_
 	return end_word(parser, rules, err) ?: release_held(parser, rules, "", err);
 }
 
+/* Takes one character of a comment. Read as a mere comment, BANNER would mean its opposite. */
+static int watch_for_banner(struct kp_parser *parser, char c, struct kp_error *err)
+{
+	if (parser->banner < 0 || BANNER[parser->banner++] != c)
+		parser->banner = -1;
+	if (parser->banner < (int)strlen(BANNER))
+		return 0;
+	return kp_fail(err, -EINVAL,
+		       "\"all functions enabled\" says that ftrace's filter is empty. Write * to hook every function");
+}
+
 static int feed_char(struct kp_parser *parser, struct kp_rules *rules, char c,
 		     struct kp_error *err)
 {
@@ -195,9 +222,10 @@ static int feed_char(struct kp_parser *parser, struct kp_rules *rules, char c,
 	if (c == '\n' || c == '\r')
 		return kp_parser_finish(parser, rules, err);
 	if (parser->in_comment)
-		return 0;
+		return watch_for_banner(parser, c, err);
 	if (c == ',' || c == '#') {
 		parser->in_comment = c == '#';
+		parser->banner = 1;
 		return end_rule(parser, rules, err);
 	}
 	if (isascii(c) && isspace(c))
@@ -231,8 +259,13 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from)
 {
 	if (!from->length)
 		return 0;
-	if (kp_grow(&to->text, &to->capacity, from->length, 1))
+	if (kp_grow(&to->text, &to->capacity, from->length, 1) ||
+	    kp_array_reserve(&to->waits, from->waits.count)) {
+		kp_rules_free(to);
 		return -ENOMEM;
+	}
+	for (; to->waits.count < from->waits.count; to->waits.count++)
+		to->waits.at[to->waits.count] = from->waits.at[to->waits.count];
 	memcpy(to->text, from->text, from->length);
 	to->length = from->length;
 	to->count = from->count;
@@ -243,40 +276,16 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from)
 void kp_rules_free(struct kp_rules *rules)
 {
 	kp_free(rules->text, rules->capacity);
+	kp_array_free(&rules->waits);
 	*rules = (struct kp_rules){};
 }
 
-/* The kernel itself, whose @module is empty, matches no :mod: rule. */
 bool kp_rule_matches_module(const struct kp_rule *rule, const char *module)
 {
-	return !rule->module || (*module && glob_match(rule->module, module));
-}
-
-/* Whether @suffix is what the compiler adds to a copy that is called like the original. */
-static bool is_clone_suffix(const char *suffix)
-{
-	static const char *const kinds[] = {
-		".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm.",
-	};
-	size_t i, length;
-
-	while (*suffix) {
-		for (i = 0, length = 0; i < ARRAY_SIZE(kinds) && !length; i++)
-			length = str_has_prefix(suffix, kinds[i]);
-		if (!length || !isdigit(suffix[length]))
-			return false;
-		for (suffix += length; isdigit(*suffix); suffix++)
-			;
-	}
-	return true;
+	return !rule->module || kp_module_matches(rule->module, glob_match, module);
 }
 
 bool kp_rule_matches_name(const struct kp_rule *rule, const char *name)
 {
-	size_t length;
-
-	if (rule->glob)
-		return glob_match(rule->name, name);
-	length = str_has_prefix(name, rule->name);
-	return length && is_clone_suffix(name + length);
+	return kp_name_matches(rule->name, rule->glob ? glob_match : NULL, name);
 }

@@ -3,9 +3,12 @@
 #ifndef KP_SYMBOLS_RULES_H
 #define KP_SYMBOLS_RULES_H
 
+#include <linux/string.h>
 #include <linux/types.h>
 
+#include "lib/array.h"
 #include "lib/error.h"
+#include "naming.h"
 
 #define KP_RULE_MAX		700
 #define KP_RULES_MAX		200000
@@ -14,12 +17,24 @@
 #define KP_RULES_MAX_BYTES	(16 << 20)
 
 /**
- * struct kp_rules - A list of rules.
+ * struct kp_wait - A rule that was accepted although it matched nothing, since a module may load.
+ * @offset: Where it is in &kp_rules.text.
+ * @reason: Why it has matched nothing so far; NULL once it has. kp_select() changes this with only
+ *	&kp_control.lock held, so a reader without that lock uses READ_ONCE().
+ */
+struct kp_wait {
+	size_t offset;
+	const char *reason;
+};
+
+/*
+ * A list of rules.
  * @text: One rule a line, as "[!]name[:mod:module]". Not terminated.
  * @length: Bytes in @text.
  * @capacity: Room in @text.
  * @count: Rules.
  * @globs: Those whose name is a pattern.
+ * @waits: Each &struct kp_wait, in order.
  */
 struct kp_rules {
 	char *text;
@@ -27,6 +42,8 @@ struct kp_rules {
 	size_t capacity;
 	u32 count;
 	u32 globs;
+
+	KP_DECLARE_ARRAY(struct kp_wait, waits);
 };
 
 /**
@@ -34,7 +51,7 @@ struct kp_rules {
  * @exclude: It takes functions out.
  * @glob: @name is a pattern.
  * @name: The functions' name; "*" if it names only a module.
- * @module: The module's name or pattern, or NULL for anywhere.
+ * @module: What follows ":mod:", or NULL for anywhere.
  * @text: The rule, whole.
  * @parts: Holds @name and @module.
  */
@@ -53,6 +70,7 @@ struct kp_rule {
  * @word_length: Its length so far.
  * @held: The word before it on the line, in case "[module]" follows.
  * @in_comment: The rest of the line is a comment.
+ * @banner: How much of that comment is the start of ftrace's line for an empty filter, or -1.
  * @rule: Scratch space.
  */
 struct kp_parser {
@@ -60,6 +78,7 @@ struct kp_parser {
 	size_t word_length;
 	char held[KP_RULE_MAX + 1];
 	bool in_comment;
+	int banner;
 	struct kp_rule rule;
 };
 
@@ -71,7 +90,6 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from);
 void kp_rules_free(struct kp_rules *rules);
 bool kp_rules_next(const struct kp_rules *rules, size_t *offset, struct kp_rule *rule);
 
-bool kp_is_glob(const char *text);
 bool kp_rule_matches_module(const struct kp_rule *rule, const char *module);
 bool kp_rule_matches_name(const struct kp_rule *rule, const char *name);
 

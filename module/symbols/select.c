@@ -4,48 +4,77 @@
 
 #include "loaded.h"
 #include "kcompat/compat.h"
+#include "aliases.h"
 #include "btf.h"
 #include "select.h"
 
-/* Returns whether @rule matches. With no @list, nothing changes. */
-static bool visit(struct kp_entry *entry, const struct kp_rule *rule, u8 list)
+/* Returns whether @rule matches @entry under @name. With no @list, nothing changes. */
+static bool visit(struct kp_entry *entry, const char *name, const struct kp_rule *rule, u8 list)
 {
-	if (!kp_rule_matches_module(rule, entry->unit->name) ||
-	    !kp_rule_matches_name(rule, entry->name))
+	if (!kp_rule_matches_module(rule, entry->unit->name) || !kp_rule_matches_name(rule, name))
 		return false;
 	entry->lists = rule->exclude ? entry->lists & ~list : entry->lists | list;
 	return true;
 }
 
+static bool visit_aliases(struct kp_catalog *catalog, const struct kp_rule *rule, u8 list)
+{
+	struct kp_alias *alias;
+	bool matched = false;
+
+	if (!rule->glob && !kp_aliases_may_have(catalog, rule->name))
+		return false;
+	list_for_each_entry(alias, &catalog->aliases, list)
+		if (!rule->exclude || kp_alias_excludes(alias->name))
+			matched |= visit(alias->entry, alias->name, rule, list);
+	return matched;
+}
+
 static bool apply_rule(struct kp_catalog *catalog, const struct kp_rule *rule, u8 list)
 {
+	bool matched = visit_aliases(catalog, rule, list);
 	struct kp_entry *entry;
-	bool matched = false;
 	size_t i;
 
 	if (!rule->glob) {
 		hlist_for_each_entry(entry, kp_catalog_chain(catalog, rule->name), hash)
-			matched |= visit(entry, rule, list);
+			matched |= visit(entry, entry->name, rule, list);
 		return matched;
 	}
 	kp_catalog_for_each(entry, i, catalog) {
-		matched |= visit(entry, rule, list);
+		matched |= visit(entry, entry->name, rule, list);
 		if (matched && !list)
 			break;
 	}
 	return matched;
 }
 
+/* A rule that only waits has just been applied, and has @matched or not. */
+static void update_wait(const struct kp_catalog *catalog, struct kp_wait *wait, bool matched)
+{
+	const struct kp_unit *unit;
+
+	/* A trial's match may be a function that ftrace cannot hook. */
+	if (matched && !catalog->trial)
+		WRITE_ONCE(wait->reason, NULL);
+	list_for_each_entry(unit, &catalog->units, list)
+		if (wait->reason && kp_rule_matches_module(&catalog->rule, unit->name))
+			WRITE_ONCE(wait->reason, "its module has no such function that can be hooked");
+}
+
 /* Sets or clears each entry's bit for @list. The last rule that matches wins. */
 void kp_select(struct kp_catalog *catalog, const struct kp_rules *rules, enum kp_list list)
 {
+	size_t i, start, waits = 0, offset = 0;
 	struct kp_entry *entry;
-	size_t i, offset = 0;
+	bool matched;
 
 	kp_catalog_for_each(entry, i, catalog)
 		entry->lists &= ~BIT(list);
-	while (kp_rules_next(rules, &offset, &catalog->rule)) {
-		apply_rule(catalog, &catalog->rule, BIT(list));
+	for (start = 0; kp_rules_next(rules, &offset, &catalog->rule); start = offset) {
+		matched = apply_rule(catalog, &catalog->rule, BIT(list));
+		if (waits < rules->waits.count && rules->waits.at[waits].offset == start)
+			update_wait(catalog, &rules->waits.at[waits++], matched);
 		cond_resched();
 	}
 }
@@ -55,9 +84,21 @@ enum kp_match kp_select_try(struct kp_catalog *catalog, const struct kp_rule *ru
 {
 	if (apply_rule(catalog, rule, 0))
 		return KP_MATCH_SOME;
-	if (rule->module && (kp_is_glob(rule->module) || !kp_module_find(rule->module)))
-		return KP_MATCH_WAITING;
-	return KP_MATCH_NONE;
+	if (kp_rule_matches_module(rule, ""))
+		return KP_MATCH_NONE;
+	return kp_is_glob(rule->module) || !kp_module_find(rule->module) ? KP_MATCH_WAITING :
+									   KP_MATCH_NONE;
+}
+
+/*
+ * For a rule that got KP_MATCH_WAITING. One for a module that is built in is accepted too, so
+ * that the same settings load on every kernel.
+ */
+const char *kp_select_why_waiting(const struct kp_rule *rule)
+{
+	if (kp_module_is_built_in(rule->module))
+		return "that module is built into the kernel, where only a pattern can select its functions";
+	return "no such module has been loaded";
 }
 
 static void check_unit(struct kp_catalog *catalog, struct kp_unit *unit, const struct kp_btf *btf)
@@ -152,11 +193,8 @@ static bool prints_traces(const struct kp_entry *entry)
 	return false;
 }
 
-/*
- * Why @entry must not be hooked, or NULL. @usual is the back end's exit. Call
- * kp_select_exits() first.
- */
-const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual)
+/* Why no back end may hook @entry, or NULL. */
+const char *kp_entry_never_hooked(const struct kp_entry *entry)
 {
 	static const struct {
 		const char *prefix;
@@ -183,6 +221,19 @@ const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual)
 			return unsafe[i].reason;
 	if (prints_traces(entry))
 		return "a hook on it would hide the caller of a panic or a warning";
+	return NULL;
+}
+
+/*
+ * Why @entry must not be hooked, or NULL. @usual is the back end's exit. Call
+ * kp_select_exits() first.
+ */
+const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual)
+{
+	const char *reason = kp_entry_never_hooked(entry);
+
+	if (reason)
+		return reason;
 	/* The trace would lack a caller and yet count as reliable, which a live patch trusts. */
 	if (KP_FRAME_POINTERS && kp_entry_exit(entry, usual) == KP_EXIT_SWAP)
 		return "it may take arguments on the stack, which with frame pointers needs the fprobe or kretprobe back end";

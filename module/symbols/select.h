@@ -22,11 +22,13 @@ enum kp_match {
 
 void kp_select(struct kp_catalog *catalog, const struct kp_rules *rules, enum kp_list list);
 enum kp_match kp_select_try(struct kp_catalog *catalog, const struct kp_rule *rule);
+const char *kp_select_why_waiting(const struct kp_rule *rule);
 int kp_select_exits(struct kp_catalog *catalog, unsigned int lists);
 unsigned long kp_select_ip(const struct kp_catalog *catalog, const char *name);
 struct kp_entry *kp_select_one(const struct kp_catalog *catalog, const char *name,
 			       const char *module);
 
+const char *kp_entry_never_hooked(const struct kp_entry *entry);
 const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual);
 enum kp_level kp_entry_level(const struct kp_entry *entry);
 

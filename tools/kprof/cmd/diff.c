@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fnmatch.h>
 #include <math.h>
 
 #include "cmd/commands.h"
@@ -8,6 +7,8 @@
 #include "lib/stats.h"
 #include "model/change.h"
 #include "model/match.h"
+#include "model/naming.h"
+#include "model/renames.h"
 #include "model/summary.h"
 #include "view/causes.h"
 #include "view/views.h"
@@ -23,7 +24,7 @@ static const char help[] =
 	"      --vs             separates the runs before from those after\n"
 	"      --tree           rank the paths that explain the change in a call's wall time\n"
 	"      --value NAME     total_ns (default), self_ns or wall_ns\n"
-	"  -f, --function GLOB  only the functions that match; may be repeated\n"
+	"  -f, --function RULES only the functions that these select; may be repeated\n"
 	"      --min-calls N    only functions with N calls a run on some side\n"
 	"      --fail-over PCT  fail if a time per call surely rose by more than PCT\n"
 	PAGE_HELP;
@@ -51,16 +52,19 @@ static const char *const measure_names[] = { "total_ns", "self_ns", "wall_ns" };
 
 /*
  * struct row - one function in all runs
+ * @names: it in some run of each side, with the aliases that it has there; or NULL
  * @per_call: of the runs in which it has times, as is @doubt
  * @calls: in all runs of a side together
+ * @wanted: --function selects it under a name that it has in some run
+ * @compared: it has times on both sides, and enough calls
  * @noise: whether its time after is under the noise floor in every run
  */
 struct row {
-	const struct function *function;
+	const struct function *function, *names[SIDES];
 	struct stats per_call[SIDES];
 	struct doubt doubt[SIDES];
 	double calls[SIDES];
-	bool noise, partial, estimated;
+	bool wanted, compared, noise, partial, estimated;
 };
 
 /*
@@ -72,7 +76,8 @@ struct row {
  */
 struct diff {
 	struct page page;
-	VEC(const char *) paths, globs;
+	VEC(const char *) paths;
+	struct rule_set rules;
 	size_t runs[SIDES];
 	enum measure measure;
 	u64 least_calls;
@@ -146,7 +151,7 @@ static void parse(struct diff *diff, int argc, char **argv)
 			diff->measure = parse_measure(optarg);
 			break;
 		case 'f':
-			vec_push(&diff->globs, optarg);
+			rule_set_add(&diff->rules, optarg);
 			break;
 		case OPTION_MIN_CALLS:
 			diff->least_calls = option_number("--min-calls", optarg, 0, U64_MAX);
@@ -179,13 +184,7 @@ static void parse(struct diff *diff, int argc, char **argv)
 
 static bool is_wanted(const struct diff *diff, const struct function *function)
 {
-	const char *glob;
-
-	vec_for_each(glob, &diff->globs) {
-		if (function_is_named(function, glob) || !fnmatch(glob, function->name, 0))
-			return true;
-	}
-	return !diff->globs.count;
+	return !diff->rules.rules.count || rule_set_selects(&diff->rules, function);
 }
 
 static u64 measure(const struct diff *diff, const struct times *times)
@@ -207,7 +206,7 @@ static void add_run(struct diff *diff, const struct profile *profile, enum side 
 		struct row *row;
 		void **slot;
 
-		if (!function->times.calls || !is_wanted(diff, function))
+		if (!function->times.calls)
 			continue;
 		slot = function_slot(&diff->row_of, function);
 		if (!*slot) {
@@ -216,6 +215,8 @@ static void add_run(struct diff *diff, const struct profile *profile, enum side 
 			vec_push(&diff->rows, *slot);
 		}
 		row = *slot;
+		row->names[side] = function;
+		row->wanted |= is_wanted(diff, function);
 		row->calls[side] += function->times.calls;
 		row->partial |= !!function->partial;
 		if (function_lacks_times(function))
@@ -262,7 +263,7 @@ static struct change widen(const struct diff *diff, const struct row *row, struc
 	return change;
 }
 
-static void add_row(struct diff *diff, const struct row *row)
+static void add_row(struct diff *diff, struct row *row)
 {
 	const struct stats *before = &row->per_call[BEFORE], *after = &row->per_call[AFTER];
 	double calls_before = row->calls[BEFORE] / diff->runs[BEFORE];
@@ -278,8 +279,10 @@ static void add_row(struct diff *diff, const struct row *row)
 			     (row->estimated ? MARK_ESTIMATE : 0) | (unsure ? MARK_DOUBT : 0);
 	const struct function *f = row->function;
 
-	if (fmax(calls_before, calls_after) < diff->least_calls)
+	row->wanted &= fmax(calls_before, calls_after) >= diff->least_calls;
+	if (!row->wanted)
 		return;
+	row->compared = !isnan(low);
 	diff->judged += !isnan(low);
 	diff->excused += excused;
 	diff->regressed += regressed;
@@ -385,6 +388,78 @@ static void print(struct diff *diff)
 	}
 }
 
+/* The gate has no say on a function that has times on only one side, so name those. */
+static void name_uncompared(const struct diff *diff)
+{
+	const struct row *row;
+	char *names = NULL;
+	size_t more = 0;
+
+	vec_for_each(row, &diff->rows) {
+		if (!row->wanted || row->compared)
+			continue;
+		if (has_room(names, 200))
+			xappendf(&names, "%s%s (%s)", names ? ", " : "", row->function->full_label,
+				 !row->calls[AFTER] ? "only before" : !row->calls[BEFORE] ? "only after" :
+				 "no times");
+		else
+			more++;
+	}
+	if (more)
+		xappendf(&names, " and %zu more, whose change the table leaves open", more);
+	if (names)
+		note("could not compare %s", names);
+	free(names);
+}
+
+static bool selects_any(const struct diff *diff, const struct name_rule *rule)
+{
+	const struct function *function;
+	const struct profile *profile;
+
+	vec_for_each(profile, &diff->profiles) {
+		vec_for_each(function, &profile->functions) {
+			if (function->times.calls && name_rule_matches(rule, function))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool compares_any(const struct diff *diff, const struct name_rule *rule)
+{
+	const struct row *row;
+
+	vec_for_each(row, &diff->rows) {
+		for (enum side side = BEFORE; side < SIDES; side++) {
+			if (row->compared && row->names[side] && name_rule_matches(rule, row->names[side]))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Each rule of --function is a promise that the gate looks at something. */
+static int check_rules(const struct diff *diff)
+{
+	bool gated = !isinf(diff->fail_over);
+	const struct name_rule *rule;
+	int status = 0;
+
+	vec_for_each(rule, &diff->rules.rules) {
+		if (rule->exclude || (gated ? compares_any : selects_any)(diff, rule))
+			continue;
+		if (gated)
+			status = fail("--fail-over cannot judge %s: no such function has times on both sides%s",
+				      rule->text, diff->least_calls ? ", and enough calls" : "");
+		else if (diff->page.strict)
+			status = fail("--strict: %s selects no function that was called", rule->text);
+		else
+			note("%s selects no function that was called", rule->text);
+	}
+	return status;
+}
+
 static int give_verdict(const struct diff *diff)
 {
 	int flag = table_column(&diff->table, "regressed"), status = 0;
@@ -399,10 +474,13 @@ static int give_verdict(const struct diff *diff)
 			status = EXIT_FAILURE;
 		lacks_times |= profile_lacks_times(profile);
 	}
+	if (!isinf(diff->fail_over) && !lacks_times)
+		name_uncompared(diff);
 	if (!isinf(diff->fail_over) && !diff->judged)
 		return fail("--fail-over has nothing to judge: %s",
 			    lacks_times ? "a dump has only counts (timing off)" :
 					  "no function was called on both sides");
+	status |= check_rules(diff);
 	if (diff->excused)
 		note("%zu function%s rose by more than %g%%, but not surely, and so passed: see the mark ?",
 		     diff->excused, diff->excused == 1 ? "" : "s", 100 * diff->fail_over);
@@ -445,19 +523,23 @@ static void rank_causes(struct diff *diff)
 
 static int compare(struct diff *diff)
 {
+	struct profile *profile;
 	const char *path;
 
 	vec_for_each(path, &diff->paths) {
-		struct profile *profile = input_load(path);
-
+		profile = input_load(path);
 		if (!profile)
 			return EXIT_FAILURE;
 		vec_push(&diff->profiles, profile);
+	}
+	if (profiles_follow_renames(diff->profiles.at, diff->profiles.count, diff->runs[BEFORE]))
+		return EXIT_FAILURE;
+	vec_for_each(profile, &diff->profiles) {
 		if (!streq(profile_timing(profile), profile_timing(diff->profiles.at[0])))
 			diff->unlike = profile;
 		if (!diff->by_tree)
-			add_run(diff, profile, side_of(diff, path_i));
-		else if (add_tree(diff, profile, side_of(diff, path_i)))
+			add_run(diff, profile, side_of(diff, profile_i));
+		else if (add_tree(diff, profile, side_of(diff, profile_i)))
 			return EXIT_FAILURE;
 	}
 	if (diff->by_tree)
@@ -491,6 +573,6 @@ int cmd_diff(int argc, char **argv)
 	free(diff.profiles.at);
 	free(diff.rows.at);
 	free(diff.paths.at);
-	free(diff.globs.at);
+	rule_set_free(&diff.rules);
 	return status;
 }

@@ -8,6 +8,7 @@
 #include "export/html_data.h"
 #include "lib/options.h"
 #include "lib/output.h"
+#include "model/renames.h"
 #include "model/summary.h"
 #include "source/sources.h"
 
@@ -125,6 +126,8 @@ int cmd_html(int argc, char **argv)
 		if (!profiles[i] || (request.strict && summary_check_strict(profiles[i])))
 			status = EXIT_FAILURE;
 	}
+	if (!status && request.count == 2)
+		status = profiles_follow_renames(profiles, 2, 1);
 	if (!status)
 		status = write_page(&request, profiles);
 	for (size_t i = 0; i < request.count; i++) {

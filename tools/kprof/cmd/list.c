@@ -6,6 +6,8 @@
 #include "live/rules.h"
 #include "view/views.h"
 
+#define WAITS_EXPLAINED 20
+
 static const char help[] =
 	"Usage: kprof list [OPTIONS] RULES...\n"
 	"       kprof list [OPTIONS] --args FUNC[:EXPR]\n"
@@ -109,6 +111,7 @@ static void print_data(struct page *page, const struct profile *preview)
 static int list(struct page *page, const char *rules)
 {
 	struct profile *preview = rules_preview(rules);
+	const struct unmatched *rule;
 	size_t misses;
 
 	if (!preview)
@@ -121,6 +124,12 @@ static int list(struct page *page, const char *rules)
 		print_data(page, preview);
 	note("%zu function%s would be hooked, and %zu skipped", preview->functions.count,
 	     preview->functions.count == 1 ? "" : "s", preview->skipped.count);
+	vec_for_each(rule, &preview->unmatched) {
+		if (*rule->reason && rule_i < WAITS_EXPLAINED)
+			note("%s selects nothing now, since %s", rule->text, rule->reason);
+	}
+	if (!preview->functions.count && !preview->skipped.count && !preview->unmatched.count)
+		note("the rules take out all that they select, or only take functions out. Put '*' first");
 	misses = rules_explain_misses(preview);
 	profile_free(preview);
 	return misses ? EXIT_FAILURE : 0;

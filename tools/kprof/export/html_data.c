@@ -10,6 +10,7 @@
 #include "model/inlining.h"
 #include "model/ranges.h"
 #include "model/errors.h"
+#include "model/shortfall.h"
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -348,10 +349,18 @@ static void put_caveat(struct json *json, char *line)
 
 static void put_timing(struct json *json, const struct profile *profile)
 {
+	struct shortfalls shortfalls = shortfalls_find(profile);
+	struct shortfall shortfall;
+
 	put_text(json, "timing", profile_timing(profile));
 	json_number(json, "estimated", profile_is_estimated(profile));
 	json_number(json, "lacks_times", profile_lacks_times(profile));
 	json_array(json, "caveats", JSON_INLINE);
+	vec_for_each(shortfall, &shortfalls) {
+		if (shortfall.fails)
+			put_text(json, NULL, shortfall.text);
+	}
+	shortfalls_free(&shortfalls);
 	put_caveat(json, summary_of_inlined(profile));
 	put_caveat(json, summary_of_timing(profile));
 	put_caveat(json, summary_of_ranges(profile));

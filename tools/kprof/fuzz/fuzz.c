@@ -72,7 +72,8 @@ static void change_value(struct input *input)
 	};
 	static const char *const texts[] = {
 		"", "gauge", "max", "histogram", "resource", "peak", "sum", "profiler", "ns",
-		"bytes", "count", "lost_calls", "noise_floor_ns", "[hardirq]", "a#2", "a\\x20[b]",
+		"bytes", "count", "lost_calls", "noise_floor_ns", "[hardirq]", "a#2",
+		"copy.part.0", "copy_noprof", "copy,,read", "!*", ":mod:", "a\\x20[b]",
 		"\\x00", "\\x", "\\xff\\xc3", "\\x1b[2J", "%s%n", "\"';<\\x5c\\x0a", "\xe2\x80\xae",
 	};
 	size_t length, start = pick_span(input, "\n ", &length);
@@ -219,6 +220,7 @@ static const struct use {
 	{ cmd_report, "--since S F" }, { cmd_report, "--tree --since F S" },
 	{ cmd_metrics, "--per-cpu -a F" }, { cmd_metrics, "--json S F" },
 	{ cmd_slow, "N F" }, { cmd_inflight, "F" }, { cmd_leaks, "F" }, { cmd_leaks, "--csv F" },
+	{ cmd_diff, "--fail-over 5 -f N,!a*:mod:!b S F" },
 	{ cmd_diff, "--fail-over 5 F S --vs S F F" }, { cmd_merge, "F S F" }, { cmd_top, "-b F" },
 	{ cmd_export, "--format folded F" }, { cmd_export, "--format pprof F" },
 	{ cmd_export, "--format callgrind F" }, { cmd_export, "--format prometheus F" },

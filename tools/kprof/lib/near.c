@@ -4,13 +4,10 @@
 
 #include "lib/near.h"
 
+#include "../../../module/symbols/naming.h"
+
 #define LONGEST_COMPARED 128
 #define FAR SIZE_MAX
-
-bool is_clone_of(const char *name, const char *base)
-{
-	return starts_with(name, base) && name[strlen(base)] == '.';
-}
 
 /* @name without leading underscores and system call prefixes: "__x64_sys_read" gives "read". */
 static const char *stem(const char *name)
@@ -67,7 +64,7 @@ static size_t distance(const char *wanted, const char *name)
 {
 	size_t length = strlen(wanted), edits;
 
-	if (is_clone_of(name, wanted) || streq(stem(wanted), stem(name)))
+	if (kp_name_matches(stem(wanted), NULL, stem(name)))
 		return 0;
 	edits = edit_distance(wanted, name, length < 8 ? 1 : 2);
 	if (edits != FAR)

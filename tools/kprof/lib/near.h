@@ -24,7 +24,4 @@ void near_offer(struct near *near, const char *name);
 /* The nearest, best first, for the caller to free; "" if none is near. */
 char *near_names(const struct near *near);
 
-/* Whether @name is a compiler's clone of @base, such as base.isra.0. */
-bool is_clone_of(const char *name, const char *base);
-
 #endif

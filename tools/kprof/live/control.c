@@ -128,19 +128,36 @@ int control_return(struct control *control)
 	return fail("cannot return the default recording: %s", control->cause);
 }
 
+static bool send_change(struct control *control, const char *verb, const char *name,
+			const char *value)
+{
+	char *command = xasprintf("%s %s %s", verb, name, value);
+	bool done = send_command(control, command);
+
+	free(command);
+	return done;
+}
+
+bool control_try_set(struct control *control, const char *name, const char *value)
+{
+	return send_change(control, "set", name, value);
+}
+
+int control_explain_refusal(const struct control *control, const char *name)
+{
+	return fail("cannot set %s: %s", name, control->cause);
+}
+
 static int change(struct control *bound, const char *verb, const char *name, const char *value)
 {
 	/* With no claim, open the file anew each time: the module may have been reloaded. */
 	struct control *control = bound ?: control_open();
-	char *command;
 	int status = 0;
 
 	if (!control)
 		return EXIT_FAILURE;
-	command = xasprintf("%s %s %s", verb, name, value);
-	if (!send_command(control, command))
-		status = fail("cannot set %s: %s", name, control->cause);
-	free(command);
+	if (!send_change(control, verb, name, value))
+		status = control_explain_refusal(control, name);
 	if (!bound)
 		control_close(control);
 	return status;

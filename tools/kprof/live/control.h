@@ -46,4 +46,8 @@ struct profile *control_snapshot(struct control *control);
 /* Whether commands may be given. */
 int control_check_access(void);
 
+/* control_set() in two steps, for a caller that may try something else. @control is not NULL. */
+bool control_try_set(struct control *control, const char *name, const char *value);
+int control_explain_refusal(const struct control *control, const char *name);
+
 #endif

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "live/aliases.h"
 #include "live/live.h"
 #include "live/types.h"
 
@@ -59,8 +60,10 @@ struct profile *live_read(int fd, const char *source)
 {
 	struct profile *profile = profile_read(fd, source);
 
-	if (profile)
+	if (profile) {
 		types_name_values(profile);
+		aliases_add_resolved(profile);
+	}
 	return profile;
 }
 

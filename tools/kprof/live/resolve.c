@@ -14,7 +14,7 @@ static const struct function *pick_function(const struct profile *preview, const
 	char *clones = NULL;
 
 	vec_for_each(function, &preview->functions) {
-		if (!streq(function->name, name)) {
+		if (strchr(function->name, '.') && !streq(function->name, name)) {
 			xappendf(&clones, " %s", function->name);
 		} else if (!found) {
 			found = function;
@@ -48,6 +48,9 @@ int target_open(struct target *target, const char *rule)
 	target->name = xasprintf("%.*s", (int)strcspn(rule, ":"), rule);
 	function = preview ? pick_function(preview, target->name) : NULL;
 	if (function) {
+		/* The user may have given an alias, or have left out "_noprof". */
+		free(target->name);
+		target->name = xstrdup(function->name);
 		target->module = xstrdup(function->module);
 		types_open(&target->types, target->module);
 		target->prototype = types_prototype(&target->types, target->name);

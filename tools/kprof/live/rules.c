@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -8,9 +7,11 @@
 #include "lib/lines.h"
 #include "lib/near.h"
 #include "lib/output.h"
+#include "live/aliases.h"
 #include "live/control.h"
 #include "live/live.h"
 #include "live/rules.h"
+#include "model/naming.h"
 
 #define MISSES_EXPLAINED 20
 
@@ -25,6 +26,8 @@ static int copy_rules(struct lines *lines, FILE *out)
 	char *line;
 
 	while ((line = lines_next(lines))) {
+		if (streq(line, "#### all functions enabled ####"))
+			return lines_fail(lines, "this says that ftrace's filter is empty. Give the rule '*' to hook every function");
 		line[strcspn(line, "#")] = '\0';
 		for (const char *byte = line; *byte; byte++) {
 			if (*byte != '\t' && (*byte < ' ' || *byte > '~'))
@@ -76,7 +79,7 @@ int rules_add(char **rules, const char *argument)
 	return status;
 }
 
-struct profile *rules_preview(const char *rules)
+static struct profile *preview_as_given(const char *rules)
 {
 	int lock = live_lock("preview", true);
 	struct profile *preview = NULL;
@@ -91,62 +94,42 @@ struct profile *rules_preview(const char *rules)
 	return preview;
 }
 
-struct symbol {
-	u64 address;		/* 0 if the kernel hides it */
-	const char *name;
-	char type;
-};
+char *rules_resolve_aliases(const char *rules)
+{
+	struct profile *preview = preview_as_given(rules);
+	char *resolved = preview ? aliases_resolve(rules, preview) : NULL;
 
-/* @symbols is all of /proc/kallsyms. @hookable is the preview of the rule "*". */
+	profile_free(preview);
+	return resolved;
+}
+
+struct profile *rules_preview(const char *rules)
+{
+	struct profile *preview = preview_as_given(rules);
+	char *resolved = preview ? aliases_resolve(rules, preview) : NULL;
+
+	if (resolved) {
+		profile_free(preview);
+		preview = preview_as_given(resolved);
+	}
+	free(resolved);
+	return preview;
+}
+
+/* @hookable is the preview of the rule "*". */
 struct catalogue {
-	VEC(struct symbol) symbols;
-	struct arena names;
+	const struct symbols *symbols;
 	struct profile *hookable;
 };
 
-static void read_symbols(struct catalogue *catalogue)
-{
-	FILE *file = fopen("/proc/kallsyms", "re");
-	char line[1024];
-
-	if (!file)
-		return;
-	while (fgets(line, sizeof(line), file)) {
-		struct symbol symbol;
-		char *rest;
-
-		symbol.address = strtoull(line, &rest, 16);
-		if (strlen(rest) < 4)
-			continue;
-		symbol.type = tolower((unsigned char)rest[1]);
-		rest += 3;
-		rest[strcspn(rest, "\t\n")] = '\0';
-		symbol.name = arena_strdup(&catalogue->names, rest);
-		vec_push(&catalogue->symbols, symbol);
-	}
-	fclose(file);
-}
-
 static const struct function *find_hookable(const struct catalogue *catalogue, const char *pattern)
 {
-	bool is_glob = strpbrk(pattern, "*?[");
+	struct name_rule rule = { .name = pattern, .glob = kp_is_glob(pattern) };
 	struct function *function;
 
 	vec_for_each(function, &catalogue->hookable->functions) {
-		if (is_glob ? !fnmatch(pattern, function->name, 0) : streq(pattern, function->name))
+		if (name_rule_matches(&rule, function))
 			return function;
-	}
-	return NULL;
-}
-
-static const char *find_alias(const struct catalogue *catalogue, const struct symbol *wanted)
-{
-	struct symbol symbol;
-
-	vec_for_each(symbol, &catalogue->symbols) {
-		if (symbol.address && symbol.address == wanted->address &&
-		    find_hookable(catalogue, symbol.name))
-			return symbol.name;
 	}
 	return NULL;
 }
@@ -155,14 +138,13 @@ static const char *find_alias(const struct catalogue *catalogue, const struct sy
 static char *find_reason(const struct catalogue *catalogue, const char *name)
 {
 	const struct function *function = find_hookable(catalogue, name);
-	bool is_glob = strpbrk(name, "*?[");
+	bool is_glob = kp_is_glob(name);
 	struct symbol symbol;
-	const char *alias;
 
 	if (function)
 		return xasprintf("that module has no such function, but %s has",
 				 *function->module ? function->module : "the kernel itself");
-	vec_for_each(symbol, &catalogue->symbols) {
+	vec_for_each(symbol, catalogue->symbols) {
 		if (is_glob ? fnmatch(name, symbol.name, 0) : !streq(name, symbol.name))
 			continue;
 		if (symbol.type != 't' && symbol.type != 'w') {
@@ -170,12 +152,11 @@ static char *find_reason(const struct catalogue *catalogue, const char *name)
 				continue;
 			return xstrdup("it is data, not a function");
 		}
-		alias = is_glob ? NULL : find_alias(catalogue, &symbol);
-		if (alias)
-			return xasprintf("it is only there as %s", alias);
 		return xasprintf("%s exists, but ftrace cannot hook it under that name: it is an alias, notrace, init code or assembly",
 				 is_glob ? symbol.name : "it");
 	}
+	if (strpbrk(name, "$") || strstr(name, ".*"))
+		return xstrdup("rules are shell patterns, such as vfs_*, and not regular expressions");
 	if (is_glob)
 		return xstrdup("no function of the kernel or a loaded module matches it");
 	return xstrdup("the kernel has no such symbol: it is inlined, a macro, misspelt, or in a module that is not loaded");
@@ -213,8 +194,8 @@ size_t rules_explain_misses(const struct profile *preview)
 		if (rule->waiting || misses++ >= MISSES_EXPLAINED)
 			continue;
 		if (misses == 1) {
-			read_symbols(&catalogue);
-			catalogue.hookable = rules_preview("*");
+			catalogue.symbols = kernel_symbols();
+			catalogue.hookable = preview_as_given("*");
 		}
 		if (catalogue.hookable)
 			explain_miss(&catalogue, rule->text);
@@ -222,7 +203,5 @@ size_t rules_explain_misses(const struct profile *preview)
 	if (misses > MISSES_EXPLAINED)
 		note("%zu more rules match nothing", misses - MISSES_EXPLAINED);
 	profile_free(catalogue.hookable);
-	free(catalogue.symbols.at);
-	arena_free(&catalogue.names);
 	return misses;
 }

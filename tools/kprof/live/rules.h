@@ -17,6 +17,9 @@ int rules_add(char **rules, const char *argument);
 /* What @rules would do as a filter. */
 struct profile *rules_preview(const char *rules);
 
+/* aliases_resolve() for @rules that the module has refused. */
+char *rules_resolve_aliases(const char *rules);
+
 /* Explains each rule of @preview that matches nothing, and returns how many there are. */
 size_t rules_explain_misses(const struct profile *preview);
 

@@ -322,19 +322,35 @@ static void explain_misses(const char *rules)
 	profile_free(preview);
 }
 
+/* Sets a list of rules. If one matches nothing, it may be an alias that the module does not know. */
+static int set_rules(struct control *control, const char *name, const char *rules)
+{
+	char *resolved = NULL;
+	int status = 0;
+
+	if (control_try_set(control, name, rules))
+		return 0;
+	if (control_found_no_match(control))
+		resolved = rules_resolve_aliases(rules);
+	if (!resolved || !control_try_set(control, name, resolved))
+		status = control_explain_refusal(control, name);
+	if (status && control_found_no_match(control))
+		explain_misses(resolved ?: rules);
+	free(resolved);
+	return status;
+}
+
 int session_set(struct session *session, enum session_setting setting, const char *value)
 {
+	bool is_list = setting == SETTING_FILTER || setting == SETTING_UNDER || setting == SETTING_TRACE;
 	unsigned int bit = 1U << setting;
 
 	if (!(session->changed & bit) &&
 	    streq(value, session->own ? unset_value(setting) : session->found[setting]))
 		return 0;
-	if (control_set(session->control, names[setting], value)) {
-		if (control_found_no_match(session->control) &&
-		    (setting == SETTING_FILTER || setting == SETTING_UNDER || setting == SETTING_TRACE))
-			explain_misses(value);
+	if (is_list && session->control ? set_rules(session->control, names[setting], value) :
+					  control_set(session->control, names[setting], value))
 		return EXIT_FAILURE;
-	}
 	session->changed |= bit;
 	return 0;
 }

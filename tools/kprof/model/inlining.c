@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/map.h"
 #include "model/inlining.h"
+#include "model/naming.h"
 
 #define NAMES_SHOWN 5
 
-/* The slot of the name that @text starts with, without a clone's suffix or a rule's module. */
-static void **name_slot(struct map *map, const char *text)
+static void **name_slot(struct map *map, const char *name)
 {
-	char *name = xasprintf("%.*s", (int)strcspn(text, ".:"), text);
-	void **slot = map_slot_text(map, 0, name, "");
+	char *stem = name_stem(name);
+	void **slot = map_slot_text(map, 0, stem, "");
 
-	free(name);
+	free(stem);
 	return slot;
 }
 
@@ -18,14 +17,16 @@ bool *functions_named_by_rules(const struct profile *profile)
 {
 	bool *named = xcalloc(profile->functions.count, sizeof(*named));
 	const struct function *function;
-	struct map names = {};
-	struct rule *rule;
+	struct rule_set names = {};
+	const struct rule *rule;
 
-	vec_for_each(rule, &profile->rules)
-		*name_slot(&names, rule->text) = rule;
+	vec_for_each(rule, &profile->rules) {
+		if (*rule->text != '!' && *rule->text != ':' && !kp_is_glob(rule->text))
+			rule_set_add(&names, rule->text);
+	}
 	vec_for_each(function, &profile->functions)
-		named[function->index] = *name_slot(&names, function->name);
-	map_free(&names);
+		named[function->index] = rule_set_selects(&names, function);
+	rule_set_free(&names);
 	return named;
 }
 

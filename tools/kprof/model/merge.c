@@ -2,6 +2,7 @@
 /* Adds up profiles of several runs or machines, matching all things by name. */
 #include "model/build.h"
 #include "model/match.h"
+#include "model/naming.h"
 #include "model/schema.h"
 #include "model/timing.h"
 #include "model/traces.h"
@@ -12,7 +13,7 @@
 struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
-	struct map builds, errors, splits, split_nodes;
+	struct map builds, unmatched, errors, splits, split_nodes;
 	/* A part that was recorded with timing=off, or NULL. */
 	const struct profile *counted;
 
@@ -86,6 +87,7 @@ static void merge_settings(struct merger *merger, bool first)
 {
 	struct profile *sum = merger->sum;
 	struct setting *setting;
+	struct unmatched *unmatched;
 	struct skipped *skipped;
 	struct rule *rule;
 	void **slot;
@@ -103,6 +105,13 @@ static void merge_settings(struct merger *merger, bool first)
 		if (!*slot || first) {
 			*slot = record_copy(sum, RECORD_RULE, rule);
 			vec_push(&sum->rules, *slot);
+		}
+	}
+	vec_for_each(unmatched, &merger->part->unmatched) {
+		slot = map_slot_text(&merger->unmatched, 0, unmatched->text, "");
+		if (!*slot || first) {
+			*slot = record_copy(sum, RECORD_UNMATCHED, unmatched);
+			vec_push(&sum->unmatched, *slot);
 		}
 	}
 	vec_for_each(skipped, &merger->part->skipped) {
@@ -193,6 +202,7 @@ static int merge_function(struct merger *merger, const struct function *function
 	} else {
 		share_minima(sum, &part);
 		record_add(RECORD_FUNCTION, sum, &part);
+		function_add_aliases(merger->sum, sum, part.aliases);
 	}
 	merger->function_of[function->index] = sum;
 	if (!merge_histogram(&sum->histogram, &function->histogram))
@@ -438,7 +448,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 	struct map *maps[] = {
 		&merger.settings, &merger.rules, &merger.metrics, &merger.functions,
 		&merger.skipped, &merger.nodes, &merger.counters, &merger.sites, &merger.tasks,
-		&merger.builds, &merger.errors, &merger.splits, &merger.split_nodes,
+		&merger.builds, &merger.unmatched, &merger.errors, &merger.splits, &merger.split_nodes,
 	};
 	int status = 0;
 
@@ -477,6 +487,8 @@ struct profile *profile_copy(const struct profile *profile)
 	struct trace *trace;
 	struct task *task;
 
+	if (!copy)
+		return NULL;
 	/* profile_merge() rebases times and drops pids, so restore those from @profile. */
 	copy->source = arena_strdup(&copy->arena, profile->source);
 	copy->system = *(struct system *)record_copy(copy, RECORD_SYSTEM, &profile->system);

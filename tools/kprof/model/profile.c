@@ -36,12 +36,6 @@ u64 profile_elapsed_ns(const struct profile *profile)
 	return sat_sub(profile->system.time_ns, profile->system.start_ns);
 }
 
-bool function_is_named(const struct function *function, const char *name)
-{
-	return streq(function->name, name) || streq(function->label, name) ||
-	       streq(function->full_label, name);
-}
-
 bool function_has_figures(const struct function *function)
 {
 	return function->times.calls || function->times.self_ns || times_wall_ns(&function->times);

@@ -99,6 +99,7 @@ struct times {
  * @label: the shortest name that is unique in the profile: "name", then
  *	"name [module]", with "#2" after the name for instance 1, and so on
  * @full_label: as unique, but always with the module, if it has one
+ * @aliases: its other names, with commas between them; see model/naming.h
  * @reason: why it is partial although it stayed hooked, or empty
  * @scope: 1 for a region; the name is the dump's
  * @means: 1 if it stands for a means of deferring work, such as "[work]"
@@ -108,7 +109,7 @@ struct times {
  * @inlined_in: the callers that have inlined it, with ", " between them; NULL if that is unknown
  */
 struct function {
-	const char *name, *module, *exit, *reason;
+	const char *name, *aliases, *module, *exit, *reason;
 	const char *label, *full_label;
 	const struct source *source;
 	const char *inlined_in;
@@ -121,12 +122,14 @@ struct function {
 	u32 index;
 };
 
+/* @always: no back end would hook it. */
 struct skipped {
 	const char *name, *module, *reason;
+	u64 always;
 };
 
 struct unmatched {
-	const char *text;
+	const char *text, *reason;
 	u64 waiting;
 };
 
@@ -346,8 +349,6 @@ const char *profile_setting(const struct profile *profile, const char *name);
 /* The time that the figures cover. */
 u64 profile_elapsed_ns(const struct profile *profile);
 
-/* Whether a user who types @name means @function: its name or a label. */
-bool function_is_named(const struct function *function, const char *name);
 /* Whether @function has any calls or time. Reports leave out those that have none. */
 bool function_has_figures(const struct function *function);
 /* A wall time that no call was shorter than, even in a dump without min_ns. */

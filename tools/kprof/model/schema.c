@@ -71,6 +71,7 @@ static const struct field function_fields[] = {
 	FIELD(function, name, TEXT),
 	FIELD(function, module, TEXT),
 	FIELD(function, instance, KEY),
+	FIELD(function, aliases, TEXT),
 	FIELD(function, size, KEY),
 	FIELD(function, scope, KEY),
 	FIELD(function, means, MAX),
@@ -106,11 +107,13 @@ static const struct field skipped_fields[] = {
 	FIELD(skipped, name, TEXT),
 	FIELD(skipped, module, TEXT),
 	FIELD(skipped, reason, TEXT),
+	FIELD(skipped, always, KEY),
 };
 
 static const struct field unmatched_fields[] = {
 	FIELD(unmatched, text, TEXT),
 	FIELD(unmatched, waiting, KEY),
+	FIELD(unmatched, reason, TEXT),
 };
 
 /* No record refers to a recording, and the default one has no id, so id is a plain field. */

@@ -4,6 +4,7 @@
 #include "model/inlining.h"
 #include "model/deferred.h"
 #include "model/ranges.h"
+#include "model/shortfall.h"
 #include "model/summary.h"
 #include "model/timing.h"
 #include "model/traces.h"
@@ -159,7 +160,8 @@ static void print_line(FILE *out, const char *prefix, char *line)
 void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 {
 	u64 overhead = profile_number(profile, "overhead_ns");
-	u64 skipped = profile->skipped.count;
+	struct shortfalls shortfalls = shortfalls_find(profile);
+	struct shortfall shortfall;
 
 	if (out != stdout)
 		fflush(stdout);
@@ -174,13 +176,15 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 	print_losses(profile, out, prefix);
 	print_partial(profile, out, prefix);
 	print_unseen(profile, out, prefix);
-	if (skipped)
-		fprintf(out, "%sNot hooked: %llu selected function%s; kprof report --skipped says why.\n",
-			prefix, skipped, skipped == 1 ? "" : "s");
+	vec_for_each(shortfall, &shortfalls)
+		print_line(out, prefix, xstrdup(shortfall.text));
+	shortfalls_free(&shortfalls);
 }
 
 int summary_check_strict(const struct profile *profile)
 {
+	struct shortfalls shortfalls = shortfalls_find(profile);
+	struct shortfall shortfall;
 	struct metric *metric;
 	char *losses = NULL;
 	int status;
@@ -190,6 +194,12 @@ int summary_check_strict(const struct profile *profile)
 			xappendf(&losses, " %s=%llu", metric->flat_name, metric->value);
 	}
 	status = losses ? fail("--strict: %s has losses:%s", profile->source, losses) : 0;
+	vec_for_each(shortfall, &shortfalls) {
+		if (shortfall.fails && !status)
+			status = fail("--strict: %s has less than its rules ask for. %s", profile->source,
+				      shortfall.text);
+	}
+	shortfalls_free(&shortfalls);
 	free(losses);
 	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "lib/map.h"
 #include "lib/near.h"
+#include "model/naming.h"
 #include "model/ranges.h"
 #include "view/source.h"
 #include "view/views.h"
@@ -70,33 +71,51 @@ void explain_no_calls(const struct page *page, const struct profile *profile)
 		page_remark(page, "Calls were only counted (timing off), and have no paths or times.");
 	else if (profile->inflight.count)
 		page_remark(page, "No hooked call has returned; kprof inflight shows those that are open.");
+	else if (profile->rules.count && !profile->functions.count &&
+		 streq(profile_setting(profile, "enable"), "1"))
+		page_remark(page, "No function is hooked.");
 	else if (profile->rules.count || profile->functions.count)
 		page_remark(page, "No hooked function was called in scope.");
 	else
 		page_remark(page, "Nothing is hooked. Try: kprof record -f 'vfs_*' -- ls");
 }
 
-bool *choose_functions(const struct profile *profile, const char *name)
+/* Says why @name, which selects no function of @profile, does not. */
+static void explain_no_function(const struct profile *profile, const char *name)
 {
-	bool *chosen = xcalloc(profile->functions.count, sizeof(*chosen)), any = false;
+	const struct function *function;
+	const struct skipped *skipped;
 	struct near near = { name };
-	struct function *function;
 	char *names;
 
-	vec_for_each(function, &profile->functions) {
-		chosen[function->index] = function_is_named(function, name) ||
-					  is_clone_of(function->name, name);
-		any |= chosen[function->index];
+	vec_for_each(skipped, &profile->skipped) {
+		const struct function unhooked = {
+			.name = skipped->name, .module = skipped->module, .label = "", .full_label = "",
+		};
+
+		if (!function_is_named(&unhooked, name))
+			continue;
+		fail("%s has no function %s: %s was not hooked, since %s", profile->source, name,
+		     skipped->name, skipped->reason);
+		return;
 	}
-	if (any)
-		return chosen;
-	free(chosen);
 	vec_for_each(function, &profile->functions)
 		near_offer(&near, function->name);
 	names = near_names(&near);
 	fail("%s has no function %s%s%s", profile->source, name,
-	     near.count ? ". Near names: " : ": it was not hooked", names);
+	     near.count ? ". Near names: " : *name == '!' ? ": that only takes functions out" :
+	     kp_is_glob(name) ? ": nothing that was hooked matches it" : ": it was not hooked", names);
 	free(names);
+}
+
+bool *choose_functions(const struct profile *profile, const char *name)
+{
+	bool *chosen = functions_selected(profile, name);
+
+	if (memchr(chosen, true, profile->functions.count))
+		return chosen;
+	free(chosen);
+	explain_no_function(profile, name);
 	return NULL;
 }
 

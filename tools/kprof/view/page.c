@@ -5,6 +5,7 @@
 #include "lib/numeral.h"
 #include "model/ranges.h"
 #include "model/schema.h"
+#include "model/shortfall.h"
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -109,6 +110,8 @@ static void print_json_metrics(struct json *json, const char *key, const struct 
 
 void page_json_summary(struct json *json, const struct profile *profile)
 {
+	struct shortfalls shortfalls = shortfalls_find(profile);
+	struct shortfall shortfall;
 	struct function *function;
 
 	json_number(json, "overhead_ns", profile_number(profile, "overhead_ns"));
@@ -119,6 +122,11 @@ void page_json_summary(struct json *json, const struct profile *profile)
 			json_string(json, NULL, function->label);
 	}
 	json_end(json);
+	json_array(json, "not_hooked", JSON_INLINE);
+	vec_for_each(shortfall, &shortfalls)
+		json_string(json, NULL, shortfall.text);
+	json_end(json);
+	shortfalls_free(&shortfalls);
 	json_string(json, "timing", profile_timing(profile));
 	json_bool(json, "estimated", profile_is_estimated(profile));
 	json_bool(json, "wide_ranges", profile_wide_ranges(profile));
@@ -188,12 +196,11 @@ int page_end(struct page *page, const struct profile *profile)
 		putc('\n', page->out);
 	if (profile->source_hint)
 		page_remark(page, "%s", profile->source_hint);
-	if (page->style == STYLE_TEXT) {
+	if (page->style == STYLE_TEXT)
 		summary_print(profile, page->out, "");
-	} else if (page->style == STYLE_CSV) {
+	else if (page->style == STYLE_CSV)
 		summary_print(profile, stderr, "kprof: ");
-	} else {
+	else
 		json_end(&page->json);
-	}
 	return page->strict ? summary_check_strict(profile) : 0;
 }

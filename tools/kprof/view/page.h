@@ -60,7 +60,7 @@ int page_end(struct page *page, const struct profile *profile);
  * object with json_end().
  */
 struct json *page_json_begin(struct page *page);
-/* Adds the members "overhead_ns", "lost", "partial", "timing", "estimated" and "wide_ranges". */
+/* Adds the members that say what summary_print() does, such as "overhead_ns" and "lost". */
 void page_json_summary(struct json *json, const struct profile *profile);
 
 #endif

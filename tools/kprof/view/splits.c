@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/errnos.h"
+#include "model/naming.h"
 #include "model/splits.h"
 #include "view/source.h"
 #include "view/values.h"

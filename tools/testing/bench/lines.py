@@ -9,6 +9,7 @@ vmlinux of Debian's -dbg package. The figure is the best of three runs.
 
 import json
 import re
+import resource
 import subprocess
 import tempfile
 import time
@@ -48,17 +49,23 @@ def lines(bench: Bench) -> None:
     debug = Path(bench.options.get("debug") or
                  build.get(kernels.get("6.12")).symbols / "prof_metrics.ko")
     times = []
+    program = build.kprof()
     with tempfile.NamedTemporaryFile("w") as dump:
         print(_dump(debug), file=dump, flush=True)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
         for _ in range(3):
             start = time.monotonic()
             result = subprocess.run(
-                [build.kprof(), "leaks", "--json", "--symbols", debug,
+                [program, "leaks", "--json", "--symbols", debug,
                  dump.name], capture_output=True)
             times.append(time.monotonic() - start)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
     rows = json.loads(result.stdout)["leaks"]
     placed = sum(bool(row["line"]) for row in rows)
     # Static functions of one name and size cannot be told apart.
     require(placed >= 0.97 * _SITES, f"only {placed} sites got a line")
     bench.figure(f"{_SITES:,} call sites in {debug.name}, {placed} placed",
                  min(times), Unit.SECONDS, at_most=2)
+    bench.figure("CPU time, the mean of the runs",
+                 (after.ru_utime + after.ru_stime -
+                  before.ru_utime - before.ru_stime) / 3, Unit.SECONDS)

@@ -35,6 +35,10 @@ SYNTAX = (
      "__ftrace_invalid_address___4 [kp_fixture]", "top"),
     ("\ufeffpmf_top\r\n\r\n# note\r\npmf_leaf [kp_fixture] \r", "top leaf"),
     ("pmf_cloned", CLONES),
+    ("pmf_*oned", CLONES),
+    ("pmf_top:mod:!ext4", "top"),
+    ("pmf_top vfs_read !:mod:vmlinux", "top"),
+    ("pmf_top vfs_read !*:mod:!*", "top"),
     ("pmf_cloned.isra.0", "cloned.isra.0"),
     ("pmf_cloned* !pmf_cloned", "cloned_not"),
 )
@@ -50,6 +54,13 @@ REFUSED = (
     ("pmf_leaf:mod:", "pmf_leaf:mod:"),
     ("pmf_leaf:traceoff", "pmf_leaf:traceoff"),
     ("pmf_leaf !", "!"),
+    ("pmf_leaf:mod:!*", "no function matches"),
+    ("pmf_leaf:mod:vmlinux", "no function matches"),
+    ("kprobe:vfs_read", "; write vfs_read"),
+    ("kp_fixture:pmf_leaf", "; write pmf_leaf:mod:kp_fixture"),
+    ("^vfs.*", "; write vfs*"),
+    ("vfs_.*", "; write vfs_*"),
+    ("#### all functions enabled ####", "ftrace's filter is empty"),
     ("pmf_leaf [kp_fixture", "[kp_fixture"),
     ("pmf_leaf %s%n%pK", "%s%n%pK"),
     ("pmf_leaf\0pmf_six", ""),
@@ -98,8 +109,16 @@ def test_ftrace__its_lists_can_be_piped_in(guest):
     profiler = load(guest)
     guest.run(f"""
         echo 'pmf_p?ng' tcp_sendmsg >{TRACING}/set_ftrace_filter
-        cat {TRACING}/set_ftrace_filter >{SYSFS}/filter
-        echo >{TRACING}/set_ftrace_filter""")
+        for trigger in vfs_unlink:traceoff pmf_top:stacktrace:3; do
+            echo $trigger >>{TRACING}/set_ftrace_filter
+        done
+        cat {TRACING}/set_ftrace_filter >list
+        for trigger in vfs_unlink:traceoff pmf_top:stacktrace:3; do
+            echo "!$trigger" >>{TRACING}/set_ftrace_filter
+        done
+        echo >{TRACING}/set_ftrace_filter
+        test $(grep -c : list) = 2
+        cat list >{SYSFS}/filter""")
     assert profiler.dump().hooked() == {"pmf_ping", "pmf_pong", "tcp_sendmsg"}
 
     listed = guest.run(f"""

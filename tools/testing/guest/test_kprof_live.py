@@ -51,12 +51,10 @@ def test_list__is_a_dry_run(guest):
 
 def test_list__explains_what_cannot_be_hooked(guest):
     load(guest)
-    result = kprof(guest, "list __x64_sys_getppid tcp_sendmgs ftrace_caller "
+    result = kprof(guest, "list tcp_sendmgs ftrace_caller "
                    "_etext_or_so vfs_read:mod:kp_fixture", status=1,
                    timeout=300)
     for pattern in [
-            "__x64_sys_getppid matches nothing: it is only there as "
-            "__do_sys_getppid",
             "tcp_sendmgs .* misspelt.* Near names: tcp_sendmsg",
             "ftrace_caller .* ftrace cannot hook it",
             "_etext_or_so .* no such symbol[^.]*\n",

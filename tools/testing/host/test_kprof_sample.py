@@ -29,7 +29,11 @@ def test_every_type_of_record_survives_a_rewrite(kprof):
 
 
 def test_functions(kprof):
-    rows = kprof.functions("--strict", SAMPLE)
+    rows = kprof.functions(SAMPLE)
+    # It has no losses, but one of its rules names a function that is skipped.
+    assert "Not hooked: __traceiter_sched_switch" in \
+        kprof.run("report", "--strict", SAMPLE, status=1).stderr
+    assert kprof.json("report", SAMPLE)["lost"] == {}
     assert pick(map(rows.get, ["pmf_leaf", "pmf_top", "pmf_twin#2"]),
                 "module", "calls", "self_ns", "total_ns") == [
         ("pm_fixture", 606, 606_608, 606_608),

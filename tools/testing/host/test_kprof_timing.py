@@ -32,8 +32,8 @@ def test_ranges_are_the_dumps_and_come_last(kprof, rotated):
         (100, 900_000, 1_200_000, 700_000, 1_400_000)
     assert (rows["hot"]["estimated"], rows["rare"]["estimated"]) == \
         (True, False)
-    assert list(kprof.csv("report", rotated)[0])[-7:] == \
-        ["min_ns", *RANGES.split(), "estimated"]
+    assert list(kprof.csv("report", rotated)[0])[-10:] == \
+        ["min_ns", *RANGES.split(), "estimated", "file", "line", "inlined_in"]
     node = kprof.json("report", "--tree", rotated)["nodes"][1]
     assert pick(node, "name total_low_ns total_high_ns estimated") == \
         ("hot", 850_000, 1_250_000, True)
