@@ -58,7 +58,10 @@ static struct debug_file *file_of(struct lookup *lookup, const char *module, con
 	return *slot == lookup ? NULL : *slot;
 }
 
-/* Returns, for the caller to free, which functions are @wanted, by index. */
+/*
+ * Returns, for the caller to free, which functions are @wanted, by index. One that a
+ * rule names and that was never called always is, since every summary speaks of it.
+ */
 static bool *choose(const struct profile *profile, unsigned int wanted)
 {
 	bool *chosen = functions_named_by_rules(profile);
@@ -67,9 +70,10 @@ static bool *choose(const struct profile *profile, unsigned int wanted)
 	const struct node *node;
 
 	vec_for_each(function, &profile->functions) {
-		chosen[function->index] = (wanted & SOURCES_OF_ALL_FUNCTIONS) ||
-					  ((wanted & SOURCES_OF_FUNCTIONS) &&
-					   (chosen[function->index] || function_has_figures(function)));
+		if (function_has_figures(function))
+			chosen[function->index] = wanted & (SOURCES_OF_FUNCTIONS | SOURCES_OF_ALL_FUNCTIONS);
+		else
+			chosen[function->index] |= !!(wanted & SOURCES_OF_ALL_FUNCTIONS);
 	}
 	vec_for_each(node, &profile->nodes) {
 		if ((wanted & SOURCES_OF_FUNCTIONS) && node->function)

@@ -20,7 +20,7 @@ bool sources_option(int option);
 
 /* What a command is going to show, since each look-up takes time. */
 enum {
-	/* Functions that have figures, are on a path or are named by a rule. */
+	/* Functions that have figures or are on a path. */
 	SOURCES_OF_FUNCTIONS = 1,
 	SOURCES_OF_ALL_FUNCTIONS = 2,
 	/* The functions in which an error is on record. */

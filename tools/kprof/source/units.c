@@ -145,13 +145,20 @@ static const char *below(const char *path, const char *directory)
 	return length && starts_with(path, directory) && path[length] == '/' ? path + length + 1 : NULL;
 }
 
-/* Joins @name to the compiler's directory, and takes out each "./". */
+/*
+ * Joins @name to the compiler's directory, and takes out each "./". If that directory is relative,
+ * as in Debian's kernels, the build has hidden where it ran, and @name is of more use without it.
+ */
 static char *full_path(const struct unit *unit, const char *name, struct arena *arena)
 {
-	bool whole = *name == '/' || !*unit->directory || below(name, unit->directory);
-	char *path = arena_printf(arena, "%s%s%s", whole ? "" : unit->directory, whole ? "" : "/", name);
-	char *dot;
+	char *path, *dot;
 
+	if (*unit->directory != '/')
+		path = arena_strdup(arena, below(name, unit->directory) ?: name);
+	else if (*name != '/')
+		path = arena_printf(arena, "%s/%s", unit->directory, name);
+	else
+		path = arena_strdup(arena, name);
 	while ((dot = strstr(path, "/./")))
 		memmove(dot, dot + 2, strlen(dot + 2) + 1);
 	return path;
@@ -160,7 +167,8 @@ static char *full_path(const struct unit *unit, const char *name, struct arena *
 /* The path within the tree that was built, or else the file's name with its directory's. */
 static const char *short_path(const struct unit *unit, const char *path)
 {
-	const char *inside = below(path, unit->directory), *start = path + strlen(path);
+	const char *inside = *path == '/' ? below(path, unit->directory) : path;
+	const char *start = path + strlen(path);
 	int slashes = 0;
 
 	while (inside && starts_with(inside, "../"))

@@ -202,6 +202,15 @@ def test_no_debug_file__is_said_once_and_no_server_is_asked(kprof, saved,
     assert (row["file"], row["line"]) == (None, None)
 
 
+def test_hidden_build_directory__leaves_the_path_in_the_tree(kprof, tmp_path):
+    (tmp_path / "debian").mkdir()
+    module = Module(tmp_path / "debian",
+                    flags=[f"-ffile-prefix-map={tmp_path}/debian/="])
+    rows = kprof.json("leaks", "--symbols", module.path,
+                      module.dump().save(tmp_path / "a.dump"))["leaks"]
+    assert {row["file"] for row in rows} == {"drv/drv.c"}
+
+
 def test_old_dump__says_why_symbols_are_of_no_use(kprof, module, rich):
     assert "has no build ids" in kprof.run("report", "--symbols", module.path,
                                            rich).stderr
