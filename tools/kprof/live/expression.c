@@ -11,7 +11,7 @@ struct parser {
 	const char *option, *text, *at;
 };
 
-static _Noreturn void expected(const struct parser *parser, const char *what)
+static _Noreturn void complain(const struct parser *parser, const char *what)
 {
 	if (*parser->at)
 		usage_error("%s %s: expected %s at \"%s\"", parser->option, parser->text, what,
@@ -35,7 +35,7 @@ static const char *take(struct parser *parser, const char *bytes, const char *wh
 	parser->at += strspn(parser->at, SPACES);
 	length = strspn(parser->at, bytes);
 	if (!length)
-		expected(parser, what);
+		complain(parser, what);
 	parser->at += length;
 	return arena_printf(&parser->expression->arena, "%.*s", length, parser->at - length);
 }
@@ -71,7 +71,7 @@ static char *parse_value(struct parser *parser)
 		xappendf(&key, "%s%s", member.arrow ? "->" : ".", member.name);
 	}
 	if (expression->log2 && !accept(parser, ")"))
-		expected(parser, "\")\"");
+		complain(parser, "\")\"");
 	xappendf(&key, "%s", expression->log2 ? ")" : "");
 	return key;
 }
@@ -89,7 +89,7 @@ static void parse_comparison(struct parser *parser)
 	while (i < ARRAY_SIZE(ops) && !accept(parser, ops[i][0]))
 		i++;
 	if (i == ARRAY_SIZE(ops))
-		expected(parser, "one of == != < <= > >= &");
+		complain(parser, "one of == != < <= > >= &");
 	expression->op = ops[i][0];
 	expression->op_name = ops[i][1];
 
@@ -98,11 +98,11 @@ static void parse_comparison(struct parser *parser)
 	for (end = start + strlen(start); end > start && strchr(SPACES, end[-1]);)
 		end--;
 	if (end == start)
-		expected(parser, "a value");
+		complain(parser, "a value");
 	expression->quoted = strchr("\"'", *start);
 	parser->at += strlen(start);
 	if (expression->quoted && (end - start < 2 || *--end != *start++))
-		expected(parser, "a closing quote");
+		complain(parser, "a closing quote");
 	expression->operand = arena_printf(&expression->arena, "%.*s", (int)(end - start), start);
 }
 
@@ -119,7 +119,7 @@ struct expression *expression_parse(const char *option, const char *text, enum e
 	if (use == EXPRESSION_LIST && !*parser.at)
 		return expression;
 	if (!accept(&parser, ":"))
-		expected(&parser, "one function's exact name, \":\" and an expression");
+		complain(&parser, "one function's exact name, \":\" and an expression");
 	key = parse_value(&parser);
 	if (use == EXPRESSION_WHEN) {
 		parse_comparison(&parser);
@@ -130,7 +130,7 @@ struct expression *expression_parse(const char *option, const char *text, enum e
 				    option, text);
 	}
 	if (!accept(&parser, "") || *parser.at)
-		expected(&parser, "\"->\", \".\" or the end");
+		complain(&parser, "\"->\", \".\" or the end");
 	expression->key = arena_strdup(&expression->arena, key);
 	free(key);
 	return expression;

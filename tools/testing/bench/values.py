@@ -24,8 +24,8 @@ def _added(guest: Guest, options: str, *records: str) -> int:
                              timeout=600, host=True).stdout)
     dump = guest.read("/tmp/kprof.dump")
     for record in records:
-        counts = re.findall(rf"^{record} .*?\b(?:calls|value)=(\d+)(?: self|$)",
-                            dump, re.M)
+        counts = re.findall(
+            rf"^{record} .*?\b(?:calls|value)=(\d+)(?: self|$)", dump, re.M)
         require(max(map(int, counts), default=0) >= _CALLS,
                 f"no {record} has the calls of: {options}")
     return hooked - bare
@@ -40,7 +40,7 @@ def values(bench: Bench) -> None:
     hook = f"-f {GETPPID}"
     counted = rf"function id=\d+ name={GETPPID}"
     with bench.guest() as guest:
-        # With one histogram, and not one for each value, which would cost more.
+        # This has one histogram. One for each value would cost more.
         theirs = one_call(guest, "bpftrace").added
         guest.insmod()
         plain = _added(guest, hook, counted)
@@ -48,7 +48,8 @@ def values(bench: Bench) -> None:
         report("errors=1, beyond that, if the call succeeds",
                _added(guest, f"{hook} --errors", counted) - plain, 12)
         report("a call while another function is split",
-               _added(guest, f"{hook} --split vfs_write:count", counted), plain)
+               _added(guest, f"{hook} --split vfs_write:count", counted),
+               plain)
         for name, key in (("an argument", "type"), ("the result", "ret"),
                           ("text behind two pointers", _NAME)):
             cost = _added(guest, f"--split '{GETPPID}:{key}'", "split")

@@ -53,7 +53,7 @@ def test_pair__counts_references_by_call_site(guest):
     assert not other.dump()["site"]
     other.close()
 
-    # Both sites hold the object, and pmp_drop() has answered pmp_hold() so far.
+    # Both sites hold the object. So far, pmp_drop() has answered pmp_hold().
     driver("leak 2 7", "hold 2 4", "drop 2 4")
     dump = profiler.dump()
     assert by_path(dump, "g/p") == {"pmp_hold": 3, "pmp_use": 7}
@@ -134,6 +134,6 @@ def test_kprof_record__balances_the_journal_of_ext4(guest):
           "--pair jbd2__journal_start:ret,jbd2_journal_stop:handle "
           "-- sh -c 'for n in 1 2 3 4 5; do echo $n >mnt/$n; done; "
           "sync; rm mnt/?; umount mnt'", timeout=300)
-    totals = {row["name"].split("stop_")[-1]: row["value"] for row in kprof_json(
-        guest, "metrics", "-a -m 'jbd2*' kprof.dump")["changes"]}
+    rows = kprof_json(guest, "metrics", "-a -m 'jbd2*' kprof.dump")["changes"]
+    totals = {row["name"].split("stop_")[-1]: row["value"] for row in rows}
     assert totals["live_refs"] == 0 and totals["total_refs"] >= 15

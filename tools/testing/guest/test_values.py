@@ -188,7 +188,8 @@ def test_when__records_only_inside_matching_calls(guest):
     for conditions, expected in (
             (["gt;value=8"], {"pmv_sized": 10, "pmv_big": 10}),
             (["lt;value=0"], {"pmv_sized": 10, "pmv_small": 10}),
-            (["ge;value=-3", "le;value=8"], {"pmv_sized": 30, "pmv_small": 30}),
+            (["ge;value=-3", "le;value=8"],
+             {"pmv_sized": 30, "pmv_small": 30}),
             (["and;value=4096", "ne;value=-3"],
              {"pmv_sized": 10, "pmv_big": 10}),
             (["eq;value=9"], {})):
@@ -201,7 +202,8 @@ def test_when__records_only_inside_matching_calls(guest):
     before = profiler.get("when")
     for name, text, cause in (
             ("split", "pmv_sized:size", "what kprof makes"),
-            ("split", SIZE.replace("sized", "seized"), "no function pmv_seized"),
+            ("split", SIZE.replace("sized", "seized"),
+             "no function pmv_seized"),
             ("split", f"{SIZE} {RESULT}", "only one way"),
             ("split", SIZE + ";shift=33", "from 0 to 32"),
             ("split", SIZE + ";at=" + "/".join("0" * 9), "at most 8 offsets"),
@@ -221,7 +223,7 @@ def through_kprof(test):
     return test
 
 
-# The loop device holds only zeroes, so ext4_load_super() finds no magic number.
+# The loop device holds only zeroes, so ext4_load_super() finds no magic.
 _FAILURES = """
     bad_option 3
     /bin/busybox mount -t ext4 /dev/loop0 /tmp/mnt
@@ -271,7 +273,8 @@ def test_kprof_errors__finds_the_origins_in_the_kernel(guest):
 
     row = origins("syscall", "ENOSPC", "finit_module")["pmv_reserve"]
     assert row["path"][-3:] == ["do_one_initcall", "pmv_init", "pmv_reserve"]
-    assert origins("probe", "ENXIO")["pmv_find_chip"]["path"][-2] == "pmv_probe"
+    row = origins("probe", "ENXIO")["pmv_find_chip"]
+    assert row["path"][-2] == "pmv_probe"
 
     handled = [row["handled"] for row in rows]
     assert handled == sorted(handled) and handled[-1] and not handled[0]
@@ -314,8 +317,9 @@ def test_kprof_split__reads_every_kind_of_value(guest):
     assert found["pmv_by_bits"] == {("-5", "number"): 2, ("31", "number"): 2,
                                     ("0", "number"): 6, bad: 4}
     assert found["pmv_by_position"] == {("3", "number"): 2}
-    assert found["pmv_sized"] == {("8-15", "range"): 4, ("[negative]", "range"):
-                                  2, ("4096-8191", "range"): 2}
+    assert found["pmv_sized"] == {
+        ("8-15", "range"): 4, ("[negative]", "range"): 2,
+        ("4096-8191", "range"): 2}
     # An integer that holds an address is hidden as the pointer is.
     pointers = found["pmv_by_pointer"]
     assert pointers.pop(("0", "number")) == 2
@@ -375,8 +379,8 @@ def test_kprof_when__resolves_names_or_refuses_them(guest):
 
 
 _LOAD = "for size in 1 7 512 4096; do " \
-    "/tmp/busybox dd if=/dev/zero of=/tmp/file$size bs=$size count=$((size % 90 + 9)); " \
-    "done 2>/dev/null"
+    "/tmp/busybox dd if=/dev/zero of=/tmp/file$size bs=$size " \
+    "count=$((size % 90 + 9)); done 2>/dev/null"
 
 
 @through_kprof
@@ -393,7 +397,8 @@ def test_kprof_split__counts_as_bpftrace_does(guest):
             -- /tmp/busybox sh /tmp/load""")
     result = guest.run(r"""
         bpftrace -f json -e '
-            kfunc:vfs_read /comm == "busybox"/ { @count[args->count] = count(); }
+            kfunc:vfs_read /comm == "busybox"/ {
+                @count[args->count] = count(); }
             kfunc:vfs_write /comm == "busybox"/ {
                 @name[str(args->file->f_path.dentry->d_name.name)] = count(); }
             kretfunc:ksys_write /comm == "busybox"/ { @ret[retval] = count(); }
