@@ -12,6 +12,9 @@ import pytest
 
 from harness import host
 from kprof_dumps import Dump
+from test_html import browser, show
+
+__all__ = ["browser", "show"]
 
 HEADER = """
 void *real_alloc(int size);
@@ -249,6 +252,19 @@ def test_functions__have_their_definitions_everywhere(kprof, module, tmp_path):
         env={**os.environ, "GOTOOLCHAIN": "local"})
     assert f"plain [my_drv] {source}:{line}" in raw
     assert f"[my_drv] {source}:{module.line('asks')}" in raw
+
+
+def test_page__has_the_line_and_the_warning_in_a_panel(show, module, tmp_path):
+    dump = module.dump()
+    for name in "small", "plain":
+        dump.call((name, "my_drv", 0), 10)
+    page = show(dump.save(tmp_path / "a.dump"),
+                options=("--symbols", module.path))
+    page.press("functions")
+    for label, text in (("plain", f"drv/drv.c:{module.line('plain')}"),
+                        ("small", "Inlined in user")):
+        page.named("#functions .link", f"{label} [my_drv]").click()
+        assert text in page.find("aside").text
 
 
 def test_inlined_function__is_warned_of(kprof, module, tmp_path):
