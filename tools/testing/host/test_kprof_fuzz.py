@@ -8,6 +8,7 @@ import pytest
 from deferred_dump import deferred_dump
 from harness import build, host
 from kprof_dumps import SAMPLES, counted_dump, rotated_dump, status_dump
+from names_dump import names_dump
 from traces_dump import traces_dump
 from values_dump import values_dump
 
@@ -33,6 +34,7 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
          counted_dump().save(tmp_path / "counted"),
          values_dump().save(tmp_path / "values"),
          deferred_dump().save(tmp_path / "deferred"),
+         names_dump().save(tmp_path / "names"),
          traces_dump().save(tmp_path / "traces"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
