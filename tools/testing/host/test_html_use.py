@@ -34,8 +34,14 @@ class User:
             x, y = self.run("""arguments[0].scrollIntoView({block: "nearest"});
                 const r = arguments[0].getBoundingClientRect();
                 return [r.x + r.width / 2, r.y + r.height / 2]""", target)
-            self.page.browser.execute_cdp_cmd("Input.synthesizeTapGesture", {
-                "x": x, "y": y, "gestureSourceType": "touch"})
+            self.tap(x, y)
+
+    def tap(self, x, y):
+        self.run("window.tapped = false; onclick = () => { tapped = true }")
+        for kind, points in ("Start", [{"x": x, "y": y}]), ("End", []):
+            self.page.browser.execute_cdp_cmd("Input.dispatchTouchEvent", {
+                "type": f"touch{kind}", "touchPoints": points})
+        consumers.eventually(lambda: self.run("return tapped"))
 
     @property
     def focus(self):

@@ -49,8 +49,15 @@ function redraw(draw) {
 	const order = scroller => scroller.querySelector("th[aria-sort]")?.textContent;
 	const before = new Map(scrollers().map(scroller => [scroller.id,
 		{ left: scroller.scrollLeft, width: scroller.clientWidth, order: order(scroller) }]));
+	const wasHidden = byId("details").hidden;
+	const top = scrollY + byId("page").scrollTop;
 
 	draw();
+	// In a narrow window with the panel open, #page scrolls in place of the window.
+	if (wasHidden != byId("details").hidden) {
+		scrollTo(0, top);
+		byId("page").scrollTop = top;
+	}
 	for (const scroller of scrollers()) {
 		const old = before.get(scroller.id);
 
@@ -71,7 +78,7 @@ function openPanel(label, opener) {
 	if (!panel.contains(opener))
 		findOpener = bookmark(opener);
 	choose({ selected: label });
-	// On a narrow screen the panel lies over the page, and must not hide the opener.
+	// In a narrow window the panel takes half of the room, perhaps where the opener was.
 	if (!byId("tables").hidden)
 		findOpener()?.scrollIntoView({ block: "nearest", inline: "nearest" });
 	panel.scrollTop = 0;
