@@ -83,7 +83,7 @@ _kprof() {
 			_kprof_offer -W "--help $("$program" "$command" --help 2>/dev/null |
 				grep '^  *-' | grep -oE -- '--[a-z][a-z-]*')" -- "$word"
 		elif [[ $command == list || $previous == slow || $previous == trace ||
-			$previous =~ ^(-f|--filter|--function|--under|--callers|--callees|--hist|--when|--trace)$ ]]; then
+			$previous =~ ^(-f|--filter|--function|--under|--per|--callers|--callees|--hist|--when|--trace)$ ]]; then
 			_kprof_functions "$word"
 		else
 			_kprof_files "$word"

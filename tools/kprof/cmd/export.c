@@ -4,6 +4,7 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "cmd/slicing.h"
 #include "export/formats.h"
 #include "lib/options.h"
 #include "lib/output.h"
@@ -25,6 +26,7 @@ static const char help[] =
 	"  -v, --value NAME     self_ns (the default), calls, sleep_ns, wait_ns,\n"
 	"                       slab_live_bytes or any other counter on the tree\n"
 	"  -o, --output FILE    write there, and not to stdout\n"
+	SLICE_HELP
 	"      --strict         fail, writing nothing, if the profiler lost anything\n"
 	"\n"
 	"For pprof and callgrind:\n"
@@ -50,6 +52,7 @@ struct request {
 	const struct format *format;
 	const char *input, *output, *value;
 	struct export_options options;
+	struct slice_request slice;
 	bool strict;
 };
 
@@ -69,6 +72,7 @@ static void parse(struct request *request, int argc, char **argv)
 		{ "format", required_argument, NULL, 'F' },
 		{ "value", required_argument, NULL, 'v' },
 		{ "output", required_argument, NULL, 'o' },
+		SLICE_WORDS,
 		{ "strict", no_argument, NULL, STRICT },
 		{ "max-series", required_argument, NULL, MAX_SERIES },
 		{ "no-histograms", no_argument, NULL, NO_HISTOGRAMS },
@@ -78,7 +82,7 @@ static void parse(struct request *request, int argc, char **argv)
 	struct export_options *options = &request->options;
 	int option;
 
-	while ((option = next_option(argc, argv, "F:v:o:", words, help)) != -1) {
+	while ((option = next_option(argc, argv, "F:v:o:" SLICE_LETTERS, words, help)) != -1) {
 		switch (option) {
 		case 'F':
 			request->format = find_format(optarg);
@@ -100,7 +104,8 @@ static void parse(struct request *request, int argc, char **argv)
 			options->no_histograms = true;
 			break;
 		default:
-			sources_option(option);
+			if (!slice_option(&request->slice, option))
+				sources_option(option);
 		}
 	}
 	request->input = optional_operand(argc, argv);
@@ -110,6 +115,10 @@ static void parse(struct request *request, int argc, char **argv)
 	if (request->format->write != write_prometheus &&
 	    (options->max_series != U64_MAX || options->no_histograms))
 		usage_error("--max-series and --no-histograms need --format prometheus");
+	if (request->slice.per &&
+	    (request->format->write == write_prometheus || request->format->write == write_chrome))
+		usage_error("--per goes with folded, pprof or callgrind: %s has no sums that could be divided",
+			    request->format->name);
 	if (request->format->binary && !request->output && isatty(STDOUT_FILENO))
 		usage_error("%s is binary: give -o FILE", request->format->name);
 }
@@ -129,6 +138,9 @@ static int check_traces(const struct request *request, const struct profile *pro
 {
 	if (request->format->write != write_chrome || profile->traces.count)
 		return 0;
+	if (profile->slice && profile->slice->traces_left_out)
+		return fail("the slice of %s has no traces: --under and --filter must keep the traced function",
+			    profile->source);
 	if (profile_is_tracing(profile))
 		return fail("%s has no traces: no traced call returned, or none was slow or failed",
 			    profile->source);
@@ -152,9 +164,12 @@ static int export(struct request *request, struct profile *profile)
 		note("%s", profile->source_hint);
 	request->options.value = value;
 	request->format->write(output.file, profile, &request->options);
-	if (!request->format->states_losses || summary_has_losses(profile) ||
+	if (!request->format->states_losses || profile->slice || summary_has_losses(profile) ||
 	    profile_has_untimed(profile) || profile_wide_ranges(profile))
 		summary_print(profile, stderr, "kprof: ");
+	if (profile_per_calls(profile) && request->format->write != write_folded)
+		note("%s holds whole numbers, so counts are rounded, and those under a half read 0",
+		     request->format->name);
 	if (!value->additive)
 		note("%s holds for each path alone: a sum over paths is only an upper bound",
 		     value->name);
@@ -169,9 +184,9 @@ int cmd_export(int argc, char **argv)
 
 	parse(&request, argc, argv);
 	profile = input_load(request.input);
-	if (!profile)
-		return EXIT_FAILURE;
-	status = export(&request, profile);
+	status = !profile ? EXIT_FAILURE :
+		 profile_slice(profile, &request.slice) ?: export(&request, profile);
+	slice_request_free(&request.slice);
 	profile_free(profile);
 	return status;
 }

@@ -4,6 +4,7 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "cmd/slicing.h"
 #include "export/assets.h"
 #include "export/html_data.h"
 #include "lib/options.h"
@@ -22,6 +23,7 @@ static const char help[] =
 	"  -o, --output FILE    write there, and not to stdout\n"
 	"  -t, --title TEXT     the page's heading; by default the dump's name\n"
 	SOURCE_HELP
+	SLICE_HELP
 	"      --strict         fail, writing nothing, if the profiler lost anything\n";
 
 /* @inputs holds NULL for the live module. */
@@ -29,6 +31,7 @@ struct request {
 	const char *inputs[2];
 	size_t count;
 	const char *output, *title;
+	struct slice_request slice;
 	bool strict;
 };
 
@@ -38,13 +41,16 @@ static void parse(struct request *request, int argc, char **argv)
 	static const struct option words[] = {
 		{ "output", required_argument, NULL, 'o' },
 		{ "title", required_argument, NULL, 't' },
+		SLICE_WORDS,
 		{ "strict", no_argument, NULL, STRICT },
 		SOURCE_WORDS,
 		{}
 	};
 	int option;
 
-	while ((option = next_option(argc, argv, "o:t:", words, help)) != -1) {
+	while ((option = next_option(argc, argv, "o:t:" SLICE_LETTERS, words, help)) != -1) {
+		if (slice_option(&request->slice, option))
+			continue;
 		if (option == 'o')
 			request->output = optarg;
 		else if (option == 't')
@@ -123,7 +129,8 @@ int cmd_html(int argc, char **argv)
 	parse(&request, argc, argv);
 	for (size_t i = 0; i < request.count && !status; i++) {
 		profiles[i] = input_load(request.inputs[i]);
-		if (!profiles[i] || (request.strict && summary_check_strict(profiles[i])))
+		if (!profiles[i] || profile_slice(profiles[i], &request.slice) ||
+		    (request.strict && summary_check_strict(profiles[i])))
 			status = EXIT_FAILURE;
 	}
 	if (!status && request.count == 2)
@@ -134,5 +141,6 @@ int cmd_html(int argc, char **argv)
 		if (profiles[i])
 			profile_free(profiles[i]);
 	}
+	slice_request_free(&request.slice);
 	return status;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "cmd/slicing.h"
 #include "model/splits.h"
 #include "source/sources.h"
 #include "view/values.h"
@@ -22,6 +23,7 @@ static const char help[] =
 	"      --skipped        the functions that could not be hooked, and why\n"
 	"\n"
 	"Options:\n"
+	SLICE_HELP
 	"      --since EARLIER  only what happened after this snapshot of the recording\n"
 	"      --ranges         also print the range in which each time should lie\n"
 	"      --value VALUE    only the calls with this value of a split, and all below\n"
@@ -65,6 +67,7 @@ static const struct option words[] = {
 	{ "depth", required_argument, NULL, OPTION_DEPTH },
 	{ "min", required_argument, NULL, OPTION_MIN },
 	SOURCE_WORDS,
+	SLICE_WORDS,
 	PAGE_WORDS,
 	{}
 };
@@ -72,6 +75,7 @@ static const struct option words[] = {
 struct report {
 	struct page page;
 	struct tree_options tree;
+	struct slice_request slice;
 	enum view view;
 	const char *function, *since, *path, *value;
 	bool ranges, split;
@@ -95,11 +99,24 @@ static bool shows_tree(const struct report *report)
 	       report->view == VIEW_CALLEES;
 }
 
+static void check_slice(const struct report *report)
+{
+	enum view view = report->view;
+
+	if (slice_cuts(&report->slice) && view == VIEW_TASKS)
+		usage_error("a dump has no paths by task, so --by task takes no --under or --filter");
+	if ((slice_cuts(&report->slice) || report->slice.per) &&
+	    (view == VIEW_PARTIAL || view == VIEW_SKIPPED))
+		usage_error("--partial and --skipped describe the recording, and take no --under, --filter or --per");
+	if (report->slice.per && view == VIEW_HISTOGRAM)
+		usage_error("--per divides sums, and a histogram has none");
+}
+
 static void parse(struct report *report, int argc, char **argv)
 {
 	int option;
 
-	while ((option = next_option(argc, argv, "at" PAGE_LETTERS, words, help)) != -1) {
+	while ((option = next_option(argc, argv, "at" SLICE_LETTERS PAGE_LETTERS, words, help)) != -1) {
 		switch (option) {
 		case VIEW_ALL:
 		case VIEW_TREE:
@@ -108,6 +125,11 @@ static void parse(struct report *report, int argc, char **argv)
 				usage_error("choose one view");
 			report->view = option == OPTION_BY ? view_by(optarg) : (enum view)option;
 			report->function = optarg;
+			break;
+		case 'f':
+		case OPTION_SLICE_UNDER:
+		case OPTION_SLICE_PER:
+			slice_option(&report->slice, option);
 			break;
 		case OPTION_SINCE:
 			report->since = optarg;
@@ -139,6 +161,7 @@ static void parse(struct report *report, int argc, char **argv)
 	if ((report->split || report->value) && report->view != VIEW_FUNCTIONS &&
 	    report->view != VIEW_HISTOGRAM && !(report->value && shows_tree(report)))
 		usage_error("--split and --value go with --hist, and --value also with --tree, --callers or --callees");
+	check_slice(report);
 	report->tree.sort = report->page.sort;
 	report->path = optional_operand(argc, argv);
 }
@@ -190,6 +213,8 @@ static void explain_empty(const struct report *report, const struct profile *pro
 	else if ((report->view == VIEW_CALLERS || report->view == VIEW_CALLEES) &&
 		 profile_has_untimed(profile))
 		page_remark(page, "No such call was timed, and only timed calls have a path.");
+	else if (report->function && slice_cuts(&report->slice) && shows_tree(report))
+		page_remark(page, "The slice has no such call.");
 	else if (report->view == VIEW_CALLERS)
 		page_remark(page, "No call of %s has returned.", report->function);
 	else if (report->view == VIEW_CALLEES)
@@ -259,6 +284,8 @@ static int print_by_value(struct report *report, struct profile *profile)
 
 	if (!profile->splits.count && !*profile_setting(profile, "split"))
 		return fail("%s has no split. Record with --split FUNC:EXPR", profile->source);
+	if (!shows_tree(report) && profile_slice(profile, &report->slice))
+		return EXIT_FAILURE;
 	splits_complete(profile);
 	if (report->view == VIEW_FUNCTIONS)
 		sources_add(profile, SOURCES_OF_FUNCTIONS);
@@ -275,7 +302,8 @@ static int print_by_value(struct report *report, struct profile *profile)
 		note("the callees of %s are not kept apart %s, and are left out", chosen->function->name,
 		     chosen->by_result ? "by its result" : "unless every call is timed");
 	splits_narrow_tree(profile, chosen);
-	return print(report, profile);
+	report->slice.from_paths = true;
+	return profile_slice(profile, &report->slice) ?: print(report, profile);
 }
 
 int cmd_report(int argc, char **argv)
@@ -287,9 +315,12 @@ int cmd_report(int argc, char **argv)
 	parse(&report, argc, argv);
 	profile = input_load_since(report.since, report.path);
 	if (!profile)
-		return EXIT_FAILURE;
-	status = report.split || report.value ? print_by_value(&report, profile) :
-						print(&report, profile);
+		status = EXIT_FAILURE;
+	else if (report.split || report.value)
+		status = print_by_value(&report, profile);
+	else
+		status = profile_slice(profile, &report.slice) ?: print(&report, profile);
+	slice_request_free(&report.slice);
 	profile_free(profile);
 	return status;
 }

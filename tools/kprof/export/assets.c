@@ -7,7 +7,7 @@
 __asm__(".pushsection .rodata\n"
 	STRING(html_template, ASSET("page.html"))
 	STRING(html_style, ASSET("page.css") ASSET("timeline.css"))
-	STRING(html_script, ASSET("format.js") ASSET("tree.js") ASSET("state.js")
+	STRING(html_script, ASSET("format.js") ASSET("tree.js") ASSET("slice.js") ASSET("state.js")
 			    ASSET("widgets.js") ASSET("flame.js") ASSET("tables.js")
 			    ASSET("relatives.js") ASSET("details.js") ASSET("focus.js")
 			    ASSET("timeline.js") ASSET("main.js"))

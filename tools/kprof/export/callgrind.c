@@ -7,6 +7,7 @@
 #include "export/names.h"
 #include "export/paths.h"
 #include "lib/map.h"
+#include "model/slice.h"
 #include "model/summary.h"
 
 /*
@@ -130,6 +131,8 @@ static void put_path(struct writer *writer, u32 path)
 	bool recursive = is_recursive(writer->paths, path);
 	FILE *out = writer->out;
 
+	if (profile_per_calls(profile))
+		calls = round_u64((double)calls / profile_per_calls(profile));
 	put_function(writer, "", writer->paths->list.at[path].parent);
 	put_function(writer, "c", path);
 	/* After "calls=0", readers charge the cost to the caller itself. */

@@ -11,6 +11,7 @@
 #include "model/ranges.h"
 #include "model/errors.h"
 #include "model/shortfall.h"
+#include "model/slice.h"
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -54,6 +55,11 @@ static void put_buckets(struct json *json, const struct histogram *histogram)
 	json_end(json);
 }
 
+static void put_spread(struct json *json, const struct function *function)
+{
+	put_buckets(json, function->unknown & UNKNOWN_SPREAD ? &(struct histogram){} : &function->histogram);
+}
+
 static void put_times(struct json *json, const struct times *times)
 {
 	NUMBER(json, times, self_ns);
@@ -71,6 +77,15 @@ static void put_range(struct json *json, const char *key, u64 ns, struct range r
 	json_end(json);
 }
 
+static void put_percentiles(struct json *json, const struct function *function)
+{
+	if (function_lacks_samples(function))
+		return;
+	json_number(json, "p50_ns", function_percentile(function, 50));
+	json_number(json, "p99_ns", function_percentile(function, 99));
+	NUMBER(json, function, max_ns);
+}
+
 /* What is unknown is left out, and the page shows nothing there. */
 static void put_function_times(struct json *json, const struct function *function)
 {
@@ -81,11 +96,7 @@ static void put_function_times(struct json *json, const struct function *functio
 	put_times(json, times);
 	put_range(json, "total_range", times->total_ns, times->range);
 	put_range(json, "self_range", times->self_ns, function->self_range);
-	if (function_lacks_samples(function))
-		return;
-	json_number(json, "p50_ns", function_percentile(function, 50));
-	json_number(json, "p99_ns", function_percentile(function, 99));
-	NUMBER(json, function, max_ns);
+	put_percentiles(json, function);
 }
 
 static void put_functions(struct json *json, const struct profile *profile)
@@ -114,7 +125,7 @@ static void put_functions(struct json *json, const struct profile *profile)
 		if (function_is_inlined(function))
 			TEXT(json, function, inlined_in);
 		put_function_times(json, function);
-		put_buckets(json, &function->histogram);
+		put_spread(json, function);
 		json_end(json);
 	}
 	json_end(json);
@@ -314,10 +325,8 @@ static void put_split(struct json *json, const struct split *split)
 	put_text(json, "value", split_value(split));
 	NUMBER(json, &split->figures.times, calls);
 	put_times(json, &split->figures.times);
-	json_number(json, "p50_ns", function_percentile(&split->figures, 50));
-	json_number(json, "p99_ns", function_percentile(&split->figures, 99));
-	NUMBER(json, &split->figures, max_ns);
-	put_buckets(json, &split->figures.histogram);
+	put_percentiles(json, &split->figures);
+	put_spread(json, &split->figures);
 }
 
 static void put_rule(struct json *json, const struct rule *rule)
@@ -355,6 +364,8 @@ static void put_timing(struct json *json, const struct profile *profile)
 	put_text(json, "timing", profile_timing(profile));
 	json_number(json, "estimated", profile_is_estimated(profile));
 	json_number(json, "lacks_times", profile_lacks_times(profile));
+	json_number(json, "is_slice", !!profile->slice);
+	json_number(json, "per_calls", profile_per_calls(profile));
 	json_array(json, "caveats", JSON_INLINE);
 	vec_for_each(shortfall, &shortfalls) {
 		if (shortfall.fails)
@@ -362,6 +373,8 @@ static void put_timing(struct json *json, const struct profile *profile)
 	}
 	shortfalls_free(&shortfalls);
 	put_caveat(json, summary_of_inlined(profile));
+	for (size_t i = 0; profile->slice && profile->slice->caveats[i]; i++)
+		put_text(json, NULL, profile->slice->caveats[i]);
 	put_caveat(json, summary_of_timing(profile));
 	put_caveat(json, summary_of_ranges(profile));
 	put_caveat(json, summary_of_deferred(profile));

@@ -6,6 +6,7 @@
 #include "export/names.h"
 #include "lib/map.h"
 #include "model/deferred.h"
+#include "model/slice.h"
 
 /* Both maps hold an index plus one. */
 struct builder {
@@ -107,6 +108,20 @@ struct weight paths_weight(const struct paths *paths, const struct value *value)
 	return (struct weight){ value, own };
 }
 
+void weight_divide(const struct paths *paths, struct weight weight)
+{
+	bool carries = streq(weight.value->unit, "ns") || streq(weight.value->unit, "bytes");
+	u64 divisor = profile_per_calls(paths->profile), carry = divisor / 2;
+
+	for (size_t i = 0; divisor && weight.value->additive && i < paths->list.count; i++) {
+		u64 sum = sat_add(weight.own[i], carry);
+
+		weight.own[i] = sum / divisor;
+		if (carries)
+			carry = sum % divisor;
+	}
+}
+
 struct weights paths_weights(const struct paths *paths, const struct value *first)
 {
 	struct weights weights = {};
@@ -116,6 +131,8 @@ struct weights paths_weights(const struct paths *paths, const struct value *firs
 		if (value->additive && !streq(value->name, first->name))
 			vec_push(&weights, paths_weight(paths, value));
 	}
+	for (size_t i = 0; i < weights.count; i++)
+		weight_divide(paths, weights.at[i]);
 	return weights;
 }
 

@@ -54,7 +54,12 @@ void paths_free(struct paths *paths);
 
 /* The caller frees the weight's array. */
 struct weight paths_weight(const struct paths *paths, const struct value *value);
-/* Returns @first, and then every other value whose shares can be added up. */
+/*
+ * Divides by the calls of the slice's --per, if any, and rounds. What rounding takes from a time
+ * or a size goes to the next path, so that the many paths with under 1 ns a call still add up.
+ */
+void weight_divide(const struct paths *paths, struct weight weight);
+/* Returns @first, and then every other value whose shares can be added up; all divided. */
 struct weights paths_weights(const struct paths *paths, const struct value *first);
 void weights_free(struct weights *weights);
 bool weights_have_figures(const struct weights *weights, u32 path);

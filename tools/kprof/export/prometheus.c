@@ -95,6 +95,8 @@ static unsigned int known_figures(const struct function *function, bool has_unti
 {
 	unsigned int known = function_lacks_times(function) ? COUNT_FIGURES : ALL_FIGURES;
 
+	if (function->unknown & UNKNOWN_SPREAD)
+		known &= ~(1U << MAX);
 	return has_untimed ? known : known & ~(1U << UNTIMED);
 }
 
@@ -177,7 +179,7 @@ static bool admit(struct allowance *allowance, u64 series)
 
 static bool has_histogram(const struct row *row, const struct export_options *options)
 {
-	return row->function && !options->no_histograms && row->known & 1U << SELF;
+	return row->function && !options->no_histograms && row->known & 1U << MAX;
 }
 
 static u64 series_in_row(const struct row *row, const struct export_options *options)

@@ -207,7 +207,7 @@ static void check_round_trip(const struct profile *profile, const char *path)
 	free(second);
 }
 
-/* In a line, F stands for the input, S for the sound dump and N for a function. */
+/* In a line, F stands for the input, S for the sound dump and N for a function; !N excludes it. */
 static const struct use {
 	int (*run)(int argc, char **argv);
 	const char *line;
@@ -229,6 +229,10 @@ static const struct use {
 	{ cmd_export, "--format chrome F" }, { cmd_slow, "-t 1 N F" }, { cmd_slow, "--json -t 1 N F" },
 	{ cmd_trace, "-n 0 N F" }, { cmd_trace, "--json --since S N F" }, { cmd_trace, "--csv N F" },
 	{ cmd_errors, "--trace F" }, { cmd_diff, "--tree S F" }, { cmd_diff, "--tree --json -f N F S" },
+	{ cmd_report, "--under N F" }, { cmd_report, "--tree -f !N --per N F" },
+	{ cmd_report, "--split --under N --per N --json F" }, { cmd_html, "--under N F" },
+	{ cmd_html, "-f N F" }, { cmd_export, "--format pprof --per N F" },
+	{ cmd_export, "--format chrome -f !N F" },
 	{ cmd_html, "F" }, { cmd_html, "S F" }, { cmd_status, "F" }, { cmd_status, "--json F" },
 };
 
@@ -238,16 +242,18 @@ static void use(const struct profile *profile, char *path, char *sound)
 	size_t count = profile->functions.count;
 	char *name = xasprintf("%s", count ? profile->functions.at[pick(count)]->name : "none");
 	char *line = xasprintf("fuzz %s", chosen->line), *argv[16] = {};
+	char *all_but = xasprintf("!%s", name);
 	int argc = 0;
 
-	/* It would be taken for an option. */
-	if (*name == '-')
+	/* It would be taken for an option, for a file of rules or for no rule at all. */
+	if (strchr("-@, \t\r\n", *name))
 		*name = '_';
 	for (char *word = strtok(line, " "); word; word = strtok(NULL, " "))
 		argv[argc++] = streq(word, "F") ? path : streq(word, "S") ? sound :
-			       streq(word, "N") ? name : word;
+			       streq(word, "N") ? name : streq(word, "!N") ? all_but : word;
 	optind = 0;
 	chosen->run(argc, argv);
+	free(all_but);
 	free(line);
 	free(name);
 }

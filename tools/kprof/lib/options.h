@@ -12,7 +12,7 @@
  * combine them: those of view/page.h, of live/session.h, of source/sources.h,
  * and its own.
  */
-enum { OPTION_FIRST_PAGE = 256, OPTION_FIRST_SESSION = 320, OPTION_FIRST_SOURCE = 376, OPTION_OWN = 384 };
+enum { OPTION_FIRST_PAGE = 256, OPTION_FIRST_SLICE = 272, OPTION_FIRST_SESSION = 320, OPTION_FIRST_SOURCE = 376, OPTION_OWN = 384 };
 
 /* Names the subcommand that usage errors refer to. */
 void options_set_command(const char *name);

@@ -79,7 +79,8 @@ char *summary_of_uncalled(const struct profile *profile)
 
 	/* A name is settled if any clone or twin of that name was called, or has been listed. */
 	vec_for_each(function, &profile->functions) {
-		if (named[function->index] && function_has_figures(function))
+		/* What a slice has cut may have been called outside it. */
+		if (named[function->index] && (function_has_figures(function) || function->unknown))
 			*name_slot(&settled, function->name) = named;
 	}
 	vec_for_each(open, &profile->inflight) {

@@ -94,6 +94,9 @@ struct times {
 	struct range range;
 };
 
+/* What a slice cannot tell of a function: its histogram and extremes, or its self time's. */
+enum { UNKNOWN_SPREAD = 1, UNKNOWN_SELF_EXTREMES = 2, UNKNOWN_SELF = 4 };
+
 /*
  * struct function - a function or a client's named region, perhaps with no calls
  * @label: the shortest name that is unique in the profile: "name", then
@@ -104,6 +107,7 @@ struct times {
  * @scope: 1 for a region; the name is the dump's
  * @means: 1 if it stands for a means of deferring work, such as "[work]"
  * @untimed: the calls that were only counted; see model/timing.h
+ * @unknown: UNKNOWN_* bits, and @left_out: it is no part of the slice; see model/slice.h
  * @min_ns: 0 in a dump that lacks it, so use function_min_ns()
  * @source: where it is defined, or NULL
  * @inlined_in: the callers that have inlined it, with ", " between them; NULL if that is unknown
@@ -119,7 +123,8 @@ struct function {
 	u64 untimed, calls_made, min_ns, max_ns;
 	u64 min_total_ns, max_total_ns, min_self_ns, max_self_ns;
 	struct histogram histogram;
-	u32 index;
+	u32 index, unknown;
+	bool left_out;
 };
 
 /* @always: no back end would hook it. */
@@ -291,6 +296,7 @@ struct split_node {
  * struct profile - one dump
  * @source: the file's name, for messages
  * @source_hint: how to get the debug files that sources_add() missed, or NULL
+ * @slice: what profile_slice() did, or NULL. It must know each record that refers to a node
  * @roots: the first root; the others are its siblings
  */
 struct profile {
@@ -314,6 +320,7 @@ struct profile {
 	VEC(struct error *) errors;
 	VEC(struct split *) splits;
 	VEC(struct split_node *) split_nodes;
+	struct slice *slice;
 	struct node *roots;
 	struct arena arena;
 };

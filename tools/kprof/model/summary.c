@@ -5,6 +5,7 @@
 #include "model/deferred.h"
 #include "model/ranges.h"
 #include "model/shortfall.h"
+#include "model/slice.h"
 #include "model/summary.h"
 #include "model/timing.h"
 #include "model/traces.h"
@@ -118,8 +119,10 @@ char *summary_of_timing(const struct profile *profile)
 	}
 	if (!calls || (timed == calls && !profile->system.estimated))
 		return NULL;
-	line = xasprintf("Estimated: self times and call paths, from the %s of %s calls that were timed. Functions' calls are exact.",
-			 format_count(timed).text, format_count(calls).text);
+	line = xasprintf("Estimated: self times and call paths, from the %s of %s calls that were timed. %s",
+			 format_count(timed).text, format_count(calls).text,
+			 profile->slice && profile->slice->calls_estimated ?
+			 "So are the calls and totals below the slice's roots." : "Functions' calls are exact.");
 	if (lacking)
 		xappendf(&line, " %zu function%s only counts.", lacking,
 			 lacking == 1 ? " has" : "s have");
@@ -167,6 +170,10 @@ void summary_print(const struct profile *profile, FILE *out, const char *prefix)
 		fflush(stdout);
 	print_line(out, prefix, summary_of_uncalled(profile));
 	print_line(out, prefix, summary_of_inlined(profile));
+	for (size_t i = 0; profile->slice && profile->slice->caveats[i]; i++) {
+		printable_printf(out, "%s%s", prefix, profile->slice->caveats[i]);
+		putc('\n', out);
+	}
 	print_line(out, prefix, summary_of_timing(profile));
 	print_line(out, prefix, summary_of_ranges(profile));
 	print_line(out, prefix, summary_of_deferred(profile));

@@ -23,13 +23,14 @@ bool track_needs_every_path(const char *track)
 
 bool function_lacks_samples(const struct function *function)
 {
-	return function->untimed && !function_timed_calls(function);
+	return (function->untimed && !function_timed_calls(function)) ||
+	       function->unknown & UNKNOWN_SPREAD;
 }
 
 bool function_lacks_times(const struct function *function)
 {
 	/* Between two snapshots, an estimate can grow although no further call was timed. */
-	return function_lacks_samples(function) && !function->times.self_ns &&
+	return function->untimed && !function_timed_calls(function) && !function->times.self_ns &&
 	       !times_wall_ns(&function->times);
 }
 

@@ -24,7 +24,7 @@ static inline u64 function_timed_calls(const struct function *function)
 bool function_lacks_times(const struct function *function);
 /* Whether its total, sleep, wait and interrupt times and its histogram are estimates. */
 bool function_is_estimated(const struct function *function);
-/* Whether none of its calls was timed, so that it has no extremes or percentiles. */
+/* Whether it has no extremes or percentiles: no call was timed, or a slice has only some calls. */
 bool function_lacks_samples(const struct function *function);
 /* Whether it has a self time, below @noise_floor_ns times the calls that it received and made. */
 bool function_is_noise(const struct function *function, u64 noise_floor_ns);

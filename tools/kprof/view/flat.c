@@ -6,6 +6,7 @@
 #include "lib/near.h"
 #include "model/naming.h"
 #include "model/ranges.h"
+#include "model/slice.h"
 #include "view/source.h"
 #include "view/views.h"
 
@@ -69,6 +70,8 @@ void explain_no_calls(const struct page *page, const struct profile *profile)
 {
 	if (profile_ranks_by_calls(profile) && profile_has_untimed(profile))
 		page_remark(page, "Calls were only counted (timing off), and have no paths or times.");
+	else if (profile->slice && slice_cuts(&profile->slice->request))
+		page_remark(page, "No call in the slice has returned.");
 	else if (profile->inflight.count)
 		page_remark(page, "No hooked call has returned; kprof inflight shows those that are open.");
 	else if (profile->rules.count && !profile->functions.count &&
@@ -200,6 +203,7 @@ static void blank_unknown(struct table *table, const struct function *function)
 		"p50_ns", "p90_ns", "p99_ns", "p999_ns", "min_ns", "max_ns",
 		"min_total_ns", "max_total_ns", "min_self_ns", "max_self_ns",
 	};
+	static const char *const of_self[] = { "self_ns", "self_percent", "self_low_ns", "self_high_ns" };
 
 	if (function_lacks_times(function)) {
 		table_blank_times(table);
@@ -208,6 +212,12 @@ static void blank_unknown(struct table *table, const struct function *function)
 		for (size_t i = 0; i < ARRAY_SIZE(of_samples); i++)
 			table_blank(table, of_samples[i]);
 	}
+	if (function->unknown & UNKNOWN_SELF_EXTREMES) {
+		table_blank(table, "min_self_ns");
+		table_blank(table, "max_self_ns");
+	}
+	for (size_t i = 0; function->unknown & UNKNOWN_SELF && i < ARRAY_SIZE(of_self); i++)
+		table_blank(table, of_self[i]);
 }
 
 void view_add_function(struct table *table, const struct function *f, double all_ns,
@@ -257,7 +267,7 @@ struct table view_functions(const struct profile *profile, enum function_rows ro
 	struct function *function;
 
 	vec_for_each(function, &profile->functions) {
-		if (rows == ROWS_ALL ||
+		if ((rows == ROWS_ALL && !function->left_out) ||
 		    (rows == ROWS_PARTIAL ? function->partial : function_has_figures(function)))
 			view_add_function(&table, function, all_ns, noise_floor_ns);
 	}
@@ -265,6 +275,8 @@ struct table view_functions(const struct profile *profile, enum function_rows ro
 		table_estimate(&table, "self_ns");
 		table_estimate(&table, "self_percent");
 	}
+	if (profile->slice && profile->slice->calls_estimated)
+		view_estimate_all(&table);
 	table_sort_by(&table, "function");
 	return table;
 }

@@ -54,6 +54,11 @@ static void add_function(struct page *page, struct table *table, const struct fu
 {
 	u64 missing = sat_sub(f->times.calls, histogram_samples(&f->histogram));
 
+	if (f->unknown & UNKNOWN_SPREAD) {
+		page_remark(page, "%s has no histogram here: the dump has one for all its calls, and some lie outside the slice.",
+			    f->full_label);
+		return;
+	}
 	if (function_lacks_samples(f)) {
 		page_remark(page, "%s has no histogram: its %llu calls were only counted.",
 			    f->full_label, f->times.calls);

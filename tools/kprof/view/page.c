@@ -6,6 +6,7 @@
 #include "model/ranges.h"
 #include "model/schema.h"
 #include "model/shortfall.h"
+#include "model/slice.h"
 #include "model/splits.h"
 #include "model/summary.h"
 #include "model/timing.h"
@@ -92,6 +93,10 @@ static void print_title(FILE *out, const struct profile *profile)
 	}
 	if (!streq(profile_timing(profile), "all"))
 		printable_printf(out, "; timing %s", profile_timing(profile));
+	if (profile->slice) {
+		putc('\n', out);
+		printable_printf(out, "Slice: %s", profile->slice->title);
+	}
 	fputs("\n\n", out);
 }
 
@@ -132,6 +137,20 @@ void page_json_summary(struct json *json, const struct profile *profile)
 	json_bool(json, "wide_ranges", profile_wide_ranges(profile));
 }
 
+static void print_json_slice(struct json *json, const struct slice *slice)
+{
+	json_object(json, "slice", JSON_INLINE);
+	json_string(json, "under", slice->request.under ?: "");
+	json_string(json, "filter", slice->request.filter ?: "");
+	json_string(json, "per", slice->request.per ?: "");
+	json_number(json, "per_calls", slice->per_calls);
+	json_array(json, "caveats", JSON_INLINE);
+	for (size_t i = 0; slice->caveats[i]; i++)
+		json_string(json, NULL, slice->caveats[i]);
+	json_end(json);
+	json_end(json);
+}
+
 static void print_json_head(struct json *json, const struct profile *profile)
 {
 	const struct system *system = &profile->system;
@@ -145,6 +164,8 @@ static void print_json_head(struct json *json, const struct profile *profile)
 	}
 	json_number(json, "elapsed_ns", profile_elapsed_ns(profile));
 	json_end(json);
+	if (profile->slice)
+		print_json_slice(json, profile->slice);
 	print_json_metrics(json, "metrics", profile, false);
 	page_json_summary(json, profile);
 }
@@ -158,6 +179,7 @@ struct json *page_json_begin(struct page *page)
 
 void page_begin(struct page *page, const struct profile *profile)
 {
+	page->divisor = profile_per_calls(profile);
 	if (page->style == STYLE_TEXT)
 		print_title(page->out, profile);
 	else if (page->style == STYLE_JSON)
@@ -166,6 +188,8 @@ void page_begin(struct page *page, const struct profile *profile)
 
 void page_table(struct page *page, struct table *table)
 {
+	if (page->divisor)
+		table_divide(table, page->divisor);
 	if (page->style == STYLE_JSON)
 		table_print_json(table, &page->json, page->limit);
 	else if (page->style == STYLE_CSV)

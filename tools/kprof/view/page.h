@@ -15,6 +15,7 @@ enum style { STYLE_TEXT, STYLE_CSV, STYLE_JSON };
  * @sort: the key of --sort, or NULL
  * @limit: the most rows of a table to print, or 0 for all
  * @strict: whether losses make page_end() fail
+ * @divisor: what page_table() divides sums by, or 0; page_begin() takes it from the slice
  * @json: with STYLE_JSON, the open object, to which a command may add members
  */
 struct page {
@@ -23,6 +24,7 @@ struct page {
 	const char *sort;
 	u64 limit;
 	bool strict;
+	u64 divisor;
 	struct json json;
 };
 

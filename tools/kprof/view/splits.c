@@ -96,15 +96,17 @@ struct table view_splits(const struct profile *profile, const struct split *chos
 			TEXT(*split->symbol ? "enum" : split->kind),
 			TEXT(number_of(&table.arena, split)), TEXT(shown_value(&table.arena, split)),
 		};
+		struct function function = split->figures;
 		union cell cells[MAX_COLUMNS];
 
-		view_add_function(&figures, &split->figures, split->function->times.self_ns,
+		function.source = split->function->source;
+		view_add_function(&figures, &function, split->function->times.self_ns,
 				  profile_number(profile, "noise_floor_ns"));
 		memcpy(cells, figures.rows.at[split_i], figures.width * sizeof(*cells));
 		memcpy(cells + figures.width, own, sizeof(own));
 		table_add_row(&table, cells, table.width);
-		view_set_source(&table, split->function->source, "");
-		table_blank(&table, "inlined_in");
+		table.rows.at[split_i][table.width + EXTRA_BLANKS] =
+			figures.rows.at[split_i][figures.width + EXTRA_BLANKS];
 	}
 	table_free(&figures);
 	free(splits.at);

@@ -18,6 +18,8 @@ enum cell_kind {
 	CELL_INDENT,	/* levels by which the next cell moves right */
 	/* .real, which is NAN if there is no figure */
 	CELL_MEAN_TIME,
+	CELL_MEAN_BYTES,
+	CELL_SHARE,	/* a count that was divided, and may be far below 1 */
 	CELL_RATE,
 	CELL_PERCENT,
 	CELL_CHANGE,	/* a percentage with its sign */
@@ -121,6 +123,9 @@ void table_estimate_times(struct table *table);
 void table_sort(struct table *table, int column);
 /* table_sort() by a name that the user gave. An unknown name ends in usage_error(). */
 void table_sort_by(struct table *table, const char *name);
+
+/* Divides each column of sums, which then holds .real. */
+void table_divide(struct table *table, u64 divisor);
 
 /* The number of rows, but at most @limit unless that is 0. */
 size_t table_rows_shown(const struct table *table, u64 limit);

@@ -24,6 +24,10 @@ static struct numeral format_figure(enum cell_kind kind, union cell cell)
 		return cell.number ? (struct numeral){ "yes" } : (struct numeral){ "no" };
 	case CELL_MEAN_TIME:
 		return format_time(cell.real);
+	case CELL_MEAN_BYTES:
+		return format_bytes(cell.real);
+	case CELL_SHARE:
+		return cell.real < 0.1 ? numeral_printf("%.2g", cell.real) : format_count(cell.real);
 	case CELL_RATE:
 		return format_count(cell.real);
 	case CELL_PERCENT:

@@ -248,3 +248,13 @@ def test_escape__clears_the_search_first_and_adds_no_history(visit):
     assert page.each(".ancestor") and user.run("return entries") == 0
     page.type(*[Keys.ESCAPE] * 4)
     assert not page.each(".ancestor") and user.run("return entries") == 1
+
+
+def test_a_slice__is_named_and_divided(show):
+    page = show(typical(), options=["--under", "vfs_write", "-f", "copy",
+                                    "--per", "copy"])
+    assert "Slice: under vfs_write, only copy" in page.find("#caveats").text
+    assert page.each(".box") == ["all: 318 ns", "vfs_write", "copy"]
+    page.named(".box", "vfs_write").click()
+    assert ["Calls", "0.5"] in page.table("aside")
+    assert page.table("#callees-0") == [["copy", "1", "150 ns"]]

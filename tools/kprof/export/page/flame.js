@@ -148,7 +148,7 @@ function drawList() {
 
 	byId("below").replaceChildren(!boxes.length ? note(`No box is below ${zoomed.label}.`) :
 		folded("below", `List what is below ${zoomed.label} (${count(boxes.length)})`,
-		       () => [element("div", { className: "list" }, plainTable(boxes.map(row)))]));
+		       () => [plainTable(boxes.map(row))]));
 }
 
 function describeMatches(matches) {

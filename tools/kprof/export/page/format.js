@@ -31,8 +31,10 @@ function scaled(value, step, units) {
 	return `${value.toFixed(digits)} ${units[unit]}`;
 }
 
-// A string of digits keeps all of its 64 bits.
+// A string of digits keeps all of its 64 bits. A small fraction keeps three digits.
 function count(value) {
+	if (typeof value == "number" && value % 1 && Math.abs(value) < 100)
+		return value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 	return (typeof value == "string" ? BigInt(value) : Math.round(value))
 		.toLocaleString("en-US");
 }

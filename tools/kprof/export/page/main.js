@@ -25,7 +25,7 @@ function summary(each, side) {
 			[host, release, machine].filter(word => word && word != "(none)").join(" ")),
 		fact(count(cpus), cpus == 1 ? "CPU" : "CPUs"),
 		fact(time(elapsed_ns), "recorded"),
-		fact(count(sum(each.functions, row => row.calls)), "calls"),
+		fact(count(sum(each.functions, row => row.calls)), each.per_calls ? "calls for each" : "calls"),
 		fact(count(sum(each.functions, row => row.calls > 0)), "functions"),
 		fact(time(overhead_ns), "of overhead removed"),
 		lossesOf(each).length ? null : fact("nothing", "lost"));
@@ -62,6 +62,8 @@ function drawPage() {
 		return;
 	}
 	byId("tables").replaceChildren(...content());
+	if (profile.is_slice && (tab == "tasks" || tab == "counters"))
+		byId("tables").prepend(note("Of the whole recording: neither sliced nor divided."));
 	if (isDiff && tab != "functions" && tab != "counters")
 		byId("tables").prepend(note("Of the later profile."));
 }

@@ -7,6 +7,9 @@ const profiles = data.profiles;		// one, or before and after
 const profile = profiles.at(-1);
 const isDiff = profiles.length > 1;
 const isEstimated = profiles.some(each => each.estimated);
+
+profiles.filter(each => each.per_calls).forEach(divideSums);
+
 const tree = new Tree(profiles);
 
 const functionsByLabel = profiles.map(({ functions }) =>

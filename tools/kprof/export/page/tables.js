@@ -12,6 +12,7 @@ const MARKS = "\u2248 marks an estimate, and an empty cell a time that was not t
 	"~ marks a self time under the noise floor, which means little. " +
 	"A partial function was unhooked on the way and misses later calls.";
 
+const inSlice = profile.is_slice ? " in the slice" : "";
 const NO_CALLS = "No call of a hooked function returned. Setup shows what was to be hooked.";
 
 // For columns: whether a function's own sums are estimates, and whether self times are.
@@ -130,7 +131,7 @@ function describeThreshold() {
 }
 
 function whyNoSlowCalls() {
-	return slowThreshold() ? `No timed call was slower than ${slowThreshold()}.` :
+	return slowThreshold() ? `No timed call${inSlice} was slower than ${slowThreshold()}.` :
 		"Slow calls were not recorded. To keep them, give a threshold: kprof record --slow 5ms";
 }
 
@@ -151,7 +152,7 @@ function callsTab() {
 		textColumn("State", "state"),
 		numberColumn("Depth", "depth", count),
 		numberColumn("Elapsed", "elapsed_ns", time, { bar: true }),
-	], profile.inflight, null, "No timed call was open when the profile was saved.")];
+	], profile.inflight, null, `No timed call${inSlice} was open when the profile was saved.`)];
 }
 
 function errorStory({ cause, cause_errno, at_once, became }) {
