@@ -14,6 +14,7 @@
 #include "view/views.h"
 
 #define CAUSES_SHOWN 20
+#define NOTABLE_CHANGE 0.1
 
 static const char help[] =
 	"Usage: kprof diff [OPTIONS] BEFORE [AFTER]\n"
@@ -112,6 +113,7 @@ static const struct column columns[] = {
 	{ "least_percent", NULL, CELL_CHANGE },
 	{ "most_percent", NULL, CELL_CHANGE },
 	{ "unsure", NULL, CELL_FLAG },
+	{ "inconclusive", NULL, CELL_FLAG },
 	{ "estimated", NULL, CELL_FLAG },
 	{ NULL, "gate", CELL_TEXT },
 	{ NULL, "", CELL_TEXT },
@@ -260,7 +262,21 @@ static struct change widen(const struct diff *diff, const struct row *row, struc
 		     margins.hooks_down_ns / base;
 	change.high = fmax(change.high, change.estimate + margins.sample_up_ns / base) +
 		      margins.hooks_up_ns / base;
+	if (change.low < -1)
+		change.low = -1;
 	return change;
+}
+
+/*
+ * Whether the runs differ too much to tell: the confidence interval holds the gate's limit, or
+ * with no gate, both no change and one that would matter.
+ */
+static bool is_inconclusive(const struct diff *diff, struct change change)
+{
+	if (!isinf(diff->fail_over))
+		return change.low <= diff->fail_over && change.high > diff->fail_over + 1e-12;
+	return change.low <= 0 && change.high >= 0 &&
+	       fmax(-change.low, change.high) > NOTABLE_CHANGE;
 }
 
 static void add_row(struct diff *diff, struct row *row)
@@ -294,6 +310,7 @@ static void add_row(struct diff *diff, struct row *row)
 		  REAL(fabs(after->mean - before->mean) * fmax(calls_before, calls_after)),
 		  NUMBER(noise), NUMBER(row->partial), NUMBER(regressed),
 		  REAL(100 * wide.low), REAL(100 * wide.high), NUMBER(unsure),
+		  NUMBER(!noise && is_inconclusive(diff, change)),
 		  NUMBER(row->estimated), TEXT(regressed ? "FAIL" : ""), TEXT(marks_text(marks)),
 		  TEXT(f->full_label));
 	if ((calls_before && !before->count) || (calls_after && !after->count))
@@ -315,6 +332,30 @@ static void remark_on_timing(const struct diff *diff)
 			    profile_timing(diff->unlike));
 }
 
+static void remark_on_spread(const struct diff *diff)
+{
+	int flag = table_column(&diff->table, "inconclusive");
+	int label = table_column(&diff->table, "function");
+	bool gated = !isinf(diff->fail_over);
+	char *names = NULL;
+	size_t count = 0;
+	union cell *row;
+
+	for (size_t i = 0; flag >= 0 && i < diff->table.rows.count; i++) {
+		row = diff->table.rows.at[i];
+		count += row[flag].number;
+		if (row[flag].number && has_room(names, 200))
+			xappendf(&names, " %s", row[label].text);
+	}
+	if (!count)
+		return;
+	page_remark(&diff->page, "The result is inconclusive for %zu function%s: the runs differ too much to show or to rule out a %s of %g%%. Record more or longer runs for:%s%s",
+		    count, count == 1 ? "" : "s", gated ? "rise" : "change",
+		    100 * (gated ? diff->fail_over : NOTABLE_CHANGE), names,
+		    has_room(names, 200) ? "" : " ...");
+	free(names);
+}
+
 static void print_json(struct diff *diff)
 {
 	struct json *json = page_json_begin(&diff->page);
@@ -334,6 +375,7 @@ static void print_json(struct diff *diff)
 		json_number(json, "one_sided", diff->one_sided);
 	page_table(&diff->page, &diff->table);
 	json_end(json);
+	remark_on_spread(diff);
 	remark_on_timing(diff);
 }
 
@@ -377,6 +419,7 @@ static void print(struct diff *diff)
 		print_functions(diff);
 	if (is_text)
 		putchar('\n');
+	remark_on_spread(diff);
 	remark_on_timing(diff);
 	vec_for_each(profile, &diff->profiles) {
 		char source[PATH_MAX], *prefix;

@@ -55,7 +55,7 @@ struct change stats_compare(const struct stats *before, const struct stats *afte
 					 (1 - part) * (1 - part) / (after->count - 1))) *
 			 sqrt(first + second) / base;
 	}
-	change.low = change.estimate - margin;
+	change.low = fmax(change.estimate - margin, -1);
 	change.high = change.estimate + margin;
 	return change;
 }

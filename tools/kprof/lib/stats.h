@@ -18,7 +18,7 @@ struct change {
 /*
  * @low and @high bound a 95% confidence interval, which takes two runs a side.
  * It is Welch's, with the error of the ratio by the delta method. A first mean
- * below 1 counts as 1.
+ * below 1 counts as 1. A time cannot fall by more than all of it, so @low is at least -1.
  */
 struct change stats_compare(const struct stats *before, const struct stats *after);
 

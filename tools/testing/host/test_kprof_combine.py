@@ -235,6 +235,20 @@ def test_the_gate(kprof, before, after, status):
     assert ("rose by more than 5%: f" in result.stderr) == bool(status)
 
 
+@pytest.mark.parametrize("gate", [[], ["--fail-over", "5%"]])
+def test_noisy_runs_are_inconclusive(kprof, gate):
+    before = runs(kprof, "a", 1000, 1001)
+    noisy = [*gate, *before, "--vs", *runs(kprof, "b", 500, 3000)]
+    (row,) = kprof.json("diff", *noisy)["functions"]
+    assert row["low_percent"] == row["least_percent"] == -100
+    assert row["inconclusive"] and not row["regressed"]
+    assert re.search(r"inconclusive for 1 function: .*: f\n",
+                     kprof.text("diff", *noisy))
+    for steady in (1000, 1001), (500, 501):
+        assert "inconclusive" not in kprof.text(
+            "diff", *gate, *before, "--vs", *runs(kprof, "c", *steady))
+
+
 def test_a_gate_with_nothing_to_judge_fails(kprof):
     result = kprof.run("diff", "--fail-over", "5%", *runs(kprof, "a", 1000),
                        *runs(kprof, "b", 1000, name="g"), status=1)
