@@ -29,6 +29,7 @@ static const char help[] =
 	"      --when COND      record only inside calls for which FUNC:EXPR OP VALUE holds\n"
 	"      --since EARLIER  only what happened after this snapshot of the recording\n"
 	SESSION_HELP
+	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
 	SOURCE_HELP
 	PAGE_HELP;
@@ -42,6 +43,7 @@ static const struct option words[] = {
 	{ "when", required_argument, NULL, OPTION_WHEN },
 	{ "since", required_argument, NULL, OPTION_SINCE },
 	SESSION_WORDS,
+	SESSION_USER_WORD,
 	{ "all", no_argument, NULL, 'a' },
 	SOURCE_WORDS,
 	PAGE_WORDS,

@@ -22,6 +22,7 @@ static const char help[] =
 	"  -f, --filter RULES   hook these callers and callees (default: all below FUNC)\n"
 	"      --causes         print only the causes\n"
 	SESSION_HELP
+	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
 	PAGE_HELP;
 
@@ -32,6 +33,7 @@ static const struct option words[] = {
 	{ "filter", required_argument, NULL, 'f' },
 	{ "causes", no_argument, NULL, OPTION_CAUSES },
 	SESSION_WORDS,
+	SESSION_USER_WORD,
 	{ "all", no_argument, NULL, 'a' },
 	PAGE_WORDS,
 	{}
@@ -112,7 +114,8 @@ static u64 p99_threshold(const struct function *function)
 {
 	struct bucket bucket = histogram_percentile(&function->histogram, 99);
 
-	return bucket.count && function->max_ns > bucket.hi ? bucket.hi + 1 : bucket.lo;
+	/* After a subtraction max_ns can be an earlier call's, so ask the histogram. */
+	return histogram_percentile(&function->histogram, 100).lo > bucket.hi ? bucket.hi + 1 : bucket.lo;
 }
 
 /* Sets the threshold, if it is not set: the lowest p99 of those that ran. */
@@ -359,6 +362,22 @@ static int share_threshold(struct slow *slow, const struct profile *profile)
 	return session_set(session, SETTING_SLOW_NS, format_number(slow->threshold_ns).text);
 }
 
+/* The threshold so far is from calls before the watch. Those of the watch, if any, replace it. */
+static void pick_threshold_again(struct slow *slow, const struct profile *profile)
+{
+	bool *chosen = choose_functions(profile, slow->function);
+	u64 earlier_ns = slow->threshold_ns;
+
+	slow->threshold_ns = 0;
+	if (chosen)
+		pick_threshold(slow, profile, chosen);
+	if (slow->threshold_ns && slow->threshold_ns < kept_from_ns(profile))
+		note("the p99 of these calls is near %s, but the running recording kept only those over %s. With -f FUNC, kprof takes a recording of its own",
+		     format_time(slow->threshold_ns).text, format_time(kept_from_ns(profile)).text);
+	slow->threshold_ns = slow->threshold_ns ?: earlier_ns;
+	free(chosen);
+}
+
 static struct profile *follow(struct slow *slow, bool asked_to_wait)
 {
 	struct session *session = &slow->session;
@@ -375,6 +394,8 @@ static struct profile *follow(struct slow *slow, bool asked_to_wait)
 		profile_free(profile);
 		profile = NULL;
 	}
+	if (profile && slow->is_p99)
+		pick_threshold_again(slow, profile);
 	profile_free(before);
 	return profile;
 }
@@ -392,7 +413,9 @@ static int print_live(struct slow *slow)
 	    (session->command &&
 	     watch_fork(&session->watch, session->command, slow->page.style != STYLE_TEXT)))
 		return EXIT_FAILURE;
-	anew = !session->running || session_has_settings(session);
+	/* A command's p99 is known only afterwards, so it needs a recording that keeps every call. */
+	anew = !session->running || session_has_settings(session) ||
+	       (session->command && slow->is_p99 && session_may_record(session));
 	if (anew)
 		session->wanted[SETTING_SLOW_NS] = xasprintf("%llu", slow->threshold_ns ?: 1);
 	profile = anew ? record_below(session, slow->function) : follow(slow, asked_to_wait);

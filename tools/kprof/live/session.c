@@ -272,6 +272,11 @@ int session_open(struct session *session)
 	return 0;
 }
 
+bool session_may_record(const struct session *session)
+{
+	return session->lock != -1;
+}
+
 struct excerpt {
 	char text[EXCERPT_BYTES + sizeof("...")];
 };

@@ -113,6 +113,8 @@ int session_refuse_old_module(const char *option);
 
 /* Loads the module if need be, resolves the expressions, and sees whether the default recording is busy. */
 int session_open(struct session *session);
+/* After session_open(): whether kprof has the right to change settings. */
+bool session_may_record(const struct session *session);
 /* Says that a recording is running, of what, and then @consequence. */
 void session_note_running(const struct session *session, const char *consequence);
 

@@ -140,6 +140,17 @@ def test_slow__borrows_from_a_running_recording(guest):
     check_naps(kprof_json(guest, "slow", "pmf_nap"))
 
 
+def test_slow__takes_its_threshold_from_this_run(guest):
+    profiler = load(guest, filter="pmf_*")
+    profiler.fixture("nap 20 90000000")
+    before = settings(profiler)
+    report = kprof_json(guest, "slow", f"pmf_nap {calling(*NAPS)}")
+    assert 100_000 < report["threshold_ns"] < 300_000
+    check_naps(report)
+    assert settings(profiler) == before
+    assert profiler.dump().calls() == {"pmf_nap": 322}
+
+
 def test_inflight__shows_who_is_stuck(guest):
     profiler = load(guest, filter="pmf_*")
     holder = profiler.hold(name='a "b";\n<c>')
