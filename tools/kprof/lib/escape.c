@@ -3,9 +3,9 @@
 #include <wchar.h>
 
 #include "lib/escape.h"
-#include "lib/util.h"
 
 #define ESCAPE_LENGTH 4		/* of \xHH */
+#define DOTS_LENGTH 3
 
 int utf8_length(const char *text)
 {
@@ -110,23 +110,19 @@ static size_t fitting_length(const char *text, int width)
 	return used;
 }
 
-char *printable_shortened(const char *text, int width)
+void shorten_printable(char *text, int width)
 {
-	size_t size = 4 * strlen(text) + 1, head, tail;
-	int whole = printable_width(text), kept = width - (int)strlen("...");
-	char *copy = xzalloc(size), *shortened;
+	int whole = printable_width(text), kept = width > DOTS_LENGTH ? width - DOTS_LENGTH : 0;
+	char *dots, *tail;
 
-	copy_printable(copy, size, text);
-	if (whole <= width)
-		return copy;
-	kept = kept < 0 ? 0 : kept;
-	head = fitting_length(copy, kept / 2);
-	for (tail = fitting_length(copy, whole - (kept - kept / 2));
-	     printable_width(copy + tail) > kept - kept / 2;)
-		tail += utf8_length(copy + tail);
-	shortened = xasprintf("%.*s...%s", (int)head, copy, copy + tail);
-	free(copy);
-	return shortened;
+	if (whole <= kept + DOTS_LENGTH)
+		return;
+	dots = text + fitting_length(text, kept / 2);
+	kept -= kept / 2;
+	for (tail = text + fitting_length(text, whole - kept); printable_width(tail) > kept;)
+		tail += utf8_length(tail);
+	memmove(dots + DOTS_LENGTH, tail, strlen(tail) + 1);
+	memset(dots, '.', DOTS_LENGTH);
 }
 
 void put_csv(FILE *out, const char *text)

@@ -19,11 +19,8 @@ void copy_printable(char *buffer, size_t size, const char *text);
 /* The columns that put_printable() would take. */
 int printable_width(const char *text);
 
-/*
- * Returns, for the caller to free, what put_printable() would write. If that takes
- * more than @width columns, its middle gives way to "...".
- */
-char *printable_shortened(const char *text, int width);
+/* If a text from copy_printable() takes more than @width columns, its middle gives way to "...". */
+void shorten_printable(char *text, int width);
 
 /* Writes one CSV field, which no spreadsheet will take for a formula. */
 void put_csv(FILE *out, const char *text);

@@ -11,7 +11,7 @@
 static VEC(struct stat) inputs;
 
 /* The temporary file of the open output, and the process that made it. A forked child did not. */
-static const char *volatile pending;
+static const char *_Atomic pending;
 static pid_t pending_owner;
 
 static bool is_same_file(const struct stat *a, const struct stat *b)

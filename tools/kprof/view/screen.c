@@ -98,6 +98,17 @@ static void add_line(struct body *body, const char *text, const char *label, boo
 	vec_push(&body->lines, line);
 }
 
+/* Returns @name as it can be shown in @width columns, for the caller to free. */
+static char *shortened(const char *name, int width)
+{
+	size_t size = 4 * strlen(name) + 1;
+	char *text = xzalloc(size);
+
+	copy_printable(text, size, name);
+	shorten_printable(text, width);
+	return text;
+}
+
 /* Returns the text of @table, for the caller to free. */
 static char *table_text(const struct table *table)
 {
@@ -151,7 +162,7 @@ static void add_table(struct body *body, struct table table, const char *sort)
 	add_line(body, strsep(&rest, "\n"), NULL, true);
 	vec_for_each(row, &table.rows) {
 		const char *label = row[table.width - 1].text;
-		char *name = printable_shortened(label, COLS - 1 - start);
+		char *name = shortened(label, COLS - 1 - start);
 		char *line = xasprintf("%.*s%s", start, strsep(&rest, "\n"), name);
 
 		add_line(body, line, label, false);
@@ -217,7 +228,7 @@ static void add_relatives(struct body *body, const struct screen *screen)
 		chosen[function->index] = true;
 	for (int callees = 0; callees < 2; callees++) {
 		struct table table = view_relatives(profile, chosen, callees);
-		char *name = printable_shortened(screen->focus, COLS - 24);
+		char *name = shortened(screen->focus, COLS - 24);
 		const char *heading;
 
 		table_sort_by(&table, table_column(&table, screen->sort) < 0 ? "total" : screen->sort);
