@@ -7,25 +7,29 @@ from harness.guest import Guest
 
 from .framework import Bench, Unit, part, require
 
-_ITEMS = 2000
+_ROUNDS = 100
+# The fixture queues so many at once. With a context switch for each, the
+# scheduler's own cost would vary by more than the figure.
+_BATCH = 100
+_ITEMS = _ROUNDS * _BATCH
 _SYSFS = "/sys/kernel/prof_metrics"
 _FIXTURE = "/sys/module/kp_defer/parameters"
 
 
 def _round(guest: Guest, rules: str, follow: bool, scoped: bool = False,
            followed: int = 0) -> int:
-    """The least time in which one item is queued, run and waited for."""
+    """The least time for each item of a batch that is queued and run."""
     output = guest.run(f"""
         echo {"$$" if scoped else ""} >{_SYSFS}/pids
         echo {rules} >{_SYSFS}/filter
         echo {follow:d} >{_SYSFS}/follow
         echo 1 >{_SYSFS}/reset
-        echo empty {_ITEMS} >{_FIXTURE}/run
+        echo empty {_ROUNDS} >{_FIXTURE}/run
         cat {_FIXTURE}/best_ns /proc/net/prof_metrics""", timeout=600).stdout
     seen = re.findall(r"^ *(\d+) .* \[work\]$", output, re.M)
     require(int(seen[0] if seen else 0) >= followed,
             f"{seen} items were followed with {rules}")
-    return int(output.split()[0])
+    return round(int(output.split()[0]) / _BATCH)
 
 
 @part("follow", ("6.1", "6.12"))
@@ -41,7 +45,7 @@ def follow(bench: Bench) -> None:
     with bench.guest() as guest:
         guest.insmod("kp_defer")
         guest.insmod()
-        both = "pmd_submit,pmd_empty_work"
+        both = "pmd_submit,pmd_many_work"
         report("a followed item", added("pmd_submit", False), 400)
         report("the same, if its function is hooked", added(both, False), 400)
         report("a followed item of a chosen process",
