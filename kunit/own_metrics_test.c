@@ -38,6 +38,7 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 		[KP_LOST_SLOW_CALLS] = "lost_slow_calls",
 		[KP_LOST_COUNTS] = "lost_counts",
 		[KP_LOST_RESOURCES] = "lost_resources",
+		[KP_LOST_DEFERRED] = "lost_deferred",
 		[KP_LOST_ERRORS] = "lost_errors",
 		[KP_LOST_CONDITIONS] = "lost_conditions",
 		[KP_LOST_TRACES] = "lost_traces",

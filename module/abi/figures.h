@@ -186,6 +186,7 @@ struct kp_build {
  * @builds: Of the code that the functions and sites are in. Only a dump has them.
  * @cpus: Each CPU's counters, with those of its NMIs and its tallies.
  * @counts: Their sums.
+ * @pending: Followed items that have yet to run.
  * @returned: Calls that returned.
  * @untimed: Those of them that were only counted.
  * @estimated: Some calls do not stand for themselves, so the tree is an estimate.
@@ -213,6 +214,7 @@ struct kp_snapshot {
 	KP_DECLARE_ARRAY(struct kp_build, builds);
 	KP_DECLARE_ARRAY(struct kp_counts, cpus);
 	struct kp_counts counts;
+	u32 pending;
 	u64 returned;
 	u64 untimed;
 	bool estimated;

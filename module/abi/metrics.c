@@ -99,6 +99,7 @@ static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 	emit(sink, "gauge", "calls_in_flight", NULL, snap->open.count, "Calls that are open now");
 	emit(sink, "counter", "calls_out_of_scope", NULL, counts->skipped,
 	     "Calls left out by under, when, pids or cgroup");
+	emit(sink, "gauge", "deferred_pending", NULL, snap->pending, "Followed items that have yet to run");
 	emit(sink, "counter", "lost_calls", NULL, kp_lost_calls(snap, status),
 	     "Calls missing from the function table, for any reason");
 	for (why = 0; why < KP_LOSSES; why++) {

@@ -5,6 +5,7 @@
 #include <linux/sort.h>
 
 #include "lib/memory.h"
+#include "profile/ticket.h"
 #include "errors.h"
 #include "snapshot.h"
 #include "splits.h"
@@ -376,6 +377,9 @@ struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp
 	}
 	snap->cpus.count = profile->core->nr_cpus;
 	sum_counts(snap, turned_away);
+	mutex_lock(&profile->core->grow_lock);
+	snap->pending = kp_tickets_count_due(profile->tickets);
+	mutex_unlock(&profile->core->grow_lock);
 	return snap;
 }
 

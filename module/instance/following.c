@@ -75,6 +75,16 @@ static int add_funcs(struct kp_profile *profile)
 	return 0;
 }
 
+static void replace_tickets(struct kp_profile *profile, struct kp_tickets *tickets)
+{
+	if (tickets)
+		tickets->is_due = kp_means_is_due;
+	mutex_lock(&profile->core->grow_lock);
+	swap(profile->tickets, tickets);
+	mutex_unlock(&profile->core->grow_lock);
+	kp_free(tickets, sizeof(*tickets));
+}
+
 static int reserve(struct kp_profile *profile, struct kp_error *err)
 {
 	const char *what = "the tables of deferred work";
@@ -83,10 +93,9 @@ static int reserve(struct kp_profile *profile, struct kp_error *err)
 			    what, err))
 		return -ENOMEM;
 	profile->handoffs = profile->handoffs ?: kp_handoffs_create();
-	profile->tickets = kp_alloc(sizeof(*profile->tickets));
+	replace_tickets(profile, kp_alloc(sizeof(*profile->tickets)));
 	if (!profile->handoffs || !profile->tickets || add_funcs(profile))
 		return kp_fail(err, -ENOMEM, "out of memory for %s", what);
-	profile->tickets->is_due = kp_means_is_due;
 	return 0;
 }
 
@@ -121,8 +130,7 @@ void kp_following_stop(struct kp_instance *instance)
 		kp_control_rearrange(frozen_stop, profile);
 	else if (profile->tickets)
 		set_following(kp_control.core, 0);
-	kp_free(profile->tickets, sizeof(*profile->tickets));
-	profile->tickets = NULL;
+	replace_tickets(profile, NULL);
 	if (attached && !kp_control.core->following) {
 		kp_means_untrace();
 		kp_means_unhook();

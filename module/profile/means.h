@@ -12,6 +12,7 @@ enum kp_means {
 	KP_MEANS_HRTIMER,
 	KP_MEANS_TASKLET,
 	KP_MEANS_RCU,
+	/* From here on, a ticket does not show that anything is going to run. */
 	KP_MEANS_TASK_WORK,
 	KP_MEANS_NAPI,
 	KP_MEANS_BACKLOG,

@@ -41,7 +41,8 @@ struct kp_demand {
  * @exited: The figures of tasks that have exited; NULL until it first runs.
  * @trails: Its errors. NULL until "errors" is set, and again after a reset without that.
  * @captures: Its splits and conditions; NULL until it has had one.
- * @tickets: Its deferred work that has yet to run. NULL unless it follows.
+ * @tickets: Its deferred work that has yet to run. NULL unless it follows. Changes with
+ *	&kp_core.grow_lock held, for the sake of snapshots.
  * @handoffs: NULL until it follows, and again after a reset that leaves none in use.
  * @demand: Under &kp_core.grow_lock.
  * @generation: Counts resets, from 1.

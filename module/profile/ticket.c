@@ -45,6 +45,23 @@ bool kp_tickets_put(struct kp_tickets *tickets, const struct kp_item *item, stru
 	return ticket || !origin;
 }
 
+/*
+ * Counts the items that are waiting for their turn or their time. It takes no lock, so a ticket
+ * may change as it is read, which &kp_tickets.is_due survives.
+ */
+u32 kp_tickets_count_due(const struct kp_tickets *tickets)
+{
+	const struct kp_ticket_set *set;
+	u32 index, i, due = 0;
+
+	for (index = 0; tickets && index < ARRAY_SIZE(tickets->sets); index++) {
+		set = &tickets->sets[index];
+		for (i = 0; i < READ_ONCE(set->count); i++)
+			due += set->at[i].means <= KP_MEANS_RCU && tickets->is_due(&set->at[i]);
+	}
+	return due;
+}
+
 /* Work that was deferred before a reset still hangs under its path afterwards. */
 void kp_tickets_keep_origins(struct kp_tickets *tickets)
 {

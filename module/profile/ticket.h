@@ -122,6 +122,9 @@ static __always_inline bool kp_tickets_take(struct kp_tickets *tickets, const st
 bool kp_tickets_put(struct kp_tickets *tickets, const struct kp_item *item, struct kp_node *origin,
 		    pid_t pid, u64 now, bool forwarded);
 
+/* With &kp_core.grow_lock held. Takes NULL. */
+u32 kp_tickets_count_due(const struct kp_tickets *tickets);
+
 /* Only while frozen, before kp_tree_prune(). */
 void kp_tickets_keep_origins(struct kp_tickets *tickets);
 

@@ -94,8 +94,9 @@ void deferred_spell_out(struct profile *profile)
 char *summary_of_deferred(const struct profile *profile)
 {
 	bool *deferred = xcalloc(profile->nodes.count, sizeof(*deferred));
-	u64 items = 0, cpu_ns = 0;
+	u64 items = 0, cpu_ns = 0, pending = profile_number(profile, "deferred_pending");
 	const struct node *node;
+	char *line;
 
 	/* One item can run inside another, so their totals would count some time twice. */
 	vec_for_each(node, &profile->nodes) {
@@ -106,10 +107,13 @@ char *summary_of_deferred(const struct profile *profile)
 			items = sat_add(items, node->times.calls);
 	}
 	free(deferred);
-	if (!items)
-		return profile_follows(profile) ? xstrdup("Deferred: no followed work has run to its end.") : NULL;
-	return xasprintf("Deferred: %s of CPU time in %s item%s, apart from the submitters' own. kprof report --tree shows whose.",
+	if (!items && !profile_follows(profile))
+		return NULL;
+	line = xasprintf("Deferred: %s of CPU time in %s item%s, under their submitters in kprof report --tree.",
 			 format_time(cpu_ns).text, format_count(items).text, items == 1 ? "" : "s");
+	if (pending)
+		xappendf(&line, " %s had yet to run.", format_count(pending).text);
+	return line;
 }
 
 char *summary_of_scope(const struct profile *profile)

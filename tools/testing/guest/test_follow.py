@@ -131,10 +131,12 @@ def test_follow__leaves_nothing_stale(guest):
         "other hold 1", "cancelled 1", "churn 100000", "other release 1",
         "other work 1", "other delayed 1"))
     assert calls(dump) == {} and dump.losses() == {}
+    assert dump.metrics["deferred_pending"] == 0
     assert profiler.record("true")["node"] == []
 
     # Work that is queued or running at a reset keeps its path.
-    guest.run(run("hold 1", "later 1"))
+    dump = profiler.record(run("hold 1", "later 1"))
+    assert dump.metrics["deferred_pending"] == 1
     dump = profiler.record(run("other release 1", "other await 1"))
     assert calls(dump) == {"pmd_submit;[work];pmd_work;pmd_payload": 1,
                            "pmd_submit;[work];pmd_held_work;pmd_payload": 1}
