@@ -50,12 +50,11 @@ static void on_queue_work(void *data, int cpu, struct pool_workqueue *pwq, struc
 
 static void on_work_start(void *data, struct work_struct *work)
 {
-	unsigned long irq;
-
-	raw_local_irq_save(irq);
+	/* process_one_work() has just turned interrupts on. */
+	raw_local_irq_disable();
 	if (unlikely(work_pending(work) || !kp_follow_begin_quickly(ITEM(WORK, work, work->func))))
 		begin_work_slowly(work);
-	raw_local_irq_restore(irq);
+	raw_local_irq_enable();
 }
 
 static void on_work_end(void *data, struct work_struct *work, work_func_t function)

@@ -4,6 +4,7 @@
 #include "export/names.h"
 #include "lib/errnos.h"
 #include "lib/map.h"
+#include "model/handovers.h"
 #include "model/traces.h"
 
 /* The slowest traces get their spans until the page has this many, which take some 6 MB. */
@@ -50,6 +51,20 @@ static void put_spans(struct json *json, struct texts *texts, const struct trace
 	free(spans.at);
 }
 
+static void put_handover(struct json *json, const struct profile *profile, const struct trace *work)
+{
+	struct handover handover = trace_handover(profile, work);
+
+	json_object(json, "handover", JSON_INLINE);
+	json_number(json, "submitter", work->call.submitter);
+	json_number(json, "delay_ns", work->call.delay_ns);
+	if (handover.from) {
+		json_number(json, "from", handover.from->index);
+		json_number(json, "at_ns", handover.at_ns);
+	}
+	json_end(json);
+}
+
 /* Returns, for the caller to free, whether each trace's spans fit into the page, by index. */
 static bool *choose(const struct profile *profile)
 {
@@ -79,6 +94,8 @@ void html_put_traces(struct json *json, const struct profile *profile)
 		json_object(json, NULL, JSON_INLINE);
 		json_number(json, "summed", trace->summed);
 		json_number(json, "omitted", trace->omitted);
+		if (trace->call.delay_ns)
+			put_handover(json, profile, trace);
 		if (fits[trace->index])
 			put_spans(json, &texts, trace);
 		json_end(json);

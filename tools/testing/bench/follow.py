@@ -7,10 +7,10 @@ from harness.guest import Guest
 
 from .framework import Bench, Unit, part, require
 
-_ROUNDS = 100
+_ROUNDS = 40
 # The fixture queues so many at once. With a context switch for each, the
 # scheduler's own cost would vary by more than the figure.
-_BATCH = 100
+_BATCH = 500
 _ITEMS = _ROUNDS * _BATCH
 _SYSFS = "/sys/kernel/prof_metrics"
 _FIXTURE = "/sys/module/kp_defer/parameters"

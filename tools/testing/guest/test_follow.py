@@ -206,7 +206,7 @@ def test_follow__works_with_everything_hooked(guest):
     dump = Dump(guest.read("/tmp/record"))
     paths = calls(dump)
     assert sum(paths.values()) == 3 * len(MEANS)
-    assert all("pmd_submit;" in name for name in paths)
+    assert [name for name in paths if "pmd_submit;" not in name] == []
     assert not {"lost_no_exit", "lost_deferred"} & set(dump.losses())
     profiler.quiet_dump()
 

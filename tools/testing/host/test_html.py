@@ -10,6 +10,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 import consumers
+from deferred_dump import deferred_dump
 from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
                            reported, run, typical)
 from kprof_dumps import counted_dump, rotated_dump
@@ -350,3 +351,16 @@ def test_timeline__opens_from_a_slow_call_and_zooms(show):
     assert row(2) == {"lookup": 17, "refuse": 8}
     page.find("#timeline-call option:nth-child(4)").click()
     assert "9 short calls were only summed up" in page.find("#tables").text
+
+
+def test_timeline__has_arrows_to_deferred_work_and_back(show):
+    page = show(deferred_dump())
+    assert "from send" in page.each(".frame")
+    page.press("timeline")
+    assert page.each(".span") == ["[work]", "crypt"]
+    page.find("#deferred-by button").click()
+    queue, arrow = page.named(".span", "queue"), page.find("#handovers button")
+    assert queue.rect["x"] <= arrow.rect["x"] + arrow.rect["width"] <= \
+        queue.rect["x"] + queue.rect["width"]
+    arrow.click()
+    assert "30.0 us before" in page.find("#deferred-by").text

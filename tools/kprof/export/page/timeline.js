@@ -80,6 +80,7 @@ class Timeline {
 		this.current = spans[0];
 		this.spanOfElement = new WeakMap();
 		this.ruler = element("div", { id: "ruler" });
+		this.handovers = element("div", { id: "handovers" });
 		this.info = element("p", { id: "timeline-info", ariaLive: "polite" });
 		this.area = element("div", {
 			id: "timeline", tabIndex: 0, role: "application", ariaLabel: "Timeline",
@@ -200,6 +201,7 @@ class Timeline {
 		}
 		this.area.replaceChildren(boxes);
 		this.drawRuler();
+		drawHandovers(this.handovers, shownCall().trace, this);
 	}
 
 	// A deep timeline is higher than the window, so the wheel alone still scrolls.
@@ -296,7 +298,7 @@ function timelineTab() {
 			button("zoom-in", "Zoom in (+)", () => timeline.zoom(0.5)),
 			button("zoom-out", "Zoom out (\u2212)", () => timeline.zoom(2)),
 			button("zoom-all", "Whole call (Esc)", () => timeline.zoomTo(timeline.spans[0]))),
-		timeline.info, timeline.ruler, timeline.area,
+		handoverNote(call.trace), timeline.info, timeline.ruler, timeline.area, timeline.handovers,
 		element("p", { className: "note" }, TIME_KINDS.map(([, words, colour]) =>
 			element("span", { className: "swatch", style: `background: ${colour}` }, words))),
 		note("Click a call to zoom in on it, drag to move, or turn the wheel with Ctrl. The arrow " +
