@@ -46,6 +46,8 @@ def follow(bench: Bench) -> None:
         guest.insmod("kp_defer")
         guest.insmod()
         both = "pmd_submit,pmd_many_work"
+        # The kernel takes a shorter way with an item that has never run.
+        _round(guest, both, False)
         report("a followed item", added("pmd_submit", False), 400)
         report("the same, if its function is hooked", added(both, False), 400)
         report("a followed item of a chosen process",

@@ -66,12 +66,15 @@ def test_wireguard__is_followed_whole_and_alone(guest, record_property):
               for name in ("plain", "followed")}
     assert "--follow" in kprof(guest, "report plain").stdout
 
-    guest.start("exec ip netns exec a2 iperf3 -s", host=True)
+    # Now the acknowledgements that the server's task sends are not the command's.
+    server = guest.start("exec ip netns exec a2 iperf3 -s", host=True)
     guest.run(f"{WAIT.format('a2')}; {record} -o all -a -- "
-              f"{record} -o followed --follow -- {client}",
+              f"{record} -o server --follow -p {server.pid} -- "
+              f"{record} -o client --follow -- {client}",
               host=True, timeout=600)
-    shares["client alone"] = module_ns(saved(guest, "followed")) / \
-        module_ns(saved(guest, "all"))
+    whole = module_ns(saved(guest, "all"))
+    shares |= {name: module_ns(saved(guest, name)) / whole
+               for name in ("client", "server")}
 
     guest.start("exec ip netns exec b2 iperf3 -s", host=True)
     guest.run(WAIT.format("b2"), host=True)
@@ -84,10 +87,12 @@ def test_wireguard__is_followed_whole_and_alone(guest, record_property):
     other.kill()
     everything = saved(guest, "all").calls()
     followed = saved(guest, "followed").calls()
-    record_property("figure", f"WireGuard's CPU time in scope: {shares}")
+    record_property("figure", "WireGuard's CPU time in scope: " + ", ".join(
+        f"{name} {share:.1%}" for name, share in shares.items()))
 
     assert shares["followed"] >= 0.9 > 0.5 > shares["plain"]
-    assert shares["client alone"] >= 0.9
+    assert 0.9 <= shares["client"] + shares["server"] <= 1.1
+    assert shares["client"] > shares["server"]
     assert everything["udp_tunnel6_xmit_skb"] > 100
     assert "udp_tunnel6_xmit_skb" not in followed
     assert followed["udp_tunnel_xmit_skb"] > 1000

@@ -355,7 +355,7 @@ def test_timeline__opens_from_a_slow_call_and_zooms(show):
 
 def test_timeline__has_arrows_to_deferred_work_and_back(show):
     page = show(deferred_dump())
-    assert "from send" in page.each(".frame")
+    assert "from send" in page.find("#flame").text
     page.press("timeline")
     assert page.each(".span") == ["[work]", "crypt"]
     page.find("#deferred-by button").click()
