@@ -145,6 +145,7 @@ int kp_select_exits(struct kp_catalog *catalog, unsigned int lists)
 }
 
 /* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
+#define RUNS_KPROBES "it runs kprobes' handlers, the profiler's own among them"
 #define BEFORE_TRAPS "a CPU that is starting runs it before it can take an exception"
 
 /* Whether @entry is the kernel's own function @name, or a compiler's clone of it. */
@@ -201,6 +202,9 @@ const char *kp_entry_never_hooked(const struct kp_entry *entry)
 		const char *reason;
 	} unsafe[] = {
 		{ "__traceiter_", "it runs tracepoints' probes, the profiler's own among them" },
+		{ "kprobe_ftrace_handler", RUNS_KPROBES },
+		{ "aggr_pre_handler", RUNS_KPROBES },
+		{ "pre_handler_kretprobe", RUNS_KPROBES },
 		{ "__switch_to", "it returns on another task's stack" },
 		{ "bpf_throw", "it unwinds the stack by its return addresses" },
 		{ "arch_bpf_stack_walk", "it unwinds the stack by its return addresses" },

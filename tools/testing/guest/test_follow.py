@@ -195,10 +195,11 @@ def test_follow__is_each_recordings_own(guest):
 @pytest.mark.full
 @pytest.mark.kasan
 @pytest.mark.machine("smp")
-def test_follow__works_with_everything_hooked(guest):
+@pytest.mark.parametrize("pids", ["$$", ""], ids=["chosen", "all"])
+def test_follow__works_with_everything_hooked(guest, pids):
     profiler = start(guest)
     profiler.need_wide_filters()
-    guest.run(f"""echo $$ >{SYSFS}/pids; echo '*' >{SYSFS}/filter
+    guest.run(f"""echo {pids} >{SYSFS}/pids; echo '*' >{SYSFS}/filter
         {run(*(f"{command} 3" for command in MEANS))}
         cat {DUMP} >record; echo 1 >{SYSFS}/reset
         {run("cycle 1")}
