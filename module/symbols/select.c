@@ -144,8 +144,10 @@ int kp_select_exits(struct kp_catalog *catalog, unsigned int lists)
 	return PTR_ERR_OR_ZERO(btf);
 }
 
-/* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
+/* The frame of followed work that such a handler begins would be dropped when they return. */
 #define RUNS_KPROBES "it runs kprobes' handlers, the profiler's own among them"
+
+/* ftrace patches a site by way of a breakpoint, which would reset the machine there. */
 #define BEFORE_TRAPS "a CPU that is starting runs it before it can take an exception"
 
 /* Whether @entry is the kernel's own function @name, or a compiler's clone of it. */

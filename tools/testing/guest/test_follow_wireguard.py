@@ -91,8 +91,9 @@ def test_wireguard__is_followed_whole_and_alone(guest, record_property):
         f"{name} {share:.1%}" for name, share in shares.items()))
 
     assert shares["followed"] >= 0.9 > 0.5 > shares["plain"]
-    assert 0.9 <= shares["client"] + shares["server"] <= 1.1
-    assert shares["client"] > shares["server"]
+    # With a CPU of its own, the server sends many more acknowledgements itself.
+    assert shares["client"] >= (0.9 if guest.cpus == 1 else shares["server"])
+    assert shares["client"] + shares["server"] >= 0.9
     assert everything["udp_tunnel6_xmit_skb"] > 100
     assert "udp_tunnel6_xmit_skb" not in followed
     assert followed["udp_tunnel_xmit_skb"] > 1000

@@ -363,4 +363,4 @@ def test_timeline__has_arrows_to_deferred_work_and_back(show):
     assert queue.rect["x"] <= arrow.rect["x"] + arrow.rect["width"] <= \
         queue.rect["x"] + queue.rect["width"]
     arrow.click()
-    assert "30.0 us before" in page.find("#deferred-by").text
+    assert "30.0 \u00b5s before" in page.find("#deferred-by").text
