@@ -43,6 +43,7 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 		[KP_LOST_CONDITIONS] = "lost_conditions",
 		[KP_LOST_TRACES] = "lost_traces",
 		[KP_LOST_TRACE_CALLS] = "lost_trace_calls",
+		[KP_LOST_WAITS] = "lost_waits",
 	};
 	struct rig *rig = RIG(test);
 	const char *text;

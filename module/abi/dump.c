@@ -7,6 +7,7 @@
 #include "lib/memory.h"
 #include "builds.h"
 #include "render.h"
+#include "waits.h"
 
 #define FORMAT_VERSION 1
 
@@ -166,7 +167,7 @@ static unsigned long roots_in_use(const struct kp_snapshot *snap)
 	const struct kp_node_view *node;
 	const struct kp_open_call *open;
 	const struct kp_site_view *site;
-	unsigned long used = 0;
+	unsigned long used = kp_waits_are_truncated(snap) ? BIT(KP_ROOT_TRUNCATED) : 0;
 
 	kp_array_for_each(node, &snap->nodes) {
 		const struct kp_node *above = kp_node_above(node->node);
@@ -355,6 +356,10 @@ void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
 	kp_line_u64(buf, "self_ns", call->self);
 	kp_line_u64(buf, "total_ns", call->total);
 	put_not_running(buf, call->not_running);
+	if (kp_snapshot_has_wait(snap, call->wait)) {
+		kp_line_u64(buf, "woken", call->wait);
+		kp_line_u64(buf, "woken_ns", call->woken);
+	}
 }
 
 static void dump_slow_calls(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns)
@@ -382,6 +387,7 @@ void kp_dump_profile(struct kp_buffer *buf, const struct kp_snapshot *snap,
 	dump_funcs(buf, snap, scratch->bins);
 	dump_tree(buf, snap);
 	kp_dump_values(buf, snap);
+	kp_dump_waits(buf, snap, scratch->place.at);
 	dump_counters(buf, snap, &scratch->place);
 	dump_tasks(buf, snap);
 	dump_slow_calls(buf, snap, status->time_ns);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The dump's records "trace", "call", "interrupt" and "summed". */
+/* The dump's records "trace", "call", "interrupt", "summed" and "sleep". */
 #include "profile/result.h"
 #include "render.h"
 #include "snapshot.h"
+#include "waits.h"
 
 /* A wide result further below 0 than this could be a kernel address. */
 #define LEAST_RESULT (-1000000L)
@@ -112,6 +113,24 @@ static void dump_event(const struct trace *trace, const struct kp_log_event *eve
 	kp_line_end(trace->buf);
 }
 
+static void dump_sleeps(const struct trace *trace, const struct kp_snapshot *snap)
+{
+	const struct kp_log *log = trace->log;
+	const struct kp_log_sleep *sleep;
+
+	for (sleep = log->sleeps; sleep < log->sleeps + min_t(u64, log->nr_sleeps, KP_LOG_SLEEPS); sleep++) {
+		if (!kp_snapshot_has_wait(snap, sleep->wait))
+			continue;
+		kp_line_begin(trace->buf, "sleep");
+		kp_line_u64(trace->buf, "trace", trace->id);
+		kp_line_u64(trace->buf, "wait", sleep->wait);
+		put_time(trace, "start_ns", sleep->start - log->start);
+		put_time(trace, "sleep_ns", sleep->length);
+		kp_line_u64(trace->buf, "waker_pid", sleep->waker);
+		kp_line_end(trace->buf);
+	}
+}
+
 static void dump_trace(const struct trace *trace, const struct kp_snapshot *snap, u64 time_ns)
 {
 	const struct kp_log *log = trace->log;
@@ -127,8 +146,10 @@ static void dump_trace(const struct trace *trace, const struct kp_snapshot *snap
 	put_result(trace->buf, call.func, log->result);
 	kp_line_u64(trace->buf, "summed", log->summed);
 	kp_line_u64(trace->buf, "omitted", log->omitted);
+	kp_line_u64(trace->buf, "sleeps", log->nr_sleeps);
 	kp_line_end(trace->buf);
 
+	dump_sleeps(trace, snap);
 	while (kp_log_read(log, &place, &event))
 		dump_event(trace, &event, top);
 	for (i = 0; i < log->nr_sums; i++) {

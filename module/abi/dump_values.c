@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The dump's records of errors and of splits. */
-#include <linux/random.h>
-#include <linux/siphash.h>
-
 #include "kcompat/peek.h"
 #include "errors.h"
 #include "render.h"
@@ -30,18 +27,9 @@ static void dump_errors(struct kp_buffer *buf, const struct kp_snapshot *snap)
 	}
 }
 
-/* A number that is the same for the same bytes until the module unloads, and tells nothing else. */
 static const char *format_opaque(const void *data, size_t size, char text[VALUE_SIZE])
 {
-	static siphash_key_t key;
-	static bool has_key;
-
-	/* Snapshots are taken one at a time. */
-	if (!has_key)
-		get_random_bytes(&key, sizeof(key));
-	has_key = true;
-	/* Tools read numbers as doubles. */
-	snprintf(text, VALUE_SIZE, "%llu", (siphash(data, size, &key) >> 16) + 1);
+	snprintf(text, VALUE_SIZE, "%llu", kp_opaque_number(data, size));
 	return "opaque";
 }
 

@@ -178,6 +178,7 @@ struct kp_build {
  * @open: By task, outermost first.
  * @slow: Slowest first, in nanoseconds but for their @ended.
  * @trails: The errors, by id.
+ * @waits: The table of waits, by id.
  * @splits: The figures by value, or NULL.
  * @traces: The kept logs, which are pinned.
  * @nr_traces: How many there are.
@@ -206,6 +207,7 @@ struct kp_snapshot {
 	KP_DECLARE_ARRAY(struct kp_open_call, open);
 	KP_DECLARE_ARRAY(struct kp_slow_call, slow);
 	KP_DECLARE_ARRAY(struct kp_trail_view, trails);
+	KP_DECLARE_ARRAY(struct kp_wait_view, waits);
 	struct kp_splits_view *splits;
 	struct kp_log *traces[KP_TRACES];
 	u32 nr_traces;

@@ -31,6 +31,7 @@ static const struct {
 				 "Calls left out because a value for \"when\" was unreadable" },
 	[KP_LOST_TRACES] = { "lost_traces", "Traced calls that got no log, or lost it to a change of trace" },
 	[KP_LOST_TRACE_CALLS] = { "lost_trace_calls", "Calls that a kept trace neither lists nor sums" },
+	[KP_LOST_WAITS] = { "lost_waits", "Wake-ups and waits for locks that found no entry free" },
 };
 
 static void emit(struct kp_metric_sink *sink, const char *kind, const char *name,

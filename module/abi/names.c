@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names for the parts of a path that are not functions. */
+#include <linux/random.h>
+#include <linux/siphash.h>
 #include <linux/string.h>
 
 #include "render.h"
@@ -15,6 +17,20 @@ const char *kp_root_name(const struct kp_profile *profile, const struct kp_node 
 	};
 
 	return names[root - profile->tree.roots];
+}
+
+/* A number that is the same for the same bytes until the module unloads, and tells nothing else. */
+u64 kp_opaque_number(const void *data, size_t size)
+{
+	static siphash_key_t key;
+	static bool has_key;
+
+	/* Snapshots are taken one at a time. */
+	if (!has_key)
+		get_random_bytes(&key, sizeof(key));
+	has_key = true;
+	/* Tools read numbers as doubles. */
+	return (siphash(data, size, &key) >> 16) + 1;
 }
 
 void kp_place_of(const struct kp_site *site, struct kp_place *place)

@@ -40,6 +40,7 @@ void kp_dump_function(struct kp_buffer *buf, u32 id, const char *name, const cha
 void kp_dump_skipped(struct kp_buffer *buf, const char *name, const char *module,
 		     const char *reason, bool always);
 void kp_dump_values(struct kp_buffer *buf, const struct kp_snapshot *snap);
+void kp_dump_waits(struct kp_buffer *buf, const struct kp_snapshot *snap, char name[KSYM_SYMBOL_LEN]);
 void kp_dump_slow_call(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		       const struct kp_slow_call *call, u64 time_ns);
 void kp_dump_traces(struct kp_buffer *buf, const struct kp_snapshot *snap, u64 time_ns);
@@ -62,5 +63,6 @@ static inline u32 kp_deferred_root_id(const struct kp_node *node)
 
 const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root);
 void kp_place_of(const struct kp_site *site, struct kp_place *place);
+u64 kp_opaque_number(const void *data, size_t size);
 
 #endif

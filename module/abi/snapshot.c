@@ -10,6 +10,7 @@
 #include "snapshot.h"
 #include "splits.h"
 #include "sums.h"
+#include "waits.h"
 
 static s64 shown(const struct kp_snapshot *snap, s64 ticks)
 {
@@ -174,6 +175,7 @@ void kp_snapshot_show_call(const struct kp_snapshot *snap, struct kp_slow_call *
 {
 	call->total = shown(snap, call->total);
 	call->self = shown(snap, call->self);
+	call->woken = shown(snap, call->woken);
 	show_not_running(snap, call->not_running);
 	call->wall = call->total + call->not_running[KP_CAUSE_SLEEP] +
 		     call->not_running[KP_CAUSE_WAIT] + kp_irq_time(call->not_running);
@@ -371,7 +373,7 @@ struct kp_snapshot *kp_snapshot_take(const struct kp_profile *profile, struct kp
 	if (kp_array_reserve(&snap->cpus, profile->core->nr_cpus) || copy_tasks(snap) ||
 	    copy_slow_calls(snap) || copy_sites(snap) || list_counters(snap) ||
 	    kp_snapshot_copy_trails(snap) || kp_snapshot_copy_splits(snap) ||
-	    kp_snapshot_sum_tree(snap)) {
+	    kp_snapshot_copy_waits(snap) || kp_snapshot_sum_tree(snap)) {
 		kp_snapshot_free(snap);
 		return NULL;
 	}
@@ -399,6 +401,7 @@ void kp_snapshot_free(struct kp_snapshot *snap)
 	kp_array_free(&snap->slow);
 	kp_recorder_unpin(recorder_of(snap), snap->traces, snap->nr_traces);
 	kp_array_free(&snap->trails);
+	kp_array_free(&snap->waits);
 	kp_snapshot_free_splits(snap);
 	kp_array_free(&snap->counters);
 	kp_array_free(&snap->sites);

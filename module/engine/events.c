@@ -8,6 +8,7 @@
 #include "call.h"
 #include "events.h"
 #include "task_filter.h"
+#include "wakeups.h"
 
 struct cgroup;
 
@@ -27,8 +28,11 @@ static noinline void switch_slowly(bool runnable, bool dead, struct task_struct 
 			kp_identify(current, &event.cpu->task->id);
 		kp_switch_die(event.cpu, event.now);
 	} else {
+		if (unlikely(event.cpu->core->watching))
+			kp_wakeups_leave(&event, runnable);
 		kp_switch_leave(event.cpu, runnable, event.now);
-		kp_switch_hand_over(event.cpu, next);
+		if (kp_switch_hand_over(event.cpu, next) && unlikely(event.cpu->core->watching))
+			kp_sleeper_arrive(event.cpu->core, event.cpu->task);
 	}
 	kp_event_steer_switch(&event, next, event.count && !dead);
 	kp_gate_release(&event);
@@ -37,28 +41,57 @@ static noinline void switch_slowly(bool runnable, bool dead, struct task_struct 
 /*
  * Interrupts are off and no hook can be running, so the gate is there for the
  * taking. If it was open when the next task last ran, and nothing has changed
- * since, it is left open for that task.
+ * since, it is left open for that task. @watching says that some profile tracks
+ * wake-ups, and @is_watched that the old task is watched. Both are constants.
  */
-static void on_switch(void *data, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static __always_inline void switch_quickly(struct kp_gate *gate, bool watching, bool is_watched,
+					   bool runnable, struct task_struct *next)
 {
-	struct kp_gate *gate = raw_cpu_ptr(&kp_gate);
 	struct kp_cpu *cpu = gate->cpu;
 	struct kp_task *task;
+	u64 now;
 
-	if (unlikely(!gate->fast_switch || cpu->owner != prev || (prev_state & TASK_DEAD))) {
-		switch_slowly(preempt || task_is_running(prev), prev_state & TASK_DEAD, next);
-		return;
-	}
 	WRITE_ONCE(gate->open, KP_GATE_BUSY);
 	barrier();
-	kp_switch_leave(cpu, preempt | task_is_running(prev), kp_clock_tsc());
+	now = kp_clock_tsc();
+	if (is_watched && likely(!runnable))
+		WRITE_ONCE(cpu->task->sleeper->asleep, now);
+	kp_switch_leave(cpu, runnable, now);
 	task = kp_switch_hand_over(cpu, next);
+	if (watching && task)
+		kp_sleeper_resume(task->sleeper);
 	kp_gate_copy_task(gate, next, task);
 	if (!task || task->fast_epoch != atomic_read(&kp_gate_epoch))
 		next = NULL;
 	barrier();
 	WRITE_ONCE(gate->open, (unsigned long)next);
+}
+
+/* It is apart from on_switch() so that a switch pays nothing for it unless it is needed. */
+static noinline void switch_watched(struct kp_gate *gate, bool runnable, struct task_struct *next)
+{
+	const struct kp_task *task = gate->cpu->task;
+
+	if (likely(task && task->sleeper != &kp_unwatched))
+		switch_quickly(gate, true, true, runnable, next);
+	else if (!kp_is_to_be_watched(task))
+		switch_quickly(gate, true, false, runnable, next);
+	else
+		switch_slowly(runnable, false, next);
+}
+
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
+{
+	struct kp_gate *gate = raw_cpu_ptr(&kp_gate);
+	bool usual = gate->cpu->owner == prev && !(prev_state & TASK_DEAD);
+
+	if (likely(usual && gate->fast_switch == KP_SWITCH_FAST))
+		switch_quickly(gate, false, false, preempt | task_is_running(prev), next);
+	else if (usual && gate->fast_switch == KP_SWITCH_WATCHED)
+		switch_watched(gate, preempt | task_is_running(prev), next);
+	else
+		switch_slowly(preempt || task_is_running(prev), prev_state & TASK_DEAD, next);
 }
 
 static noinline void wake_slowly(struct kp_task *task)
@@ -88,7 +121,12 @@ static void on_waking(void *data, struct task_struct *woken)
 
 	if (unlikely(kp_filtered) && (woken->flags & PF_KTHREAD))
 		adopt_kthread(woken);
-	task = kp_engine.running ? kp_tasks_find(&kp_engine.core->tasks, woken) : NULL;
+	if (unlikely(!kp_engine.plain_wakeups)) {
+		if (kp_engine.running)
+			kp_wakeups_wake(woken);
+		return;
+	}
+	task = kp_tasks_find(&kp_engine.core->tasks, woken);
 	if (!task || task->woken)
 		return;
 	if (likely(kp_clock.tsc))

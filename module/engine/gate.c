@@ -5,6 +5,7 @@
 #include "profile/rotation.h"
 #include "gate.h"
 #include "task_filter.h"
+#include "wakeups.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kp_gate, kp_gate);
 atomic_t kp_gate_epoch __read_mostly = ATOMIC_INIT(1);
@@ -104,6 +105,14 @@ static void copy_limits(struct kp_gate_copy *copy, const struct kp_core *core)
 		copy->logged_limits[index] = core->checking & BIT(index) ? S64_MIN : copy->longest;
 }
 
+/* Only the slow way chooses dials, and logs the sleeps of traced calls. */
+static enum kp_switch_way best_switch(const struct kp_core *core)
+{
+	if ((core->counting & core->running) || (core->watching & core->tracing))
+		return KP_SWITCH_SLOW;
+	return core->watching ? KP_SWITCH_WATCHED : KP_SWITCH_FAST;
+}
+
 /* With the gate taken. It also brings the gate's copies up to date. */
 void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 {
@@ -123,10 +132,11 @@ void kp_gate_set_skip(struct kp_gate *gate, enum kp_skip skip)
 		copy->twin = core->costs.twin;
 		copy->passed = core->costs.passed;
 		copy_limits(copy, core);
+		gate->best_switch = best_switch(core);
 		gate->copied = true;
 	}
 	gate->skip = skip;
-	gate->fast_switch = !skip && shard && kp_clock.tsc && !(core->counting & core->running);
+	gate->fast_switch = !skip && shard && kp_clock.tsc ? gate->best_switch : KP_SWITCH_SLOW;
 }
 
 /* For a gate that stays closed, where the profiles in @want are as in &kp_gate.want. */
@@ -260,7 +270,7 @@ void kp_gate_close(struct kp_gate *gate)
 	gate->skip = KP_SKIP_NONE;
 	gate->cached_for = NULL;
 	gate->copied = false;
-	gate->fast_switch = false;
+	gate->fast_switch = KP_SWITCH_SLOW;
 	gate->pace.counted = 0;
 	WRITE_ONCE(gate->open, 0);
 }
@@ -338,6 +348,7 @@ static int freeze_cpu(void *data)
 	if (atomic_inc_return(&freeze->ready) == cpus) {
 		freeze->once(freeze->arg);
 		point_all_at_dials(gate->cpu->core);
+		kp_wakeups_settle();
 		atomic_inc(&kp_gate_epoch);
 		atomic_set_release(&freeze->done, 1);
 	}

@@ -33,6 +33,13 @@ enum kp_skip {
 /* Added to KP_SKIP_BY_IP: first, a call is looked for in &kp_gate.dials. */
 #define KP_SKIP_COUNT BIT(7)
 
+/* How a context switch may be served. */
+enum kp_switch_way {
+	KP_SWITCH_SLOW,
+	KP_SWITCH_FAST,
+	KP_SWITCH_WATCHED,	/* fast, while a profile tracks wake-ups */
+};
+
 /**
  * struct kp_gate_copy - What the trampoline needs of an open gate's CPU and core, where
  * it can reach it without a register.
@@ -87,8 +94,9 @@ struct kp_gate_copy {
  * @nmi_busy: Like KP_GATE_BUSY, for the CPU's NMIs.
  * @covered: The running profiles whose task filters include @cached_for.
  * @copied: The limits and costs in @copy are current.
- * @fast_switch: A context switch may take its fast path: @copy is current, the CPU
- *	has a shard, the TSC is in use, @skip is clear and no profile has dials.
+ * @fast_switch: How the next context switch may be served. That is @best_switch if @copy is
+ *	current, the CPU has a shard, the TSC is in use and @skip is clear. Otherwise it is slow.
+ * @best_switch: The &enum kp_switch_way that the profiles' settings allow. Valid with @copied.
  * @copy: See &struct kp_gate_copy.
  * @epoch: kp_gate_epoch when @covered was worked out.
  * @cached_for: See @covered.
@@ -110,7 +118,8 @@ struct kp_gate {
 	bool nmi_busy;
 	u8 covered;
 	bool copied;
-	bool fast_switch;
+	u8 fast_switch;
+	u8 best_switch;
 	struct kp_gate_copy copy;
 	u32 epoch;
 	const void *cached_for;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/notifier.h>
 
+#include "profile/wait.h"
 #include "symbols/build_id.h"
 #include "symbols/loaded.h"
 #include "apply.h"
@@ -166,6 +167,8 @@ static void depart(struct module *mod, bool init_only)
 		kp_build_id_get(mod->name, build);
 	if (placed)
 		kp_control_rearrange(frozen_displace, &departure);
+	kp_for_each_instance(instance)
+		kp_waits_save_names(instance->profile->waits, departs, &departure);
 	mutex_lock(&kp_control.core->grow_lock);
 	kp_for_each_instance(instance)
 		kp_sites_label(&instance->profile->sites, build, departs, &departure);

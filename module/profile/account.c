@@ -84,6 +84,8 @@ void kp_describe_call(const struct kp_cpu *cpu, const struct kp_frame *frame, s6
 	for (why = 0; why < KP_CAUSES; why++)
 		call->not_running[why] = kp_frame_not_running(frame, why);
 	memcpy(call->name, cpu->task->id.name, KP_COMM_SIZE);
+	if (cpu->core->watching & BIT(kp_frame_index(frame)))
+		kp_sleeper_explain(cpu->task->sleeper, kp_frame_index(frame), frame->entered, call);
 }
 
 static noinline void add_slow_call(const struct kp_cpu *cpu, struct kp_share *share,

@@ -114,6 +114,7 @@ void kp_core_forget_tasks(struct kp_core *core)
 		task->out = false;
 		task->paused = false;
 	}
+	kp_sleepers_forget(core);
 	kp_for_each_cpu(cpu, core) {
 		if (cpu->in_nmi)
 			continue;

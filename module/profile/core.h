@@ -101,6 +101,8 @@ struct kp_follower {
  * @splitting: Those that have a split function: see capture.h.
  * @pairing: Those that have a function of a pair: see pair.h.
  * @tracing: Those that have traced functions.
+ * @watching: The profiles, running or not, that track wake-ups: see wait.h.
+ * @locking: Those that track locks.
  * @serial: Raised whenever the shards are retired, from 1.
  * @follower: See &struct kp_follower.
  * @costs: The calibration in force.
@@ -133,6 +135,8 @@ struct kp_core {
 	u8 splitting;
 	u8 pairing;
 	u8 tracing;
+	u8 watching;
+	u8 locking;
 	u64 serial;
 	struct kp_follower follower;
 	struct kp_costs costs;

@@ -105,6 +105,7 @@ void kp_log_rewind(struct kp_log *log)
 	log->nr_sums = 0;
 	log->summed = 0;
 	log->omitted = 0;
+	log->nr_sleeps = 0;
 	set_length(log, FIRST);
 	put_unused_chunks(log);
 	kp_log_mute(log, log->muted);

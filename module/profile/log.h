@@ -17,6 +17,7 @@
 #define KP_CHUNK_ENTRIES	255
 /* The most chunks of a log, for its entries and for its sums alike. */
 #define KP_LOG_CHUNKS		32
+#define KP_LOG_SLEEPS		32
 /* The result of a call that its task died in. */
 #define KP_NO_RESULT		0xdead0ca11dead0caUL
 
@@ -65,6 +66,20 @@ struct kp_log_sum {
 	u16 next;
 };
 
+/**
+ * struct kp_log_sleep - A sleep of the traced call, while its profile tracks wake-ups.
+ * @start: When it began, on its task's clock.
+ * @length: Its length in ticks.
+ * @wait: The id of its entry: see wait.h.
+ * @waker: See &struct kp_sleeper.
+ */
+struct kp_log_sleep {
+	u64 start;
+	s64 length;
+	u32 wait;
+	pid_t waker;
+};
+
 union kp_chunk;
 
 /**
@@ -80,6 +95,8 @@ union kp_chunk;
  * @chunks: The entries.
  * @sums: The sums.
  * @heads: Their hash chains, or NULL.
+ * @nr_sleeps: The call's sleeps.
+ * @sleeps: The longest of those, in no order.
  * @outer: The members from here on are recorder.c's. The log that its task had before.
  * @depth: The place of the traced call's frame in its stack.
  * @muted: Traced calls without a log that are open above it, in interrupts.
@@ -103,6 +120,8 @@ struct kp_log {
 	union kp_chunk *chunks[KP_LOG_CHUNKS];
 	union kp_chunk *sums[KP_LOG_CHUNKS];
 	union kp_chunk *heads;
+	u64 nr_sleeps;
+	struct kp_log_sleep sleeps[KP_LOG_SLEEPS];
 	struct kp_log *outer;
 	u16 depth;
 	u16 muted;

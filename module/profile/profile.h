@@ -17,6 +17,7 @@
  * @resource_counters: Those of them that count resources.
  * @slow_calls: It keeps slow calls, so online CPUs need a &struct kp_slow_list.
  * @traces: It has rules for "trace", so it needs chunks for logs.
+ * @wakeups: It tracks wake-ups, so tasks need a &struct kp_sleeper.
  */
 struct kp_demand {
 	u32 functions;
@@ -25,6 +26,7 @@ struct kp_demand {
 	u32 resource_counters;
 	bool slow_calls;
 	bool traces;
+	bool wakeups;
 };
 
 /**
@@ -40,6 +42,7 @@ struct kp_demand {
  * @resources: The live resources.
  * @exited: The figures of tasks that have exited; NULL until it first runs.
  * @trails: Its errors. NULL until "errors" is set, and again after a reset without that.
+ * @waits: See wait.h. NULL until it tracks wake-ups or locks, and again after a reset without.
  * @captures: Its splits and conditions; NULL until it has had one.
  * @tickets: Its deferred work that has yet to run. NULL unless it follows. Changes with
  *	&kp_core.grow_lock held, for the sake of snapshots.
@@ -62,6 +65,7 @@ struct kp_profile {
 	struct kp_resources resources;
 	struct kp_exited *exited;
 	struct kp_trails *trails;
+	struct kp_waits *waits;
 	struct kp_captures *captures;
 	struct kp_tickets *tickets;
 	struct kp_handoffs *handoffs;

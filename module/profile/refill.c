@@ -19,6 +19,7 @@
  * @bytes: What filling would allocate.
  * @functions: Hooked functions, summed over the profiles so far.
  * @profiles: How many of those have any.
+ * @wakeups: One that has any tracks wake-ups.
  */
 struct survey {
 	bool fill;
@@ -26,6 +27,7 @@ struct survey {
 	size_t bytes;
 	u32 functions;
 	u32 profiles;
+	bool wakeups;
 };
 
 static u32 online_cpus(const struct kp_core *core)
@@ -96,6 +98,7 @@ static void survey_profile(struct survey *survey, struct kp_profile *profile, u3
 		return;
 	survey->functions += hooked;
 	survey->profiles++;
+	survey->wakeups |= demand->wakeups;
 	keep_exactly(survey, &tree->histograms, clamp_t(ssize_t, uncalled, 0, 2560));
 	keep(survey, &tree->nodes, clamp(hooked * 2, 4096U, 20480U));
 	if (profile->rotation.timing == KP_TIMING_ROTATE)
@@ -150,7 +153,10 @@ static void survey_core(struct survey *survey, struct kp_core *core, u32 threads
 	if (!survey->functions)
 		return;
 	keep(survey, &tasks->states,
-	     1024 + 2 * cpus + threads - min(kp_pool_used(&tasks->states), threads));
+	     KP_SPARE_STATES + 2 * cpus + threads - min(kp_pool_used(&tasks->states), threads));
+	if (survey->wakeups)
+		keep(survey, &tasks->sleepers,
+		     KP_SPARE_STATES + threads - min(kp_pool_used(&tasks->sleepers), threads));
 	keep(survey, &tasks->stacks[KP_STACK_DEEP], deep);
 	/* Ghosts can outlast the profile that they were of. */
 	if (survey->profiles > 1 || core->shared_stacks)
@@ -294,6 +300,16 @@ void kp_profile_expect_traces(struct kp_profile *profile, bool traces)
 {
 	mutex_lock(&profile->core->grow_lock);
 	profile->demand.traces = traces;
+	mutex_unlock(&profile->core->grow_lock);
+}
+
+/* Call it before the profile's bit of &kp_core.watching changes. A task that finds no room is counted. */
+void kp_profile_expect_wakeups(struct kp_profile *profile, bool wakeups)
+{
+	mutex_lock(&profile->core->grow_lock);
+	profile->demand.wakeups = wakeups;
+	if (wakeups)
+		fill(profile->core);
 	mutex_unlock(&profile->core->grow_lock);
 }
 

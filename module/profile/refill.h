@@ -12,6 +12,7 @@ size_t kp_profile_missing_bytes(struct kp_profile *profile, u32 functions, size_
 				u32 threads);
 int kp_profile_expect(struct kp_profile *profile, u32 functions, u32 threads);
 void kp_profile_expect_traces(struct kp_profile *profile, bool traces);
+void kp_profile_expect_wakeups(struct kp_profile *profile, bool wakeups);
 int kp_profile_keep_slow_calls(struct kp_profile *profile, bool keep, struct kp_error *err);
 int kp_profile_feed(struct kp_profile *profile, struct kp_counter *counter, struct kp_error *err);
 void kp_profile_unfeed(struct kp_profile *profile, struct kp_counter *counter);

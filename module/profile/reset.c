@@ -9,6 +9,7 @@
 #include "switch.h"
 #include "ticket.h"
 #include "trail.h"
+#include "wait.h"
 
 /*
  * Makes the frames of profile @index begin at @now, and leaves the others' times alone.
@@ -101,6 +102,8 @@ void kp_reset_part(struct kp_profile *profile, u32 id, u64 now)
 
 	clear_share(&core->cpus[id]->shares[profile->index]);
 	clear_share(&core->cpus[id]->nmi->shares[profile->index]);
+	if (!id && profile->waits)
+		kp_waits_clear(profile->waits, now);
 	for (; (task = kp_pool_next(states, &i)) && i < (id + 1) * each; i++)
 		if (task->id.key)
 			open += clear_task(profile, task, now);
@@ -152,6 +155,10 @@ void kp_reset_finish(struct kp_profile *profile)
 	if (!(profile->core->checking & kp_profile_bit(profile))) {
 		kp_free(profile->trails, sizeof(*profile->trails));
 		profile->trails = NULL;
+	}
+	if (!((profile->core->watching | profile->core->locking) & kp_profile_bit(profile))) {
+		kp_free(profile->waits, sizeof(*profile->waits));
+		profile->waits = NULL;
 	}
 	/* If this fails, the CPUs use the shared sums until a later one does not. */
 	kp_core_refill(profile->core);

@@ -23,6 +23,8 @@
  * @pid: Its task.
  * @cpu: Where it returned.
  * @name: Its task's name.
+ * @woken: How long its task's latest sleeps show that it slept in @wait.
+ * @wait: The id of the wait (see wait.h) for which that is longest, or 0.
  */
 struct kp_slow_call {
 	s64 wall;
@@ -38,6 +40,8 @@ struct kp_slow_call {
 	pid_t pid;
 	u32 cpu;
 	char name[KP_COMM_SIZE];
+	s64 woken;
+	u16 wait;
 };
 
 /**

@@ -52,7 +52,8 @@ void kp_switch_arrive(struct kp_cpu *cpu, const void *key, u64 now)
 	if (cpu->owner != cpu->leaving)
 		kp_switch_leave(cpu, false, now);
 	cpu->leaving = NULL;
-	kp_switch_hand_over(cpu, key);
+	if (kp_switch_hand_over(cpu, key) && unlikely(cpu->core->watching))
+		kp_sleeper_arrive(cpu->core, cpu->task);
 }
 
 /* Instead of kp_switch_leave() and kp_switch_hand_over(): cpu->owner leaves for good. */

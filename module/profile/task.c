@@ -21,6 +21,7 @@ void kp_tasks_init(struct kp_tasks *tasks, struct kp_node *root, u32 max_tasks, 
 
 	*tasks = (struct kp_tasks){ .root = root, .max_depth = max_depth };
 	kp_pool_init(&tasks->states, ALIGN(sizeof(struct kp_task), 64), max_tasks);
+	kp_pool_init(&tasks->sleepers, sizeof(struct kp_sleeper), max_tasks);
 	for (size = 0; size < KP_STACK_SIZES; size++)
 		kp_pool_init(&tasks->stacks[size], sizeof(struct kp_stack) + sizeof(struct kp_frame) *
 			     (capacity_of(tasks, size) + KP_FRAMES_EXTRA), max_tasks);
@@ -45,6 +46,7 @@ void kp_tasks_empty(struct kp_tasks *tasks)
 	int size;
 
 	kp_pool_empty(&tasks->states);
+	kp_pool_empty(&tasks->sleepers);
 	for (size = 0; size < KP_STACK_SIZES; size++)
 		kp_pool_empty(&tasks->stacks[size]);
 	kp_free(tasks->chains, CHAIN_BYTES);
@@ -86,6 +88,7 @@ struct kp_task *kp_tasks_take(struct kp_tasks *tasks, const struct kp_identity *
 	task->fast_epoch = 0;
 	task->reserved = 0;
 	task->keys = 0;
+	task->sleeper = &kp_unwatched;
 	for (index = 0; index < KP_PROFILES; index++) {
 		kp_task_clear_part(task, index);
 		task->logs[index] = &kp_no_log;
@@ -220,9 +223,18 @@ void kp_tasks_unhash(struct kp_tasks *tasks, struct kp_task *task)
 	kp_unlock(&chain->lock);
 }
 
+/* Nobody may be waking @task: it is dead, or the core is frozen. */
+void kp_task_unwatch(struct kp_tasks *tasks, struct kp_task *task)
+{
+	if (task->sleeper != &kp_unwatched)
+		kp_pool_put(&tasks->sleepers, task->sleeper);
+	task->sleeper = &kp_unwatched;
+}
+
 /* @task is in no chain, and its key is NULL. */
 void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task)
 {
+	kp_task_unwatch(tasks, task);
 	put_stack(tasks, task, kp_stack_of(task->base));
 	kp_pool_put(&tasks->states, task);
 }

@@ -11,6 +11,7 @@
 #include "exited.h"
 #include "frame.h"
 #include "log.h"
+#include "sleeper.h"
 
 /*
  * Besides calls, a stack holds its base, the markers of a softirq and a hard interrupt,
@@ -21,6 +22,8 @@
 /* Most tasks never go deeper, and so need 1 KiB of frames rather than 14. */
 #define KP_SHALLOW_DEPTH	5
 #define KP_TASK_BITS		14
+/* States that are kept ready for new tasks, besides one for each thread and two for each CPU. */
+#define KP_SPARE_STATES		1024
 
 /* The sizes of pooled stacks: for one profile's max_depth, and for that of all. */
 enum kp_stack_size { KP_STACK_DEEP, KP_STACK_SHARED, KP_STACK_SIZES };
@@ -123,6 +126,7 @@ struct kp_pause {
  * @left: While it is @out, when it left the CPU, on its own clock.
  * @left_top: @top at that time.
  * @woken: Since when it has been runnable, on the real clock, or 0.
+ * @sleeper: See sleeper.h. It is &kp_unwatched unless a profile tracks wake-ups.
  * @settled: While it is a halted idle task: up to when, on its own clock, that
  *	has been charged.
  * @pause: While it is @paused, how things stood before.
@@ -153,6 +157,7 @@ struct kp_task {
 	u64 left;
 	struct kp_frame *left_top;
 	u64 woken;
+	struct kp_sleeper *sleeper;
 	u64 settled;
 	struct kp_pause pause;
 	union kp_pass passes[KP_PROFILES];
@@ -178,6 +183,7 @@ struct kp_task_chain {
  * @chains: States by key. Look-ups take no lock.
  * @states: Pool of &struct kp_task.
  * @stacks: Pools of stacks, by &enum kp_stack_size.
+ * @sleepers: Pool of &struct kp_sleeper.
  * @root: The node of every base frame.
  * @max_depth: The most calls that one task can have open in one profile.
  */
@@ -185,6 +191,7 @@ struct kp_tasks {
 	struct kp_task_chain *chains;
 	struct kp_pool states;
 	struct kp_pool stacks[KP_STACK_SIZES];
+	struct kp_pool sleepers;
 	struct kp_node *root;
 	u32 max_depth;
 };
@@ -255,6 +262,7 @@ void kp_task_sum(const struct kp_task *task, unsigned int index, const struct kp
 struct kp_task *kp_tasks_add(struct kp_tasks *tasks, const struct kp_identity *id);
 void kp_tasks_unhash(struct kp_tasks *tasks, struct kp_task *task);
 void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task);
+void kp_task_unwatch(struct kp_tasks *tasks, struct kp_task *task);
 
 /* Only while no hook runs. */
 void kp_task_settle(struct kp_task *task, unsigned int index, const struct kp_costs *costs);

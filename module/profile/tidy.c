@@ -168,7 +168,7 @@ void kp_core_tidy(struct kp_core *core)
 {
 	struct kp_shard *next, *shard = unlink_retired(core);
 	unsigned int index;
-	bool stopped = true;
+	bool stopped = true, watching = false;
 
 	for (; shard; shard = next) {
 		next = shard->next;
@@ -181,8 +181,11 @@ void kp_core_tidy(struct kp_core *core)
 			continue;
 		trim_profile(core->profiles[index]);
 		stopped &= !core->profiles[index]->demand.functions;
+		watching |= core->profiles[index]->demand.wakeups;
 	}
 	if (stopped)
 		trim_tasks(core);
+	if (stopped || (!watching && !core->watching))
+		kp_pool_trim(&core->tasks.sleepers, NULL);
 	mutex_unlock(&core->grow_lock);
 }

@@ -48,7 +48,7 @@ _kprof() {
 	case $command:$previous in
 	*:--by) _kprof_offer -W 'function task module' -- "$word" ;;
 	*:--track)
-		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks slab pages' -- "${word##*,}"
+		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks wakeups slab pages' -- "${word##*,}"
 		;;
 	*:--timing) _kprof_offer -W 'all rotate off' -- "$word" ;;
 	*:--errno | errors:-e | trace:-e)
@@ -63,11 +63,11 @@ _kprof() {
 		;;
 	diff:--value) _kprof_offer -W 'total_ns self_ns wall_ns' -- "$word" ;;
 	*:--value)
-		_kprof_offer -W 'self_ns calls sleep_ns wait_ns off_cpu_ns irq_ns wall_ns
+		_kprof_offer -W 'self_ns calls sleep_ns wait_ns off_cpu_ns woken_ns irq_ns wall_ns
 			slab_live_bytes pages_live_bytes' -- "$word"
 		;;
 	report:--sort | report:-s | top:--sort | top:-s)
-		_kprof_offer -W 'calls self total sleep wait per_call p99 name' -- "$word"
+		_kprof_offer -W 'calls self total sleep wait per_call p99 max name' -- "$word"
 		;;
 	*:--pid | *:-p)
 		_kprof_offer -W "$(cd /proc && echo [0-9]*)" -- "$word"

@@ -20,6 +20,7 @@ static const struct command {
 	{ "slow", cmd_slow, "explain a function's slowest calls" },
 	{ "trace", cmd_trace, "print a call's callees in order, with times and results" },
 	{ "errors", cmd_errors, "show why calls failed: each errno, and where it began" },
+	{ "waits", cmd_waits, "show what calls slept for: wakers, locks and their holders" },
 	{ "inflight", cmd_inflight, "show who is inside hooked functions, and since when" },
 	{ "leaks", cmd_leaks, "show the call paths that hold memory or other resources" },
 	{ "diff", cmd_diff, "compare the runs before and after a change" },

@@ -7,6 +7,8 @@
 
 #include "kcompat/tracepoints.h"
 
+struct kp_instance;
+
 /**
  * struct kp_collector - One word of the setting "track".
  * @group: Its metrics; the group's name is the word. It is registered when
@@ -19,6 +21,7 @@
  * @start_does: What @start does, to follow "cannot".
  * @needs_paths: It is of no use unless every call has a frame.
  * @stop: Optional; runs when no probe does any more.
+ * @track: Optional; tells an instance that it begins or ends to track this. Ending cannot fail.
  */
 struct kp_collector {
 	struct prof_group *group;
@@ -30,10 +33,12 @@ struct kp_collector {
 	const char *start_does;
 	bool needs_paths;
 	void (*stop)(void);
+	int (*track)(struct kp_instance *instance, bool on, struct kp_error *err);
 };
 
 extern const struct kp_collector kp_collect_net;
 extern const struct kp_collector kp_collect_locks;
+extern const struct kp_collector kp_collect_wakeups;
 extern const struct kp_collector kp_collect_slab;
 extern const struct kp_collector kp_collect_pages;
 

@@ -8,8 +8,11 @@
 #include <linux/semaphore.h>
 #include <trace/events/lock.h>
 
+#include "engine/lock_waits.h"
+#include "instance/waiting.h"
 #include "collector.h"
 
+/* Those before KIND_MUTEX spin, and the others can sleep. */
 enum lock_kind {
 	KIND_SPINLOCK,
 	KIND_RWLOCK_READ,
@@ -79,6 +82,7 @@ PROF_STATIC_GROUP(locks, "locks", LOCKS_METRICS);
  *	Claimed with cmpxchg(). Only that task and its interrupts touch the rest.
  * @lock: The lock's address; 0 while the entry is not complete.
  * @start: When the wait began.
+ * @mark: For kp_lock_wait_end().
  * @kind: The kind of lock.
  * @inner: Open waits for locks inside this one, such as a mutex's wait_lock.
  *	They are part of this wait, and not counted again.
@@ -87,6 +91,7 @@ struct wait {
 	struct task_struct *task;
 	unsigned long lock;
 	u64 start;
+	s64 mark;
 	enum lock_kind kind;
 	unsigned int inner;
 };
@@ -136,6 +141,11 @@ static enum lock_kind kind_of(unsigned int flags)
 	return kind;
 }
 
+static const char *name_of(enum lock_kind kind)
+{
+	return kind == KIND_UNKNOWN ? "lock" : kind_names[kind];
+}
+
 static void on_begin(void *data, void *lock, unsigned int flags)
 {
 	struct wait *wait = find_wait((unsigned long)lock);
@@ -154,6 +164,8 @@ static void on_begin(void *data, void *lock, unsigned int flags)
 		return;
 	wait->kind = kind;
 	wait->inner = 0;
+	wait->mark = kind < KIND_MUTEX ? KP_NO_SLEEP :
+					 kp_lock_wait_begin((unsigned long)lock, name_of(kind));
 	wait->start = prof_clock();
 	barrier();
 	WRITE_ONCE(wait->lock, (unsigned long)lock);
@@ -176,6 +188,7 @@ static void on_end(void *data, void *lock, int ret)
 
 	kind = wait->kind;
 	elapsed = prof_since(wait->start);
+	kp_lock_wait_end(wait->lock, name_of(kind), elapsed, wait->mark);
 	WRITE_ONCE(wait->lock, 0);
 	/* Pairs with the cmpxchg() of the entry's next owner. */
 	smp_store_release(&wait->task, NULL);
@@ -198,4 +211,5 @@ const struct kp_collector kp_collect_locks = {
 	.nr_probes = ARRAY_SIZE(probes),
 	.memory = &waits,
 	.memory_size = (sizeof(struct wait) * SET_SIZE) << SET_BITS,
+	.track = kp_instance_track_locks,
 };

@@ -13,6 +13,7 @@
 
 static const struct kp_collector *const collectors[] = {
 	&kp_collect_net, &kp_collect_locks, &kp_collect_slab, &kp_collect_pages,
+	&kp_collect_wakeups,
 };
 
 #define for_each_collector(i, mask) for_each_set_bit(i, &(mask), ARRAY_SIZE(collectors))
@@ -108,6 +109,12 @@ static int start_collector(const struct kp_collector *collector, struct kp_error
 	return ret;
 }
 
+static int tell(const struct kp_collector *collector, struct kp_instance *instance, bool on,
+		struct kp_error *err)
+{
+	return collector->track ? collector->track(instance, on, err) : 0;
+}
+
 static void leave_collectors(struct kp_instance *instance, unsigned long mask)
 {
 	unsigned int i;
@@ -115,6 +122,7 @@ static void leave_collectors(struct kp_instance *instance, unsigned long mask)
 	for_each_collector(i, mask) {
 		if (!--users[i])
 			stop_collector(collectors[i]);
+		tell(collectors[i], instance, false, NULL);
 		kp_metrics_leave(collectors[i]->group, instance);
 	}
 }
@@ -130,12 +138,16 @@ static int join_collector(struct kp_instance *instance, unsigned int i, struct k
 	ret = kp_metrics_join(group, instance, err);
 	if (ret)
 		return ret;
-	ret = users[i] ? 0 : start_collector(collectors[i], err);
-	if (ret)
+	ret = tell(collectors[i], instance, true, err);
+	if (!ret && !users[i])
+		ret = start_collector(collectors[i], err);
+	if (ret) {
+		tell(collectors[i], instance, false, NULL);
 		kp_metrics_leave(group, instance);
-	else
-		users[i]++;
-	return ret;
+		return ret;
+	}
+	users[i]++;
+	return 0;
 }
 
 /* Joins all of them or none. */

@@ -22,5 +22,6 @@ int cmd_slow(int argc, char **argv);
 int cmd_status(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 int cmd_trace(int argc, char **argv);
+int cmd_waits(int argc, char **argv);
 
 #endif

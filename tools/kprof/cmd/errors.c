@@ -80,10 +80,8 @@ static void parse(struct errors *errors, int argc, char **argv)
 		errors->shows_traces |= option == OPTION_SHOW_TRACES;
 		if (option == OPERAND && errors->path)
 			take_traced(errors);
-		if (option == OPERAND && errors->path)
-			usage_error("one argument too many: %s. A command goes after --", optarg);
-		else if (option == OPERAND)
-			errors->path = optarg;
+		if (option == OPERAND)
+			input_take_operand(&errors->path);
 		else if (option == OPTION_SINCE)
 			errors->since = optarg;
 		else if (option == OPTION_SHOW_TRACES)
@@ -93,15 +91,12 @@ static void parse(struct errors *errors, int argc, char **argv)
 		else if (!session_option(session, option) && !sources_option(option))
 			page_option(&errors->page, option);
 	}
-	if (optind < argc)
-		session->command = argv + optind;
-	errors->records = session->command || session->duration_ns || session->all ||
-			  session_has_settings(session);
+	errors->records = input_wants_recording(session, argc, argv, errors->since);
 	if (errors->records)
 		take_traced(errors);
 	if (errors->shows_traces && errors->page.style == STYLE_CSV)
 		usage_error("CSV holds one table, so it does not go with --trace. Use kprof trace --errors --csv");
-	if ((errors->path || errors->since) && errors->records)
+	if (errors->path && errors->records)
 		usage_error("a saved dump takes no command, duration or settings");
 	errors->options.handled_limit = has_limit ? 0 : HANDLED_SHOWN;
 	check_errors_order(&errors->page);
@@ -113,18 +108,11 @@ static struct profile *record(struct errors *errors)
 {
 	struct session *session = &errors->session;
 
-	session->wanted[SETTING_FILTER] = session->wanted[SETTING_FILTER] ?: xstrdup("*");
 	if (errors->shows_traces &&
 	    rules_add(&session->wanted[SETTING_TRACE],
 		      errors->traced ?: session->wanted[SETTING_UNDER] ?: SYSCALL_RULE))
 		return NULL;
-	if (session_open(session) ||
-	    (session->command &&
-	     watch_fork(&session->watch, session->command, errors->page.style != STYLE_TEXT)) ||
-	    session_claim(session) || session_start(session) || session_reset(session) ||
-	    session_wait(session, NULL))
-		return NULL;
-	return session_snapshot(session);
+	return input_record(session, errors->page.style != STYLE_TEXT);
 }
 
 static int print_failed_traces(struct errors *errors, const struct profile *profile)

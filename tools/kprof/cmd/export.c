@@ -24,7 +24,8 @@ static const char help[] =
 	"\n"
 	"  -F, --format FORMAT  " FORMAT_NAMES "\n"
 	"  -v, --value NAME     self_ns (the default), calls, sleep_ns, wait_ns,\n"
-	"                       slab_live_bytes or any other counter on the tree\n"
+	"                       slab_live_bytes or any other counter on the tree;\n"
+	"                       woken_ns is sleep_ns with each waker above its sleeper\n"
 	"  -o, --output FILE    write there, and not to stdout\n"
 	SLICE_HELP
 	"      --strict         fail, writing nothing, if the profiler lost anything\n"

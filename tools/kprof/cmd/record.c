@@ -11,11 +11,13 @@
 #include "source/sources.h"
 #include "view/values.h"
 #include "view/views.h"
+#include "view/waits.h"
 
 #define DEFAULT_OUTPUT "kprof.dump"
 #define ROWS_SHOWN 20
 #define LEAKS_SHOWN 5
 #define ERRORS_SHOWN 5
+#define WAITS_SHOWN 3
 
 static const char help[] =
 	"Usage: kprof record [OPTIONS] [-- COMMAND [ARGUMENT...]]\n"
@@ -29,7 +31,7 @@ static const char help[] =
 	SESSION_HELP
 	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
-	"      --track LIST     collectors: any of net,locks,slab,pages\n"
+	"      --track LIST     collectors: any of net,locks,wakeups,slab,pages\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
 	"      --errors         count failing returns, and where each errno began\n"
 	"      --trace FUNC     keep the callees of FUNC's calls, in order: of the slow or\n"
@@ -218,6 +220,7 @@ static void print(const struct recorder *recorder, struct profile *profile)
 		explain_no_calls(&page, profile);
 	explain_marks(&page, &table);
 	print_values(page, profile);
+	print_wait_digest(page, profile, WAITS_SHOWN);
 	if (leaks.rows.count) {
 		page.limit = LEAKS_SHOWN;
 		putc('\n', page.out);

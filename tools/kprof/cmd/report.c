@@ -4,6 +4,7 @@
 #include "cmd/slicing.h"
 #include "model/splits.h"
 #include "source/sources.h"
+#include "view/keys.h"
 #include "view/values.h"
 #include "view/views.h"
 
@@ -199,6 +200,8 @@ static struct table make_table(const struct report *report, struct profile *prof
 		table = view_functions(profile,
 				       report->view == VIEW_ALL ? ROWS_ALL : ROWS_WITH_FIGURES);
 	}
+	if (streq(table.name, "functions") && report->page.sort)
+		functions_show_counter(&table, profile, report->page.sort);
 	page_sort(&report->page, &table, order);
 	return table;
 }

@@ -161,7 +161,7 @@ static bool has_cost(const struct writer *writer, u32 path)
 
 void write_callgrind(FILE *out, struct profile *profile, const struct export_options *options)
 {
-	struct paths *paths = paths_new(profile);
+	struct paths *paths = paths_new(profile, options->value->has_wakers ? "" : NULL);
 	struct writer writer = { out, paths, paths_weights(paths, options->value) };
 
 	writer.named = xcalloc(paths->frames.count + 1, sizeof(*writer.named));

@@ -28,7 +28,7 @@ static void put_path(FILE *out, const struct paths *paths, u32 index)
 
 void write_folded(FILE *out, struct profile *profile, const struct export_options *options)
 {
-	struct paths *paths = paths_new(profile);
+	struct paths *paths = paths_new(profile, options->value->has_wakers ? "" : NULL);
 	struct weight weight = paths_weight(paths, options->value);
 	/* Half a call a request is worth showing, and flamegraph.pl takes fractions. */
 	u64 divisor = weight.value->additive && streq(weight.value->unit, "count") ?

@@ -189,7 +189,8 @@ static void put_inclusive(struct json *json, const struct profile *profile)
 
 static void put_tree(struct json *json, struct profile *profile)
 {
-	struct paths *paths = paths_new(profile);
+	/* The mark keeps a waker's frames out of its functions' callers and callees. */
+	struct paths *paths = paths_new(profile, "by ");
 	struct frame frame;
 	struct path path;
 

@@ -7,6 +7,7 @@
 #include "lib/map.h"
 #include "model/deferred.h"
 #include "model/slice.h"
+#include "model/waits.h"
 
 /* Both maps hold an index plus one. */
 struct builder {
@@ -35,11 +36,13 @@ static u32 add_path(struct paths *paths, u32 parent, u32 frame)
 	return paths->list.count - 1;
 }
 
-static u32 leaf_for(struct builder *builder, u32 parent, const struct site *site)
+/* Finds or adds a path below @parent that is no node. */
+static u32 extend(struct builder *builder, u32 parent, const char *mark, const char *name,
+		  const char *module, const struct source *source)
 {
-	char *label = *site->module ? xasprintf("%s [%s]", site->at, site->module) :
-				      xstrdup(site->at);
-	u32 frame = frame_for(builder, label, site->module, site->source);
+	char *label = *module ? xasprintf("%s%s [%s]", mark, name, module) :
+				xasprintf("%s%s", mark, name);
+	u32 frame = frame_for(builder, label, module, source);
 	void **slot = map_slot(&builder->leaves, (u64)parent << 32 | frame);
 
 	free(label);
@@ -48,7 +51,36 @@ static u32 leaf_for(struct builder *builder, u32 parent, const struct site *site
 	return (uintptr_t)*slot - 1;
 }
 
-struct paths *paths_new(struct profile *profile)
+/* This is the order of bcc's offwaketime, which flamegraph.pl --colors=chain knows. */
+static u32 path_to_waker(struct builder *builder, const struct wait *wait, const char *mark)
+{
+	u32 path = wait->sleeper.node->index;
+	const struct node *node;
+
+	if (*wait->lock)
+		path = extend(builder, path, "", wait->lock, wait->lock_module, NULL);
+	path = extend(builder, path, "", "--", "", NULL);
+	/* An interrupt's root would only repeat the waker's name. */
+	for (node = wait->waker.node; node && (node->function || !wait->by_interrupt); node = node_above(node))
+		path = extend(builder, path, mark, node_full_label(node), "", NULL);
+	if (wait_hides_handler(wait))
+		path = extend(builder, path, mark, wait->handler, wait->handler_module, NULL);
+	return extend(builder, path, mark, *wait->waker.task ? wait->waker.task : "[unnamed]", "", NULL);
+}
+
+static void add_wakers(struct builder *builder, const char *mark)
+{
+	struct paths *paths = builder->paths;
+	const struct wait *wait;
+
+	paths->of_wait = xcalloc(paths->profile->waits.count, sizeof(*paths->of_wait));
+	vec_for_each(wait, &paths->profile->waits) {
+		if (wait->sleeper.node && wait->sleep_ns)
+			paths->of_wait[wait->index] = path_to_waker(builder, wait, mark);
+	}
+}
+
+struct paths *paths_new(struct profile *profile, const char *waker_mark)
 {
 	struct paths *paths = xzalloc(sizeof(*paths));
 	struct builder builder = { paths };
@@ -71,8 +103,12 @@ struct paths *paths_new(struct profile *profile)
 		const struct site *site = profile->sites.at[i];
 		u32 path = site->node ? site->node->index : outside;
 
-		paths->of_site[i] = *site->at ? leaf_for(&builder, path, site) : path;
+		if (*site->at)
+			path = extend(&builder, path, "", site->at, site->module, site->source);
+		paths->of_site[i] = path;
 	}
+	if (waker_mark)
+		add_wakers(&builder, waker_mark);
 	map_free(&builder.frames);
 	map_free(&builder.leaves);
 	return paths;
@@ -85,6 +121,7 @@ void paths_free(struct paths *paths)
 	free(paths->frames.at);
 	free(paths->list.at);
 	free(paths->of_site);
+	free(paths->of_wait);
 	free(paths);
 }
 
@@ -98,6 +135,14 @@ struct weight paths_weight(const struct paths *paths, const struct value *value)
 			u64 *share = &own[paths->of_site[i]];
 
 			*share = sat_add(*share, value_of_site(value, profile->sites.at[i]));
+		}
+	} else if (value->has_wakers && paths->of_wait) {
+		const struct wait *wait;
+
+		vec_for_each(wait, &profile->waits) {
+			u64 *share = &own[paths->of_wait[wait->index]];
+
+			*share = sat_add(*share, wait->sleeper.node ? wait->sleep_ns : 0);
 		}
 	} else {
 		u64 *of_nodes = value_of_nodes(value, profile);

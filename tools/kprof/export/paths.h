@@ -28,6 +28,7 @@ struct path {
  * @frames: those that the paths use
  * @list: parents first. It starts with the nodes, and then "[outside]"
  * @of_site: the path of each of the profile's sites
+ * @of_wait: likewise for its waits, or NULL
  */
 struct paths {
 	struct profile *profile;
@@ -35,6 +36,7 @@ struct paths {
 	VEC(struct frame) frames;
 	VEC(struct path) list;
 	u32 *of_site;
+	u32 *of_wait;
 };
 
 /* One value's share on each path, without the path's children. */
@@ -48,8 +50,13 @@ struct weights {
 	size_t count, room;
 };
 
-/* It rearranges the nodes of deferred work: see deferred_spell_out(). */
-struct paths *paths_new(struct profile *profile);
+/*
+ * It rearranges the nodes of deferred work: see deferred_spell_out().
+ *
+ * Unless @waker_mark is NULL, the path of a sleep goes on with "--", the waker's path from the
+ * inside out, and the waker's task. The mark is put before the labels of those frames.
+ */
+struct paths *paths_new(struct profile *profile, const char *waker_mark);
 void paths_free(struct paths *paths);
 
 /* The caller frees the weight's array. */

@@ -202,7 +202,7 @@ static void put_sample(struct writer *writer, const struct paths *paths,
 
 void write_pprof(FILE *out, struct profile *profile, const struct export_options *options)
 {
-	struct paths *paths = paths_new(profile);
+	struct paths *paths = paths_new(profile, options->value->has_wakers ? "" : NULL);
 	struct weights weights = paths_weights(paths, options->value);
 	struct writer writer = { out };
 

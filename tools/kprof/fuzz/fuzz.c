@@ -233,6 +233,8 @@ static const struct use {
 	{ cmd_report, "--split --under N --per N --json F" }, { cmd_html, "--under N F" },
 	{ cmd_html, "-f N F" }, { cmd_export, "--format pprof --per N F" },
 	{ cmd_export, "--format chrome -f !N F" },
+	{ cmd_waits, "F" }, { cmd_waits, "--json --since S F" }, { cmd_waits, "--locks --csv F" },
+	{ cmd_export, "--format folded --value woken_ns F" }, { cmd_report, "--tree -s max F" },
 	{ cmd_html, "F" }, { cmd_html, "S F" }, { cmd_status, "F" }, { cmd_status, "--json F" },
 };
 

@@ -207,6 +207,9 @@ bool session_option(struct session *session, int option)
 	if (wants_untimed_calls(session) && session->pairs.count)
 		usage_error("--pair needs the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
+	if (wants_untimed_calls(session) && track_has(wanted[SETTING_TRACK] ?: "", "wakeups"))
+		usage_error("wake-ups need the path of every call, which --timing %s does not keep. Use --timing all",
+			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
 		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);

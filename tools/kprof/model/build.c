@@ -33,8 +33,10 @@ void profile_free(struct profile *profile)
 	}
 	vec_for_each(split, &profile->splits)
 		free(split->figures.histogram.at);
-	vec_for_each(trace, &profile->traces)
+	vec_for_each(trace, &profile->traces) {
 		free(trace->events.at);
+		free(trace->sleeps.at);
+	}
 	free(profile->traces.at);
 	free(profile->recordings.at);
 	free(profile->settings.at);
@@ -51,6 +53,9 @@ void profile_free(struct profile *profile)
 	free(profile->inflight.at);
 	free(profile->slow_calls.at);
 	free(profile->errors.at);
+	free(profile->waits.at);
+	free(profile->lock_waits.at);
+	free(profile->wait_causes.at);
 	free(profile->splits.at);
 	free(profile->split_nodes.at);
 	arena_free(&profile->arena);
@@ -151,6 +156,7 @@ void profile_keep_traces(struct profile *profile, const bool *stays)
 			profile->traces.at[count++] = trace;
 		} else {
 			free(trace->events.at);
+			free(trace->sleeps.at);
 		}
 	}
 	profile->traces.count = count;

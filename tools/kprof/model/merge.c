@@ -6,6 +6,7 @@
 #include "model/schema.h"
 #include "model/timing.h"
 #include "model/traces.h"
+#include "model/wait_sums.h"
 
 /* The most events in the traces of a sum, so that it stays a dump that kprof can read. */
 #define MAX_EVENTS (DUMP_MAX_RECORDS / 5)
@@ -14,6 +15,7 @@ struct merger {
 	struct profile *sum;
 	struct map settings, rules, metrics, functions, skipped, nodes, counters, sites, tasks;
 	struct map builds, unmatched, errors, splits, split_nodes;
+	struct wait_maps waits;
 	/* A part that was recorded with timing=off, or NULL. */
 	const struct profile *counted;
 
@@ -22,6 +24,7 @@ struct merger {
 	struct function **function_of;
 	struct node **node_of;
 	struct counter **counter_of;
+	struct wait **wait_of;
 };
 
 static int conflict(const struct merger *merger, const char *name, const char *what)
@@ -271,12 +274,26 @@ static u64 rebase(const struct merger *merger, u64 time_ns)
 	return sat_sub(merger->sum->system.time_ns, sat_sub(merger->part->system.time_ns, time_ns));
 }
 
+static void translate_wait(const struct merger *merger, struct wait **wait)
+{
+	if (*wait)
+		*wait = merger->wait_of[(*wait)->index];
+}
+
 static void merge_trace(struct merger *merger, const struct trace *trace)
 {
 	struct trace *sum = profile_add_trace(merger->sum, trace);
 	struct event *event;
+	struct sleep *sleep;
 
 	translate(merger, &sum->call.function, &sum->call.node);
+	translate_wait(merger, &sum->call.woken);
+	vec_for_each(sleep, &trace->sleeps) {
+		sleep = record_copy(merger->sum, RECORD_SLEEP, sleep);
+		sleep->trace = sum;
+		translate_wait(merger, &sleep->wait);
+		vec_push(&sum->sleeps, sleep);
+	}
 	sum->call.time_ns = rebase(merger, sum->call.time_ns);
 	vec_for_each(event, &trace->events) {
 		struct event copy = *event;
@@ -323,6 +340,7 @@ static void merge_calls(struct merger *merger)
 	vec_for_each(slow, &merger->part->slow_calls) {
 		slow = record_copy(merger->sum, RECORD_SLOW, slow);
 		translate(merger, &slow->function, &slow->node);
+		translate_wait(merger, &slow->woken);
 		slow->time_ns = rebase(merger, slow->time_ns);
 		vec_push(&merger->sum->slow_calls, slow);
 	}
@@ -428,7 +446,9 @@ static int merge_figures(struct merger *merger)
 	}
 	vec_for_each(task, &part->tasks)
 		merge_task(merger, *task);
+	merger->wait_of = waits_merge(merger->sum, &merger->waits, part, merger->node_of);
 	merge_calls(merger);
+	free(merger->wait_of);
 	merge_errors(merger);
 	return merge_splits(merger);
 }
@@ -470,6 +490,7 @@ struct profile *profile_merge(struct profile *const *profiles, size_t count)
 	merge_timing(&merger, profiles, count);
 	for (size_t i = 0; i < ARRAY_SIZE(maps); i++)
 		map_free(maps[i]);
+	wait_maps_free(&merger.waits);
 	if (status) {
 		profile_free(merger.sum);
 		return NULL;

@@ -208,7 +208,40 @@ struct inflight {
 	u64 pid, depth, elapsed_ns;
 };
 
+/*
+ * struct party - who slept, woke a task or held a lock
+ * @task: a task's name, "[hardirq]" or "[softirq]"; empty if there is no such party
+ * @node: its path; NULL if it was in no recorded call
+ */
+struct party {
+	const char *task;
+	struct node *node;
+};
+
+/*
+ * struct wait - the sleeps that one waker ended on one path, or the waits for one lock there
+ * @handler: the function of an interrupt, timer or work item that the waker was run for, or empty
+ * @lock: the lock's name, or empty; @kind is such as "mutex"
+ * @wall_ns: of waits for a lock, which have no waker, all their time; else 0
+ * @blind: the wake-ups for which not all of the waker's own sleeps are known
+ */
+struct wait {
+	struct party sleeper, waker, holder;
+	const char *handler, *handler_module, *lock, *lock_module, *kind;
+	u64 by_interrupt, count, sleep_ns, wall_ns, blind;
+	u32 index;
+};
+
+/* During the sleeps of @wait, its waker was itself asleep in @cause for so long. */
+struct wait_cause {
+	struct wait *wait, *cause;
+	u64 count, sleep_ns;
+};
+
+/* @woken is the wait that took most of its last sleeps, @woken_ns in all, or NULL. */
 struct slow_call {
+	struct wait *woken;
+	u64 woken_ns;
 	const char *name;
 	struct function *function;
 	struct node *node;
@@ -243,18 +276,29 @@ struct event {
 	struct result result;
 };
 
+/* One sleep of a traced call. @start_ns is from the start of that; @waker_pid is 0 for an interrupt. */
+struct sleep {
+	struct trace *trace;
+	struct wait *wait;
+	u64 start_ns, sleep_ns, waker_pid;
+};
+
 /*
  * struct trace - one call, with what happened inside it; see model/traces.h
  * @call: the traced call, whose function and node are never NULL
  * @summed: the callees that are only in events of type EVENT_SUMMED
  * @omitted: the callees that are in no event
  * @events: calls and interrupts stand in the order in which they ended
+ * @nr_sleeps: how often it slept while wake-ups were tracked
+ * @sleeps: the longest of those, in no order
  */
 struct trace {
 	struct slow_call call;
 	struct result result;
 	u64 summed, omitted;
 	VEC(struct event *) events;
+	u64 nr_sleeps;
+	VEC(struct sleep *) sleeps;
 	u32 index;
 };
 
@@ -318,6 +362,9 @@ struct profile {
 	VEC(struct slow_call *) slow_calls;
 	VEC(struct trace *) traces;
 	VEC(struct error *) errors;
+	VEC(struct wait *) waits;
+	VEC(struct wait *) lock_waits;
+	VEC(struct wait_cause *) wait_causes;
 	VEC(struct split *) splits;
 	VEC(struct split_node *) split_nodes;
 	struct slice *slice;

@@ -11,6 +11,7 @@
 #include "model/match.h"
 #include "model/ranges.h"
 #include "model/schema.h"
+#include "model/wait_sums.h"
 
 /* Ids are mostly consecutive, so each map entry holds this many, which saves cache misses. */
 #define IDS_PER_RUN 32
@@ -26,6 +27,7 @@ struct reader {
 	struct arena runs;
 	struct map functions, metrics, counters, sites, split_nodes;
 	VEC(u32) node_lines;
+	struct wait_maps waits;
 	bool has_system;
 };
 
@@ -49,6 +51,9 @@ union record {
 	struct slow_call slow;
 	struct trace trace;
 	struct event event;
+	struct sleep sleep;
+	struct wait wait;
+	struct wait_cause wait_cause;
 	struct error error;
 	struct split split;
 	struct split_bucket_record split_bucket;
@@ -97,6 +102,7 @@ static int resolve(struct reader *reader, const struct field *field, u64 id, voi
 		[FIELD_ERROR] = RECORD_ERROR,
 		[FIELD_SPLIT] = RECORD_SPLIT,
 		[FIELD_TRACE] = RECORD_TRACE,
+		[FIELD_WAIT] = RECORD_WAIT,
 		[FIELD_METRIC] = RECORD_METRIC,
 	};
 	enum record_type type = targets[field->type];
@@ -322,6 +328,23 @@ static int add_event(struct reader *reader, enum record_type type, struct event 
 	return 0;
 }
 
+static int add_wait_record(struct reader *reader, enum record_type type, union record *record, u64 id)
+{
+	struct profile *profile = reader->profile;
+
+	if (type == RECORD_WAIT)
+		return define_id(reader, type, id, waits_add(profile, &reader->waits, type, &record->wait));
+	if (type == RECORD_LOCK_WAIT && *record->wait.lock)
+		waits_add(profile, &reader->waits, type, &record->wait);
+	else if (type == RECORD_WAIT_CAUSE && record->wait_cause.wait && record->wait_cause.cause)
+		waits_add_cause(profile, &reader->waits, &record->wait_cause);
+	else if (type == RECORD_SLEEP && record->sleep.trace && record->sleep.wait)
+		vec_push(&record->sleep.trace->sleeps, record_copy(profile, type, record));
+	else
+		return refuse(reader, "the %s does not say what it belongs to", schemas[type].name);
+	return 0;
+}
+
 static int add_split_record(struct reader *reader, enum record_type type, union record *record,
 			    u64 id)
 {
@@ -365,6 +388,8 @@ static int add_record(struct reader *reader, enum record_type type, union record
 		return add_trace(reader, &record->trace, id);
 	case RECORD_CALL ... RECORD_SUMMED:
 		return add_event(reader, type, &record->event);
+	case RECORD_SLEEP ... RECORD_WAIT_CAUSE:
+		return add_wait_record(reader, type, record, id);
 	case RECORD_ERROR:
 		return add_error(reader, &record->error, id);
 	case RECORD_SPLIT ... RECORD_SPLIT_NODE:
@@ -506,6 +531,7 @@ struct profile *profile_read(int fd, const char *source)
 	map_free(&reader.counters);
 	map_free(&reader.sites);
 	map_free(&reader.split_nodes);
+	wait_maps_free(&reader.waits);
 	free(reader.node_lines.at);
 	return reader.profile;
 }

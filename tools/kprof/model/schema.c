@@ -206,6 +206,8 @@ static const struct field slow_fields[] = {
 	FIELD(slow_call, submitter, KEY),
 	FIELD(slow_call, delay_ns, KEY),
 	SPLIT(slow_call),
+	FIELD(slow_call, woken, WAIT),
+	FIELD(slow_call, woken_ns, KEY),
 };
 
 #define TRACED(key, type) NAMED(trace, key, call.key, type)
@@ -237,6 +239,9 @@ static const struct field trace_fields[] = {
 	RESULT(trace),
 	FIELD(trace, summed, KEY),
 	FIELD(trace, omitted, KEY),
+	TRACED(woken, WAIT),
+	TRACED(woken_ns, KEY),
+	NAMED(trace, sleeps, nr_sleeps, KEY),
 };
 
 static const struct field call_fields[] = {
@@ -259,6 +264,41 @@ static const struct field summed_fields[] = {
 	EVENT_PLACE,
 	FIELD(event, calls, KEY),
 	EVENT_TIMES,
+};
+
+static const struct field sleep_fields[] = {
+	FIELD(sleep, trace, TRACE),
+	FIELD(sleep, wait, WAIT),
+	FIELD(sleep, start_ns, KEY),
+	FIELD(sleep, sleep_ns, KEY),
+	FIELD(sleep, waker_pid, KEY),
+};
+
+#define PARTY(party, task_key, node_key) \
+	NAMED(wait, task_key, party.task, TEXT), NAMED(wait, node_key, party.node, NODE)
+
+/* The record "lock_wait" has these too. It uses few of them, and the others read as empty. */
+static const struct field wait_fields[] = {
+	PARTY(sleeper, name, node),
+	FIELD(wait, count, SUM),
+	FIELD(wait, sleep_ns, SUM),
+	FIELD(wait, wall_ns, SUM),
+	FIELD(wait, blind, SUM),
+	PARTY(waker, waker, waker_node),
+	FIELD(wait, by_interrupt, KEY),
+	FIELD(wait, handler, TEXT),
+	FIELD(wait, handler_module, TEXT),
+	FIELD(wait, lock, TEXT),
+	FIELD(wait, lock_module, TEXT),
+	FIELD(wait, kind, TEXT),
+	PARTY(holder, holder, holder_node),
+};
+
+static const struct field wait_cause_fields[] = {
+	FIELD(wait_cause, wait, WAIT),
+	FIELD(wait_cause, cause, WAIT),
+	FIELD(wait_cause, count, SUM),
+	FIELD(wait_cause, sleep_ns, SUM),
 };
 
 static const struct field error_fields[] = {
@@ -338,6 +378,10 @@ const struct schema schemas[RECORD_TYPES] = {
 	[RECORD_CALL] = SCHEMA(call, event, false),
 	[RECORD_INTERRUPT] = SCHEMA(interrupt, event, false),
 	[RECORD_SUMMED] = SCHEMA(summed, event, false),
+	[RECORD_SLEEP] = SCHEMA(sleep, sleep, false),
+	[RECORD_WAIT] = SCHEMA(wait, wait, true),
+	[RECORD_LOCK_WAIT] = { "lock_wait", wait_fields, ARRAY_SIZE(wait_fields), sizeof(struct wait) },
+	[RECORD_WAIT_CAUSE] = SCHEMA(wait_cause, wait_cause, false),
 	[RECORD_ERROR] = SCHEMA(error, error, true),
 	[RECORD_SPLIT] = SCHEMA(split, split, true),
 	[RECORD_SPLIT_BUCKET] = SCHEMA(split_bucket, split_bucket_record, false),

@@ -20,6 +20,7 @@ enum field_type {
 	FIELD_ERROR,
 	FIELD_SPLIT,
 	FIELD_TRACE,
+	FIELD_WAIT,
 	FIELD_METRIC,
 	/* A magnitude, with a bool at @sign_offset that is set if it is negative. */
 	FIELD_SIGNED,
@@ -62,6 +63,10 @@ enum record_type {
 	RECORD_CALL,
 	RECORD_INTERRUPT,
 	RECORD_SUMMED,
+	RECORD_SLEEP,
+	RECORD_WAIT,
+	RECORD_LOCK_WAIT,
+	RECORD_WAIT_CAUSE,
 	RECORD_ERROR,
 	RECORD_SPLIT,
 	RECORD_SPLIT_BUCKET,

@@ -7,6 +7,7 @@
 #include "model/ranges.h"
 #include "model/schema.h"
 #include "model/timing.h"
+#include "model/wait_sums.h"
 
 static void subtract_histogram(struct histogram *histogram, const struct histogram *before)
 {
@@ -303,6 +304,7 @@ static void subtract_tree(struct profile *profile, const struct profile *before)
 		fit_paths(profile);
 	subtract_sites(profile, before, matches);
 	subtract_errors(profile, before, matches);
+	waits_subtract(profile, before, matches);
 	if (profile->splits.count)
 		subtract_splits(profile, before, matches);
 	free(matches);

@@ -144,6 +144,8 @@ char *summary_of_ranges(const struct profile *profile)
 		advice = "For truer times, record with --timing rotate and without errors";
 	else if (profile_follows(profile))
 		advice = "For truer times, hook fewer functions";
+	else if (track_has(profile_setting(profile, "track"), "wakeups"))
+		advice = "For truer times, record with --timing rotate and without wakeups";
 	else if (track_needs_every_path(profile_setting(profile, "track")))
 		advice = "Record with --timing rotate and no memory tracking, or hook fewer functions";
 	return xasprintf("Wide ranges: %zu total%s uncertain by over half (kprof report --ranges). %s.",

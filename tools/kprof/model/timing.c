@@ -8,17 +8,21 @@ const char *profile_timing(const struct profile *profile)
 	return *timing ? timing : "all";
 }
 
-bool track_needs_every_path(const char *track)
+bool track_has(const char *track, const char *word)
 {
 	while (*track) {
 		size_t length = strcspn(track, " ,\n");
 
-		if ((length == strlen("slab") && starts_with(track, "slab")) ||
-		    (length == strlen("pages") && starts_with(track, "pages")))
+		if (length == strlen(word) && starts_with(track, word))
 			return true;
 		track += length + !!track[length];
 	}
 	return false;
+}
+
+bool track_needs_every_path(const char *track)
+{
+	return track_has(track, "slab") || track_has(track, "pages") || track_has(track, "wakeups");
 }
 
 bool function_lacks_samples(const struct function *function)

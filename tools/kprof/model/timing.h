@@ -14,6 +14,8 @@ const char *profile_timing(const struct profile *profile);
 
 /* Whether the list of collectors @track has one that needs timing=all. */
 bool track_needs_every_path(const char *track);
+/* Whether that setting, @track, names the collector @word. */
+bool track_has(const char *track, const char *word);
 
 static inline u64 function_timed_calls(const struct function *function)
 {

@@ -54,10 +54,13 @@ static struct value resource_value(struct profile *profile, const struct counter
 const struct value *value_list(struct profile *profile)
 {
 	size_t most = ARRAY_SIZE(times) + profile->counters.count * ARRAY_SIZE(resource_values);
-	struct value *list = arena_alloc(&profile->arena, (most + 1) * sizeof(*list));
+	struct value *list = arena_alloc(&profile->arena, (most + 2) * sizeof(*list));
 	struct value *next = mempcpy(list, times, sizeof(times));
 	struct counter *counter;
 
+	if (profile->waits.count)
+		*next++ = (struct value){ "woken_ns", "ns", "Time blocked, by who ended it",
+					  .additive = true, .has_wakers = true };
 	vec_for_each(counter, &profile->counters) {
 		if (!streq(counter->kind, "resource")) {
 			*next++ = (struct value){ counter->name, counter->unit, counter->help,
@@ -102,6 +105,8 @@ const struct value *value_find(struct profile *profile, const char *name)
 		xappendf(&names, " %.60s", value->name);
 	if (starts_with(name, "slab_") || starts_with(name, "pages_"))
 		advice = " Memory is recorded with kprof record --track slab,pages.";
+	if (streq(name, "woken_ns"))
+		advice = " Wakers are recorded with kprof record --track wakeups.";
 	fail("%s has no value named %s. It has:%s.%s", profile->source, name, names, advice);
 	free(names);
 	return NULL;
@@ -152,8 +157,18 @@ u64 *value_of_nodes(const struct value *value, const struct profile *profile)
 {
 	u64 *shares = xcalloc(profile->nodes.count + 1, sizeof(*shares));
 	struct site *site;
+	struct wait *wait;
 	bool greatest;
 
+	if (value->has_wakers) {
+		vec_for_each(wait, &profile->waits) {
+			const struct node *node = wait->sleeper.node;
+
+			if (node)
+				shares[node->index] = sat_add(shares[node->index], wait->sleep_ns);
+		}
+		return shares;
+	}
 	if (!value->counter) {
 		weigh_by_time(value->field, profile, shares);
 		return shares;

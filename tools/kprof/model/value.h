@@ -11,6 +11,7 @@
  * @unit: "ns", "bytes", "count" or a counter's own
  * @counter: NULL for calls and times. If set, the figures are in the sites
  * @additive: false for peaks and maxima, whose sum over paths means little
+ * @has_wakers: its figures are in the profile's waits, so a flame graph can go on to the wakers
  * @field: for value.c: an offset in struct site if @counter is set, else in struct times
  */
 struct value {
@@ -18,6 +19,7 @@ struct value {
 	const struct counter *counter;
 	bool additive;
 	size_t field;
+	bool has_wakers;
 };
 
 /* All that @profile offers, "self_ns" first, ended by one whose name is NULL. */

@@ -37,6 +37,8 @@ static u64 field_number(const struct field *field, const void *record)
 		return id_of(split, record, field);
 	case FIELD_TRACE:
 		return id_of(trace, record, field);
+	case FIELD_WAIT:
+		return id_of(wait, record, field);
 	case FIELD_METRIC:
 		return id_of(metric, record, field);
 	default:
@@ -111,6 +113,7 @@ static void put_traces(struct writer *writer, const struct profile *profile)
 		put_record(writer, RECORD_TRACE, trace, trace->index + 1);
 		vec_for_each(event, &trace->events)
 			put_record(writer, RECORD_CALL + event->type, event, 0);
+		put_all(writer, RECORD_SLEEP, &trace->sleeps);
 	}
 }
 
@@ -142,6 +145,9 @@ void profile_write(const struct profile *profile, FILE *out)
 	put_all(&writer, RECORD_SKIPPED, &profile->skipped);
 	put_all(&writer, RECORD_UNMATCHED, &profile->unmatched);
 	put_all(&writer, RECORD_NODE, &profile->nodes);
+	put_all(&writer, RECORD_WAIT, &profile->waits);
+	put_all(&writer, RECORD_WAIT_CAUSE, &profile->wait_causes);
+	put_all(&writer, RECORD_LOCK_WAIT, &profile->lock_waits);
 	put_all(&writer, RECORD_COUNTER, &profile->counters);
 	put_all(&writer, RECORD_SITE, &profile->sites);
 	put_all(&writer, RECORD_TASK, &profile->tasks);

@@ -17,6 +17,50 @@ void table_add_row(struct table *table, const union cell *cells, size_t count)
 	vec_push(&table->rows, row);
 }
 
+/* Moves the bits from @position on up by one. */
+static u64 open_bit(u64 bits, size_t position)
+{
+	u64 below = (1ULL << position) - 1;
+
+	return (bits & below) | (bits & ~below) << 1;
+}
+
+/* Returns a copy of @count items, with a zeroed one at @position. */
+static void *open_item(struct arena *arena, const void *items, size_t count, size_t size,
+		       size_t position)
+{
+	char *copy = arena_alloc(arena, (count + 1) * size);
+
+	memcpy(copy, items, position * size);
+	memcpy(copy + (position + 1) * size, (const char *)items + position * size,
+	       (count - position) * size);
+	return copy;
+}
+
+void table_insert_column(struct table *table, size_t position, struct column column,
+			 u64 (*figure)(const struct table *table, const union cell *row, void *data),
+			 void *data)
+{
+	struct column *columns = open_item(&table->arena, table->columns, table->width,
+					   sizeof(*columns), position);
+
+	assert(table->width < MAX_COLUMNS);
+	for (size_t i = 0; i < table->rows.count; i++) {
+		union cell *row = open_item(&table->arena, table->rows.at[i], table->width + EXTRA_CELLS,
+					    sizeof(*row), position);
+		u64 *blanks = &row[table->width + 1 + EXTRA_BLANKS].number;
+
+		row[position].number = figure(table, table->rows.at[i], data);
+		*blanks = open_bit(*blanks, position);
+		table->rows.at[i] = row;
+	}
+	columns[position] = column;
+	table->columns = columns;
+	table->width++;
+	table->hidden = open_bit(table->hidden, position);
+	table->estimated = open_bit(table->estimated, position);
+}
+
 const char *table_keep(struct table *table, const char *text)
 {
 	return arena_strdup(&table->arena, text);

@@ -103,6 +103,14 @@ static inline bool table_is_blank(const struct table *table, const union cell *r
 	return row[table->width + EXTRA_BLANKS].number >> column & 1;
 }
 
+/*
+ * Adds a column of numbers before the one at @position. @figure gives each row's number.
+ * The column's texts must live as long as the table.
+ */
+void table_insert_column(struct table *table, size_t position, struct column column,
+			 u64 (*figure)(const struct table *table, const union cell *row, void *data),
+			 void *data);
+
 /* A copy of @text that lives as long as the table. */
 const char *table_keep(struct table *table, const char *text);
 

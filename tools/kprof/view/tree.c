@@ -3,7 +3,7 @@
 #include "lib/map.h"
 #include "model/deferred.h"
 #include "model/ranges.h"
-#include "model/value.h"
+#include "view/keys.h"
 #include "view/views.h"
 
 static const struct column tree_columns[] = {
@@ -32,15 +32,15 @@ static const struct column tree_columns[] = {
 };
 
 /*
- * The arrays are by node index. @weights has the value to sort by, summed over all that is
- * shown below the node. @first and @next link the nodes that are shown right below one; the
+ * The arrays are by node index. @order is what to sort by, and @weights what --min takes a share
+ * of. @first and @next link the nodes that are shown right below one; the
  * last entry of @first is for the top level.
  */
 struct layout {
 	struct table table;
 	const struct tree_options *options;
 	struct node **first, **next;
-	u64 *weights, *deferred_ns, least_weight, noise_floor_ns;
+	u64 *order, *weights, *deferred_ns, least_weight, noise_floor_ns;
 	bool estimated;
 };
 
@@ -101,7 +101,7 @@ static void add_siblings(struct layout *layout, const bool *busy, struct node *f
 			vec_push(&nodes, node);
 	}
 	if (nodes.count > 1)
-		qsort_r(nodes.at, nodes.count, sizeof(*nodes.at), compare_nodes, layout->weights);
+		qsort_r(nodes.at, nodes.count, sizeof(*nodes.at), compare_nodes, layout->order);
 	vec_for_each(node, &nodes) {
 		add_node(layout, node);
 		if (node->length != layout->options->depth)
@@ -110,42 +110,31 @@ static void add_siblings(struct layout *layout, const bool *busy, struct node *f
 	free(nodes.at);
 }
 
-static u64 *weigh(struct profile *profile, const char *key, u64 *whole)
+/* The sum of @weights, which include their subtrees, over the roots. */
+static u64 whole_weight(const struct profile *profile, const u64 *weights)
 {
-	const struct value *value = value_list(profile);
-	u64 *weights;
+	u64 whole = 0;
 
-	if (streq(key, "name") || streq(key, "function"))
-		return NULL;
-	if (streq(key, "total") || streq(key, "total_ns"))
-		key = "self_ns";
-	while (value->name && !key_matches(value->name, key))
-		value++;
-	if (!value->name)
-		usage_error("cannot sort the tree by %s; try total, calls, sleep, wait, irq, name or a counter",
-			    key);
-
-	weights = value_of_nodes(value, profile);
-	for (size_t i = profile->nodes.count; i--;) {
-		const struct node *parent = node_above(profile->nodes.at[i]);
-		u64 *sum = parent ? &weights[parent->index] : whole;
-
-		*sum = sat_add(*sum, weights[i]);
+	for (size_t i = 0; weights && i < profile->nodes.count; i++) {
+		if (!node_above(profile->nodes.at[i]))
+			whole = sat_add(whole, weights[i]);
 	}
-	return weights;
+	return whole;
 }
 
 struct table view_tree(struct profile *profile, const struct tree_options *options)
 {
 	struct layout layout = { TABLE("nodes", tree_columns), options };
 	bool *busy = xcalloc(profile->nodes.count, sizeof(*busy));
-	u64 whole = 0, deferred_ns = 0;
+	struct tree_key key = tree_key_find(profile, options->sort ?: "total");
+	u64 deferred_ns = 0;
 
 	layout.first = xcalloc(profile->nodes.count + 1, sizeof(*layout.first));
 	layout.next = xcalloc(profile->nodes.count, sizeof(*layout.next));
 	layout.deferred_ns = deferred_times(profile);
-	layout.weights = weigh(profile, options->sort ?: "total", &whole);
-	layout.least_weight = round_u64(options->least_share * whole);
+	layout.order = key.order;
+	layout.weights = key.weights;
+	layout.least_weight = round_u64(options->least_share * whole_weight(profile, key.weights));
 	layout.noise_floor_ns = profile_number(profile, "noise_floor_ns");
 	layout.estimated = profile_is_estimated(profile);
 	if (layout.estimated)
@@ -172,7 +161,8 @@ struct table view_tree(struct profile *profile, const struct tree_options *optio
 	free(layout.first);
 	free(layout.next);
 	free(layout.deferred_ns);
-	free(layout.weights);
+	tree_key_show(&key, &layout.table);
+	tree_key_free(&key);
 	free(busy);
 	return layout.table;
 }

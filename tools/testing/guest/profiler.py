@@ -36,10 +36,13 @@ LOST_CALLS = ("lost_depth", "lost_no_stack", "lost_no_exit", "lost_task_exit",
 _TEXT_FIELDS = frozenset(
     "at backend callback clock context exit group help host key kind label "
     "list machine module name reason release result slot state text unit "
-    "version weight".split())
+    "version weight handler handler_module holder lock lock_module "
+    "waker".split())
 _REFERENCES = {"parent": "node", "node": "node", "function": "function",
                "metric": "metric", "counter": "counter", "from": "error",
-               "split": "split", "origin": "node"}
+               "split": "split", "origin": "node", "waker_node": "node",
+               "holder_node": "node", "wait": "wait", "cause": "wait",
+               "woken": "wait"}
 
 
 def unescape(text: str) -> str:

@@ -46,7 +46,8 @@ def test_track__takes_words_as_people_type_them(guest):
 def test_track__a_refusal_changes_nothing(guest, word):
     profiler = load(guest, fixture=False, track="locks")
     assert profiler.refusal("track", f"net {word}") == \
-        f'no collector is called "{word}"; there are: net locks slab pages'
+        f'no collector is called "{word}"; there are: ' \
+        "net locks slab pages wakeups"
     assert profiler.get("track") == "locks"
     assert "net_rx_packets" not in profiler.dump().metrics
 

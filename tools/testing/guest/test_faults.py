@@ -162,8 +162,8 @@ def test_writes_while_running(guest, failures):
 @on_debug_kernel
 def test_turning_collectors_on(guest, failures):
     profiler = load(guest, filter="pmf_top")
-    check_writes(failures, profiler, "track", "", "net locks slab pages",
-                 samples=SAMPLES // 3)
+    check_writes(failures, profiler, "track", "",
+                 "net locks slab pages wakeups", samples=SAMPLES // 3)
 
 
 @on_debug_kernel

@@ -11,6 +11,7 @@ from kprof_dumps import SAMPLES, counted_dump, rotated_dump, status_dump
 from names_dump import names_dump
 from traces_dump import traces_dump
 from values_dump import values_dump
+from waits_dump import waits_dump
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +37,7 @@ def test_damaged_dumps(fuzzer, rich, tmp_path, record_property, seed, rounds):
          deferred_dump().save(tmp_path / "deferred"),
          names_dump().save(tmp_path / "names"),
          traces_dump().save(tmp_path / "traces"),
+         waits_dump().save(tmp_path / "waits"),
          *sorted(SAMPLES.glob("*.dump"))],
         capture_output=True, text=True, errors="replace", timeout=3000)
     assert result.returncode == 0, f"see {culprit}\n{result.stderr[-6000:]}"

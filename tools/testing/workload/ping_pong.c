@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Two processes pass a byte to and fro: on one CPU, two context switches a
- * round. Prints the median round, as ticks lengthen some and a few are short.
+ * round. With RELAYS, so many more stand on the way there, and each adds a switch.
+ * Prints the median round, as ticks lengthen some and a few are short.
  */
 #include "workload.h"
 
@@ -12,16 +13,41 @@ static int compare_times(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+/* Copies bytes until the end of @from, by way of so many @relays of its own. */
+static void pass_on(int from, int to, unsigned long relays)
+{
+	pid_t child = 0;
+	int onward[2];
+	char byte;
+
+	if (relays) {
+		must(pipe(onward), "pipe");
+		child = must(fork(), "fork");
+		if (!child) {
+			close(onward[1]);
+			pass_on(onward[0], to, relays - 1);
+			exit(0);
+		}
+		to = onward[1];
+	}
+	while (read(from, &byte, 1) == 1)
+		must_move(write(to, &byte, 1), 1, "write");
+	close(to);
+	if (child)
+		reap(child);
+}
+
 int main(int argc, char **argv)
 {
-	unsigned long rounds = argc == 2 ? number(argv[1]) : 0;
+	unsigned long rounds = argc == 2 || argc == 3 ? number(argv[1]) : 0;
+	unsigned long relays = argc == 3 ? number(argv[2]) : 0;
 	unsigned long long *times;
 	int there[2], back[2];
 	char byte = 0;
 	pid_t child;
 
 	if (!rounds)
-		errx(2, "usage: ping_pong ROUNDS");
+		errx(2, "usage: ping_pong ROUNDS [RELAYS]");
 	times = calloc(rounds, sizeof(*times));
 	if (!times)
 		err(1, "calloc");
@@ -30,8 +56,7 @@ int main(int argc, char **argv)
 	child = must(fork(), "fork");
 	if (!child) {
 		close(there[1]);
-		while (read(there[0], &byte, 1) == 1)
-			must_move(write(back[1], &byte, 1), 1, "write");
+		pass_on(there[0], back[1], relays);
 		return 0;
 	}
 

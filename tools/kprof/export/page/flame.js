@@ -54,7 +54,7 @@ function colour(box) {
 	const shade = [...box.label].reduce((hash, letter) =>
 		(hash * 31 + letter.codePointAt(0)) % 1009, 0) / 1009;
 	const { name, unit } = measure();
-	const hue = /^(off_cpu|sleep|wait)_ns$/.test(name) ? 190 : unit == "bytes" ? 95 : 14;
+	const hue = /^(off_cpu|sleep|wait|woken)_ns$/.test(name) ? 190 : unit == "bytes" ? 95 : 14;
 
 	return `hsl(${hue + 32 * shade} ${row.module ? 55 : 88}% ${row.module ? 62 : 72}%)`;
 }
@@ -173,6 +173,8 @@ function drawFlame() {
 		(isDiff ?
 		"Red has grown and blue has shrunk; paths that are gone show under Before." :
 		"Modules' functions are darker, and interrupt roots and call sites are grey.");
+	if (measure().name == "woken_ns")
+		byId("legend").append(" After \"--\" comes who ended the sleep, from the inside out.");
 }
 
 function boxLines(box) {

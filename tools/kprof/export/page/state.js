@@ -20,6 +20,7 @@ const measures = (() => {
 	const titles = new Map([
 		["self_ns", "CPU"],
 		["off_cpu_ns", "Off-CPU"],
+		["woken_ns", "Sleeps and wakers"],
 		["slab_live_bytes", "Live slab memory"],
 		["pages_live_bytes", "Live pages"],
 		["calls", "Calls"],
