@@ -5,8 +5,10 @@
 #include "lib/numeral.h"
 #include "live/below.h"
 #include "live/live.h"
+#include "model/waits.h"
 #include "view/causes.h"
 #include "view/views.h"
+#include "view/waits.h"
 
 #define DEFAULT_DURATION_NS (5 * NSEC_PER_SEC)
 #define ROWS_SHOWN 20
@@ -21,6 +23,7 @@ static const char help[] =
 	"  -t, --threshold TIME  calls this slow or slower (default: FUNC's p99)\n"
 	"  -f, --filter RULES   hook these callers and callees (default: all below FUNC)\n"
 	"      --causes         print only the causes\n"
+	"      --track LIST     collectors; wakeups names who ended each sleep\n"
 	SESSION_HELP
 	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
@@ -32,6 +35,7 @@ static const struct option words[] = {
 	{ "threshold", required_argument, NULL, 't' },
 	{ "filter", required_argument, NULL, 'f' },
 	{ "causes", no_argument, NULL, OPTION_CAUSES },
+	{ "track", required_argument, NULL, OPTION_TRACK },
 	SESSION_WORDS,
 	SESSION_USER_WORD,
 	{ "all", no_argument, NULL, 'a' },
@@ -69,6 +73,9 @@ static const struct column columns[] = {
 	{ "traced", NULL, CELL_FLAG },
 	{ "summed_calls", NULL, CELL_COUNT },
 	{ "other_callees", NULL, CELL_COUNT },
+	{ "waker", "", CELL_WAKER },
+	{ "woken_ns", NULL, CELL_TIME },
+	{ "sleeps", NULL, CELL_TABLE },
 	{ "callees", "", CELL_TABLE },
 };
 
@@ -169,7 +176,8 @@ static struct table view_slow(const struct slow *slow, const struct profile *pro
 			  NUMBER(call->cpu), NUMBER(call->pid), TEXT(call->name),
 			  { .node = call->node }, NUMBER(!!kept.trace),
 			  NUMBER(kept.trace ? kept.trace->summed : 0), NUMBER(left_out),
-			  { .table = callees });
+			  { .wait = call->woken }, NUMBER(call->woken_ns),
+			  { .table = table_nest(&table, view_sleeps(kept.trace)) }, { .table = callees });
 	}
 	free(calls.at);
 	return table;
@@ -290,6 +298,18 @@ static void describe_traces(const struct slow *slow, const struct profile *profi
 			    slow->function);
 }
 
+static void suggest_wakeups(const struct page *page, const struct profile *profile,
+			    const struct table *table)
+{
+	bool slept = false;
+	union cell *row;
+
+	vec_for_each(row, &table->rows)
+		slept |= row[table_column(table, "sleep_ns")].number > 0;
+	if (slept && page->style == STYLE_TEXT && !profile_tracks_wakeups(profile))
+		page_remark(page, "To see who ended the sleeps, record with --track wakeups.");
+}
+
 static int print(struct slow *slow, struct profile *profile, bool kept_all)
 {
 	bool *chosen = choose_functions(profile, slow->function);
@@ -308,6 +328,7 @@ static int print(struct slow *slow, struct profile *profile, bool kept_all)
 	if (!slow->only_causes)
 		page_table(page, &table);
 	describe_traces(slow, profile, &table);
+	suggest_wakeups(page, profile, &table);
 	if (page->style != STYLE_CSV || slow->only_causes)
 		print_slow_causes(page, profile, chosen, least_traced_ns(slow, profile));
 	if (!table.rows.count)

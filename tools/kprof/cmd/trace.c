@@ -23,6 +23,7 @@ static const char help[] =
 	"  -f, --filter RULES   the callees to hook (default: all)\n"
 	"      --when COND      record only inside calls for which FUNC:EXPR OP VALUE holds\n"
 	"      --since EARLIER  only calls that ended after this snapshot of the recording\n"
+	"      --track LIST     collectors; wakeups names who ended each sleep\n"
 	SESSION_HELP
 	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
@@ -38,6 +39,7 @@ static const struct option words[] = {
 	{ "filter", required_argument, NULL, 'f' },
 	{ "when", required_argument, NULL, OPTION_WHEN },
 	{ "since", required_argument, NULL, OPTION_SINCE },
+	{ "track", required_argument, NULL, OPTION_TRACK },
 	SESSION_WORDS,
 	SESSION_USER_WORD,
 	{ "all", no_argument, NULL, 'a' },

@@ -10,6 +10,6 @@ __asm__(".pushsection .rodata\n"
 	STRING(html_script, ASSET("format.js") ASSET("tree.js") ASSET("slice.js") ASSET("state.js")
 			    ASSET("widgets.js") ASSET("flame.js") ASSET("tables.js")
 			    ASSET("relatives.js") ASSET("details.js") ASSET("focus.js")
-			    ASSET("timeline.js") ASSET("handovers.js")
+			    ASSET("wakeups.js") ASSET("timeline.js") ASSET("handovers.js")
 			    ASSET("main.js"))
 	".popsection");

@@ -11,6 +11,7 @@
 #include "model/handovers.h"
 #include "model/summary.h"
 #include "model/traces.h"
+#include "model/waits.h"
 
 /* The kernel's PID_MAX_LIMIT. Tracks that are no process get ids from here on. */
 #define FIRST_FREE_ID (4 << 20)
@@ -27,7 +28,10 @@ struct place {
 	u64 start_ns;
 };
 
-/* @track_of finds a track in @tracks, whose memory is in @arena. @places is by a trace's index. */
+/*
+ * @track_of finds a track in @tracks, whose memory is in @arena. @places is by a trace's index.
+ * @flows is the last id of an arrow. Those of deferred work have their traces' ids.
+ */
 struct timeline {
 	const struct profile *profile;
 	struct json json;
@@ -35,7 +39,24 @@ struct timeline {
 	struct place *places;
 	struct map track_of;
 	struct arena arena;
+	u64 flows;
 };
+
+/* @number is the pid of a process. Any other track is known by that and its @context. */
+static struct track *find_track(struct timeline *timeline, bool is_process, u64 number,
+				const char *context)
+{
+	void **slot = map_slot_text(&timeline->track_of, number, context, is_process ? "" : "cpu");
+	struct track *track = *slot;
+
+	if (!track) {
+		track = arena_alloc(&timeline->arena, sizeof(*track));
+		track->id = is_process ? number : FIRST_FREE_ID + timeline->tracks.count;
+		vec_push(&timeline->tracks, track);
+		*slot = track;
+	}
+	return track;
+}
 
 /*
  * Calls on one track must nest. So each CPU's idle task, which all have pid 0,
@@ -47,7 +68,6 @@ static struct track *track_of(struct timeline *timeline, const struct slow_call 
 	struct track *track;
 	const char *context;
 	bool is_process;
-	void **slot;
 
 	while (root->parent)
 		root = root->parent;
@@ -56,15 +76,7 @@ static struct track *track_of(struct timeline *timeline, const struct slow_call 
 	if (root->deferred && root->child && streq(node_label(root->child), "[task_work]"))
 		context = "[task_work]";
 	is_process = !*context && call->pid;
-	slot = map_slot_text(&timeline->track_of, is_process ? call->pid : call->cpu, context,
-			     is_process ? "" : "cpu");
-	if (!*slot) {
-		track = arena_alloc(&timeline->arena, sizeof(*track));
-		track->id = is_process ? call->pid : FIRST_FREE_ID + timeline->tracks.count;
-		vec_push(&timeline->tracks, track);
-		*slot = track;
-	}
-	track = *slot;
+	track = find_track(timeline, is_process, is_process ? call->pid : call->cpu, context);
 	/* A task's last name wins, which is the one after an exec. */
 	track->name = *context ? arena_printf(&timeline->arena, "%s on CPU %llu", context, call->cpu) :
 				 call->name;
@@ -136,6 +148,47 @@ static void put_arguments(struct json *json, const struct trace *trace, const st
 	json_end(json);
 }
 
+static void begin_wakeup_event(struct json *json, const char *phase, const char *name,
+			       const struct track *track, u64 ns)
+{
+	begin_event(json, phase, name, track);
+	json_string(json, "cat", "wakeup");
+	json_digits(json, "ts", microseconds(ns).text);
+}
+
+/*
+ * An arrow must start in a slice, and the waker's own calls are in no trace. So it gets one of a
+ * nanosecond. That is a "B" and an "E" event, since each "X" is a call or an interrupt.
+ */
+static void put_wakeup(struct timeline *timeline, const struct sleep *sleep, const struct track *woken,
+		       u64 ns)
+{
+	const struct wait *wait = sleep->wait;
+	struct track *track = find_track(timeline, sleep->waker_pid, sleep->waker_pid ?: U64_MAX,
+					 sleep->waker_pid ? "" : wait->waker.task);
+	const char *name = wait->waker.node ? node_label(wait->waker.node) : wait->handler;
+	struct json *json = &timeline->json;
+
+	track->name = track->name ?: wait->waker.task;
+	name = arena_printf(&timeline->arena, "wake-up%s%s", *name ? " from " : "", name);
+	begin_wakeup_event(json, "B", name, track, ns);
+	json_object(json, "args", JSON_INLINE);
+	json_number(json, "sleep_ns", sleep->sleep_ns);
+	wait_put_json(json, wait);
+	json_end(json);
+	json_end(json);
+	begin_wakeup_event(json, "s", "wake-up", track, ns);
+	json_number(json, "id", ++timeline->flows);
+	json_end(json);
+	begin_wakeup_event(json, "E", name, track, sat_add(ns, 1));
+	json_end(json);
+	begin_wakeup_event(json, "f", "wake-up", woken, ns);
+	json_number(json, "id", timeline->flows);
+	/* It ends in the slice that is open then, and not in the next one. */
+	json_string(json, "bp", "e");
+	json_end(json);
+}
+
 /* Only a trace's end is on the machine's clock. The rest is placed by times without the hooks' cost. */
 static void put_trace(struct timeline *timeline, const struct trace *trace)
 {
@@ -144,6 +197,7 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 	struct spans spans = trace_spans(trace);
 	u64 start_ns = max_u64(sat_sub(end_ns, spans.at[0].length_ns), track->free_ns);
 	struct json *json = &timeline->json;
+	struct sleep *sleep;
 
 	timeline->places[trace->index] = (struct place){ track, start_ns };
 	track->free_ns = sat_add(start_ns, spans.at[0].length_ns);
@@ -154,6 +208,10 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 		put_arguments(json, trace, span);
 		json_end(json);
 	}
+	vec_for_each(sleep, &trace->sleeps)
+		put_wakeup(timeline, sleep, track,
+			   sat_add(start_ns, min_u64(sat_add(sleep->start_ns, sleep->sleep_ns),
+						     sat_sub(spans.at[0].length_ns, 1))));
 	free(spans.at);
 }
 
@@ -218,6 +276,7 @@ void write_chrome(FILE *out, struct profile *profile, const struct export_option
 	const struct trace *trace;
 	struct track *track;
 
+	timeline.flows = traces.count;
 	traces_sort_by_time(&traces);
 	json_object(json, NULL, JSON_LINES);
 	json_array(json, "traceEvents", JSON_LINES);

@@ -268,6 +268,8 @@ static void put_slow_call(struct json *json, struct kept_call kept)
 	put_times(json, &call->times);
 	if (call->node)
 		json_number(json, "path", call->node->index);
+	if (call->woken)
+		html_put_waker(json, call->woken);
 	if (kept.trace)
 		json_number(json, "trace", kept.trace->index);
 }

@@ -6,6 +6,7 @@
 #include "lib/map.h"
 #include "model/handovers.h"
 #include "model/traces.h"
+#include "model/waits.h"
 
 /* The slowest traces get their spans until the page has this many, which take some 6 MB. */
 #define MAX_SPANS 200000
@@ -65,6 +66,41 @@ static void put_handover(struct json *json, const struct profile *profile, const
 	json_end(json);
 }
 
+static void put_name_of(struct json *json, const char *key, const char *text)
+{
+	char *plain = name_as_text(text);
+
+	json_string(json, key, plain);
+	free(plain);
+}
+
+void html_put_waker(struct json *json, const struct wait *wait)
+{
+	char *waker = wait_describe_waker(wait);
+
+	put_name_of(json, "waker", waker);
+	free(waker);
+}
+
+static void put_wakeups(struct json *json, const struct trace *trace)
+{
+	struct sleep *sleep;
+
+	json_number(json, "sleeps", trace->nr_sleeps);
+	json_array(json, "wakeups", JSON_INLINE);
+	vec_for_each(sleep, &trace->sleeps) {
+		json_object(json, NULL, JSON_INLINE);
+		json_number(json, "start_ns", sleep->start_ns);
+		json_number(json, "sleep_ns", sleep->sleep_ns);
+		html_put_waker(json, sleep->wait);
+		put_name_of(json, "lock", sleep->wait->lock);
+		if (sleep->wait->waker.node)
+			json_number(json, "path", sleep->wait->waker.node->index);
+		json_end(json);
+	}
+	json_end(json);
+}
+
 /* Returns, for the caller to free, whether each trace's spans fit into the page, by index. */
 static bool *choose(const struct profile *profile)
 {
@@ -96,6 +132,7 @@ void html_put_traces(struct json *json, const struct profile *profile)
 		json_number(json, "omitted", trace->omitted);
 		if (trace->call.delay_ns)
 			put_handover(json, profile, trace);
+		put_wakeups(json, trace);
 		if (fits[trace->index])
 			put_spans(json, &texts, trace);
 		json_end(json);

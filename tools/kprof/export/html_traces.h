@@ -8,5 +8,7 @@
 
 /* Adds the members "traces", by index, and "trace_texts" to the open object. */
 void html_put_traces(struct json *json, const struct profile *profile);
+/* Adds the member "waker", which names the one of @wait. */
+void html_put_waker(struct json *json, const struct wait *wait);
 
 #endif

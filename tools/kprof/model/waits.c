@@ -51,9 +51,13 @@ static void put_null(struct json *json, const char *key)
 	json_digits(json, key, "");
 }
 
-static void put_waker(struct json *json, const struct wait *wait)
+void wait_put_waker(struct json *json, const char *key, const struct wait *wait)
 {
-	json_object(json, "waker", JSON_INLINE);
+	if (!wait || !*wait->waker.task) {
+		put_null(json, key);
+		return;
+	}
+	json_object(json, key, JSON_INLINE);
 	json_string(json, "task", wait->waker.task);
 	json_bool(json, "interrupt", wait->by_interrupt);
 	json_string(json, "handler", wait->handler);
@@ -72,10 +76,7 @@ static void put_waker(struct json *json, const struct wait *wait)
 void wait_put_json(struct json *json, const struct wait *wait)
 {
 	put_path(json, wait->sleeper.node);
-	if (*wait->waker.task)
-		put_waker(json, wait);
-	else
-		put_null(json, "waker");
+	wait_put_waker(json, "waker", wait);
 	if (*wait->lock) {
 		json_string(json, "lock", wait->lock);
 		json_string(json, "lock_module", wait->lock_module);

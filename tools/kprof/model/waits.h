@@ -16,6 +16,8 @@ bool wait_hides_handler(const struct wait *wait);
 /* Names the waker in a few words, such as "[hardirq] nvme_irq", for the caller to free. */
 char *wait_describe_waker(const struct wait *wait);
 
+/* Adds the waker of @wait as an object, or null if it has none or @wait is NULL. */
+void wait_put_waker(struct json *json, const char *key, const struct wait *wait);
 /* Adds the members "path", "waker", "lock" and "holder" to an open object, or null for what it lacks. */
 void wait_put_json(struct json *json, const struct wait *wait);
 

@@ -201,6 +201,8 @@ static int compare_rows(const void *a, const void *b, void *context)
 		result = strcmp(x.text, y.text);
 	else if (order->kind == CELL_INLINERS)
 		result = (y.source && y.source->caller) - (x.source && x.source->caller);
+	else if (order->kind == CELL_WAKER)
+		result = strcmp(x.wait ? x.wait->waker.task : "", y.wait ? y.wait->waker.task : "");
 	else if (order->kind == CELL_TABLE)
 		result = 0;
 	else

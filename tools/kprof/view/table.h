@@ -30,6 +30,8 @@ enum cell_kind {
 	CELL_PATH,
 	/* .source, of which it shows the callers; likewise */
 	CELL_INLINERS,
+	/* .wait, which may be NULL, and of which it shows the waker; likewise */
+	CELL_WAKER,
 	/* .table, from table_nest(). People get its rows below this one, and CSV lacks it. */
 	CELL_TABLE,
 };
@@ -40,6 +42,7 @@ union cell {
 	const char *text;
 	const struct node *node;
 	const struct source *source;
+	const struct wait *wait;
 	const struct table *table;
 };
 

@@ -4,6 +4,7 @@
 
 #include "lib/escape.h"
 #include "lib/numeral.h"
+#include "model/waits.h"
 #include "view/table.h"
 
 static void put_csv_path(FILE *out, const struct node *node)
@@ -34,6 +35,14 @@ static void put_csv_inliners(FILE *out, const struct source *source)
 	free(joined);
 }
 
+static void put_csv_waker(FILE *out, const struct wait *wait)
+{
+	char *waker = wait_describe_waker(wait);
+
+	put_csv(out, waker);
+	free(waker);
+}
+
 static void put_csv_cell(FILE *out, enum cell_kind kind, union cell cell)
 {
 	if (kind < CELL_MEAN_TIME)
@@ -48,6 +57,8 @@ static void put_csv_cell(FILE *out, enum cell_kind kind, union cell cell)
 		put_csv_path(out, cell.node);
 	else if (kind == CELL_INLINERS)
 		put_csv_inliners(out, cell.source);
+	else if (kind == CELL_WAKER && cell.wait)
+		put_csv_waker(out, cell.wait);
 }
 
 /* With a NULL @row it prints the header. */
@@ -116,6 +127,8 @@ static void put_json_cell(struct json *json, const struct column *column, union 
 		json_digits(json, column->key, cell.text);
 	else if (column->kind == CELL_INLINERS)
 		put_json_inliners(json, column->key, cell.source);
+	else if (column->kind == CELL_WAKER)
+		wait_put_waker(json, column->key, cell.wait);
 	else if (column->kind == CELL_TABLE)
 		put_json_rows(json, column->key, cell.table, 0);
 	else

@@ -4,6 +4,7 @@
 
 #include "lib/escape.h"
 #include "lib/numeral.h"
+#include "model/waits.h"
 #include "view/table.h"
 
 /* The widest that a column gets. A longer cell shifts the rest of its own row only. */
@@ -103,6 +104,21 @@ static void put_text_inliners(FILE *out, const struct source *source)
 	}
 }
 
+static void put_text_waker(FILE *out, const struct wait *wait)
+{
+	const struct node *path[DUMP_MAX_DEPTH];
+	u32 depth = node_path(wait->waker.node, path);
+	char *waker = wait_describe_waker(wait);
+
+	fputs("\n      ", out);
+	if (*wait->lock)
+		printable_printf(out, "waited for %s, ", wait->lock);
+	printable_printf(out, "woken by %s", waker);
+	for (u32 i = 0; i < depth; i++)
+		printable_printf(out, "%s%s", i ? " > " : " in ", node_label(path[i]));
+	free(waker);
+}
+
 static void print_rows(const struct table *table, FILE *out, size_t rows, int margin);
 
 /* @widths is negative for the columns to leave out. A NULL @row is the titles. */
@@ -124,6 +140,9 @@ static void print_text_row(const struct table *table, FILE *out, const int *widt
 				put_text_path(out, row[i].node);
 		} else if (column->kind == CELL_INLINERS) {
 			put_text_inliners(out, row ? row[i].source : NULL);
+		} else if (column->kind == CELL_WAKER) {
+			if (row && row[i].wait)
+				put_text_waker(out, row[i].wait);
 		} else if (column->kind == CELL_TABLE) {
 			nested = row ? row[i].table : NULL;
 		} else if (!row) {

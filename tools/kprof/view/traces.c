@@ -2,6 +2,7 @@
 #include "lib/errnos.h"
 #include "lib/map.h"
 #include "view/traces.h"
+#include "view/waits.h"
 
 #define SUMS_SHOWN 5
 
@@ -26,6 +27,7 @@ static const struct column trace_columns[] = {
 	{ "calls", NULL, CELL_TABLE },
 	{ "interrupts", NULL, CELL_TABLE },
 	{ "summed", NULL, CELL_TABLE },
+	{ "sleeps", NULL, CELL_TABLE },
 };
 
 /* JSON has the calls inside their trace, and so leaves out the first TRACE_CELLS. */
@@ -112,13 +114,14 @@ static struct table view_sums(const struct trace *trace, u64 depth)
 static void add_trace(struct table *table, const struct trace *trace, const struct graph_options *graph)
 {
 	struct table inner = { "", span_columns + TRACE_CELLS, ARRAY_SIZE(span_columns) - TRACE_CELLS };
-	struct table *calls = NULL, *interrupts = NULL, *sums = NULL;
+	struct table *calls = NULL, *interrupts = NULL, *sums = NULL, *sleeps = NULL;
 	const struct slow_call *call = &trace->call;
 
 	if (graph) {
 		calls = table_nest(table, inner);
 		interrupts = table_nest(table, inner);
 		sums = table_nest(table, view_sums(trace, graph->depth));
+		sleeps = table_nest(table, view_sleeps(trace));
 		add_spans(calls, interrupts, trace, graph->depth);
 	}
 	table_add(table, NUMBER(trace->index + 1), TEXT(call->function->name), TEXT(call->function->module),
@@ -127,7 +130,7 @@ static void add_trace(struct table *table, const struct trace *trace, const stru
 		  NUMBER(call->times.wait_ns), NUMBER(times_irq_ns(&call->times)),
 		  TEXT(result_digits(&trace->result)), TEXT(errno_of(table, &trace->result)),
 		  NUMBER(trace->summed), NUMBER(trace->omitted), { .node = call->node },
-		  { .table = calls }, { .table = interrupts }, { .table = sums });
+		  { .table = calls }, { .table = interrupts }, { .table = sums }, { .table = sleeps });
 }
 
 void check_traces_order(const struct page *page)
@@ -196,6 +199,19 @@ static struct traces choose(const struct page *page, const struct profile *profi
 	return traces;
 }
 
+static void print_sleeps(const struct page *page, const struct trace *trace)
+{
+	struct table sleeps = view_sleeps(trace);
+
+	if (sleeps.rows.count) {
+		page_remark(page, sleeps.rows.count < trace->nr_sleeps ? "The longest of its %llu sleeps:" :
+									 "Its sleeps, %llu in all:",
+			    trace->nr_sleeps);
+		table_print_text(&sleeps, page->out, 0);
+	}
+	table_free(&sleeps);
+}
+
 static void print_text(const struct page *page, const struct profile *profile,
 		       const struct trace *trace, const struct graph_options *options)
 {
@@ -206,6 +222,7 @@ static void print_text(const struct page *page, const struct profile *profile,
 		    call->function->full_label, call->name, call->pid,
 		    format_time(sat_sub(call->time_ns, profile->system.start_ns)).text, call->cpu);
 	print_graph(page->out, trace, options);
+	print_sleeps(page, trace);
 	if (trace->summed)
 		page_remark(page, "The log was full, so %llu short calls are not listed, but summed up%s",
 			    trace->summed, sums.rows.count ? ":" : ".");

@@ -339,3 +339,32 @@ void print_wait_digest(struct page page, const struct profile *profile, u64 limi
 		print_listing(&page, profile, NULL, true);
 	}
 }
+
+static const struct column sleep_columns[] = {
+	{ "start_ns", "start", CELL_TIME },
+	{ "sleep_ns", "asleep", CELL_TIME },
+	{ "lock", NULL, CELL_TEXT },
+	{ "waker_pid", NULL, CELL_COUNT },
+	{ "path", "path", CELL_PATH },
+	{ "waker", "", CELL_WAKER },
+};
+
+static int earliest_first(const void *a, const void *b)
+{
+	return compare_u64((*(union cell **)a)->number, (*(union cell **)b)->number);
+}
+
+struct table view_sleeps(const struct trace *trace)
+{
+	struct table table = TABLE("sleeps", sleep_columns);
+
+	for (size_t i = 0; trace && i < trace->sleeps.count; i++) {
+		const struct sleep *sleep = trace->sleeps.at[i];
+
+		table_add(&table, NUMBER(sleep->start_ns), NUMBER(sleep->sleep_ns), TEXT(sleep->wait->lock),
+			  NUMBER(sleep->waker_pid), { .node = sleep->wait->sleeper.node },
+			  { .wait = sleep->wait });
+	}
+	vec_sort(&table.rows, earliest_first);
+	return table;
+}

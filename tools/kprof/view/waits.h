@@ -19,6 +19,9 @@ struct wait_options {
 void check_waits_order(const struct page *page);
 void print_waits(struct page *page, const struct profile *profile, const struct wait_options *options);
 
+/* The sleeps that @trace has kept, in order, with their wakers. @trace may be NULL. */
+struct table view_sleeps(const struct trace *trace);
+
 /* For people: the @limit longest waits of each kind that the profile tracks, after an empty line. */
 void print_wait_digest(struct page page, const struct profile *profile, u64 limit);
 

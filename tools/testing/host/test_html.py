@@ -16,6 +16,7 @@ from export_sample import (HOSTILE, LARGEST, Sample, as_text, hostile,
 from kprof_dumps import counted_dump, rotated_dump
 from traces_dump import traces_dump
 from values_dump import values_dump
+from waits_dump import waits_dump
 
 TABS = ["flame", "functions", "tasks", "calls", "counters", "setup"]
 
@@ -364,3 +365,21 @@ def test_timeline__has_arrows_to_deferred_work_and_back(show):
         queue.rect["x"] + queue.rect["width"]
     arrow.click()
     assert "30.0 \u00b5s before" in page.find("#deferred-by").text
+
+
+def test_wakers__show_in_the_graph_and_the_timeline(show):
+    page = show(waits_dump())
+    page.press("woken_ns")
+    assert {"wait_commit", "--", "by wake_up", "by jbd2"} <= \
+        set(page.each(".box"))
+    page.press("calls")
+    assert "jbd2" in page.table("#slow")[0]
+    page.press("timeline")
+    assert page.each(".waker") == ["jbd2", "[hardirq] disk_irq"]
+    width = page.find("#timeline").rect["width"]
+    # Each arrow stands where its sleep ends, and points at the call that slept.
+    assert [(round(7 * left / width), top) for left, top in
+            page.each(".arrow", "[e.offsetLeft, e.offsetTop]")] == \
+        [(7, 40), (2, 20)]
+    assert page.table("#sleeps")[0][-2:] == ["jbd2", "commit \u203a wake_up"]
+    assert "1 shorter sleeps were not kept" in page.find("#tables").text

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """kprof waits, and what the other commands make of wakers and locks."""
 
+import json
+
 import pytest
 
-from traces_dump import MS
+from traces_dump import MS, US
 from waits_dump import COMMIT, waits_dump
 
 
@@ -84,6 +86,37 @@ def test_export__puts_wakers_above_sleepers(kprof, waits):
         "fsync;wait_commit;--;wake_up;commit;jbd2 10000000",
         "take;schedule;big_lock [mod];--;queued 3000000"]
     assert "--" not in kprof.text("export", "-F", "callgrind", waits)
+
+
+def test_slow_and_trace__name_the_wakers_of_sleeps(kprof, waits):
+    (call,) = kprof.json("slow", "fsync", waits)["slow_calls"]
+    assert (call["waker"]["task"], call["woken_ns"]) == ("jbd2", 5 * MS)
+    assert [(sleep["sleep_ns"], sleep["waker"]["path"])
+            for sleep in call["sleeps"]] == \
+        [(2 * MS, ["[hardirq]", "end_io"]), (5 * MS, ["commit", "wake_up"])]
+    assert kprof.csv("slow", "fsync", waits)[0]["waker"] == "jbd2"
+    assert "woken by jbd2 in commit > wake_up\n" in \
+        kprof.text("slow", "fsync", waits)
+    text = kprof.text("trace", "fsync", waits)
+    assert "The longest of its 3 sleeps" in text
+    assert "woken by [hardirq] disk_irq in [hardirq] > end_io\n" in text
+
+
+def test_chrome__draws_an_arrow_from_each_waker(kprof, waits):
+    kprof.run("merge", "-o", "copy.dump", waits)
+    events = json.loads(kprof.text("export", "-F", "chrome",
+                                   "copy.dump"))["traceEvents"]
+    tracks = {each["tid"]: each["args"]["name"] for each in events
+              if each["name"] == "thread_name"}
+    (top,) = [each for each in events if each["name"] == "fsync"]
+    ends = {(each["ph"], each["id"]): (tracks[each["tid"]],
+                                       round(1000 * (each["ts"] - top["ts"])))
+            for each in events if "id" in each}
+    assert ends == {("s", 2): ("jbd2", 7 * MS + US),
+                    ("f", 2): ("dd", 7 * MS + US),
+                    ("s", 3): ("[hardirq]", 2 * MS),
+                    ("f", 3): ("dd", 2 * MS)}
+    assert tracks[77] == "jbd2"
 
 
 @pytest.mark.parametrize("view, table", [((), "functions"),

@@ -55,7 +55,6 @@ def waits_dump(times=1):
                              sleep_ns=2 * MS))
     trace |= dict(woken=journal["id"], woken_ns=5 * MS, sleeps=3)
     dump.add("sleep", trace=trace["id"], wait=journal["id"], waker_pid=77,
-             start_ns=2 * MS + 2 * US, sleep_ns=5 * MS)
-    dump.add("sleep", trace=trace["id"], wait=data["id"], start_ns=US,
-             sleep_ns=2 * MS)
+             start_ns=2 * MS + US, sleep_ns=5 * MS)
+    dump.add("sleep", trace=trace["id"], wait=data["id"], sleep_ns=2 * MS)
     return dump

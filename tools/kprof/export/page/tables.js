@@ -146,6 +146,7 @@ function callsTab() {
 		numberColumn("Sleep", "sleep_ns", time),
 		numberColumn("Wait", "wait_ns", time),
 		numberColumn("IRQ", "irq_ns", time),
+		...profile.slow.some(call => call.waker) ? [textColumn("Woken by", call => call.waker ?? "")] : [],
 		path,
 	], profile.slow, "Wall", whyNoSlowCalls()), heading("Calls in flight"), table("inflight", [
 		functionColumn, ...who,

@@ -73,7 +73,7 @@ function describeSpan(span) {
 }
 
 class Timeline {
-	constructor(spans) {
+	constructor(spans, wakeups) {
 		const [from, to] = state.range.split("-").map(Number);
 
 		this.spans = spans;
@@ -91,7 +91,8 @@ class Timeline {
 			onpointerleave: () => this.describe(this.current),
 			onkeydown: event => this.key(event),
 		});
-		this.area.style.height = `${(greatest(spans, span => span.level) + 1) * SPAN_ROW_PIXELS}px`;
+		this.wakeups = new Wakeups(wakeups, spans, (greatest(spans, span => span.level) + 1) * SPAN_ROW_PIXELS);
+		this.area.style.height = `${this.wakeups.bottom}px`;
 		this.setRange(...to > from ? [from, to] : [0, spans[0].end]);
 		this.describe(this.current);
 	}
@@ -199,7 +200,7 @@ class Timeline {
 				if (has)
 					last.box.classList.add(name);
 		}
-		this.area.replaceChildren(boxes);
+		this.area.replaceChildren(boxes, ...this.wakeups.elements(this));
 		this.drawRuler();
 		drawHandovers(this.handovers, shownCall().trace, this);
 	}
@@ -276,7 +277,7 @@ const timelineResizes = new ResizeObserver(() => shownTimeline.draw());
 
 function timelineTab() {
 	const call = shownCall();
-	const { spans, summed, omitted } = profile.traces[call.trace];
+	const { spans, summed, omitted, wakeups } = profile.traces[call.trace];
 	const picker = element("select", {
 		id: "timeline-call", ariaLabel: "Call",
 		onchange: event => choose({ trace: event.target.value, range: "" }),
@@ -288,7 +289,7 @@ function timelineTab() {
 		return [picker, note("The page has room only for slower calls. " +
 				     "kprof trace and kprof export --format chrome have this one.")];
 
-	const timeline = shownTimeline = new Timeline(traceSpans(call.trace));
+	const timeline = shownTimeline = new Timeline(traceSpans(call.trace), wakeups);
 
 	// It is drawn once it is in the page, and has a width.
 	queueMicrotask(() => timeline.draw());
@@ -305,5 +306,6 @@ function timelineTab() {
 		     "keys go from call to call, and Enter zooms. A red line marks a call that failed."),
 		summed && note(`${count(summed)} short calls were only summed up, and look like gaps.`),
 		omitted && note(`${count(omitted)} calls are missing.`),
+		...wakeupTable(profile.traces[call.trace]),
 	].filter(Boolean);
 }
