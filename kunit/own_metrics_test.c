@@ -29,7 +29,6 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 		[KP_LOST_DEPTH] = "lost_depth",
 		[KP_LOST_NO_STACK] = "lost_no_stack",
 		[KP_LOST_NO_EXIT] = "lost_no_exit",
-		[KP_LOST_TASK_EXIT] = "lost_task_exit",
 		[KP_LOST_STOPPED] = "lost_stopped",
 		[KP_LOST_UNSEEN] = "lost_unseen",
 		[KP_LOST_PATHS] = "lost_paths",
@@ -57,6 +56,7 @@ static void render_metrics__prints_each_loss_under_its_name(struct kunit *test)
 	for (why = 0; why < KP_LOSSES; why++)
 		expect_metric(test, text, names[why],
 			      3 * BIT(why) + (why == KP_LOST_UNSEEN ? status.missed : 0));
+	expect_metric(test, text, "lost_task_exit", 0);
 	expect_metric(test, text, "lost_calls", 3 * (BIT(KP_CALL_LOSSES) - 1) + status.missed);
 }
 

@@ -14,7 +14,6 @@ static const struct {
 	[KP_LOST_DEPTH] = { "lost_depth", "Calls nested deeper than max_depth" },
 	[KP_LOST_NO_STACK] = { "lost_no_stack", "Calls by a task for which no frame stack was free" },
 	[KP_LOST_NO_EXIT] = { "lost_no_exit", "Calls whose return was never seen" },
-	[KP_LOST_TASK_EXIT] = { "lost_task_exit", "Always 0: a call that its task dies in is a call" },
 	[KP_LOST_STOPPED] = { "lost_stopped", "Calls that were open when profiling stopped" },
 	[KP_LOST_UNSEEN] = { "lost_unseen",
 			     "Calls where no hook can run, or that the back end dropped" },
@@ -109,6 +108,8 @@ static void emit_calls(struct kp_metric_sink *sink, const struct kp_snapshot *sn
 		     losses[why].help);
 		emit_shares(sink, snap, offsetof(struct kp_counts, lost) + why * sizeof(*counts->lost));
 	}
+	/* Scripts may still read it. */
+	emit(sink, "counter", "lost_task_exit", NULL, 0, "Always 0: a call that its task dies in is a call");
 	emit(sink, "counter", "resources_replaced", NULL, counts->replaced,
 	     "Resources acquired under a key that was still live");
 	emit_shares(sink, snap, offsetof(struct kp_counts, replaced));

@@ -11,7 +11,6 @@ enum kp_loss {
 	KP_LOST_DEPTH,
 	KP_LOST_NO_STACK,
 	KP_LOST_NO_EXIT,
-	KP_LOST_TASK_EXIT,	/* always 0; scripts may still read it */
 	KP_LOST_STOPPED,
 	KP_LOST_UNSEEN,
 	KP_CALL_LOSSES,
