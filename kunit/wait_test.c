@@ -151,14 +151,15 @@ static void wake__blames_the_wakers_sleeps_that_overlap(struct kunit *test)
 	nap(rig, 300);
 	nap(rig, 400);
 	rig_switch(rig, rig_task(rig, 0), true);
-	KUNIT_EXPECT_STREQ(test, story(rig), " -<irq*2=700 a<-*1=734");
+	/* What the waker did before its first nap is not known. */
+	KUNIT_EXPECT_STREQ(test, story(rig), " -<irq*2=700 a<-*1=734?1");
 	KUNIT_EXPECT_EQ(test, cause_of(rig, 2, 1), 700);
 
 	rig_switch(rig, rig_task(rig, 1), false);
 	for (i = 0; i < KP_RECENT_SLEEPS + 2; i++)
 		nap(rig, 93);
 	rig_switch(rig, rig_task(rig, 0), true);
-	KUNIT_EXPECT_STREQ(test, story(rig), " -<irq*12=1630 a<-*2=1734?1");
+	KUNIT_EXPECT_STREQ(test, story(rig), " -<irq*12=1630 a<-*2=1734?2");
 	KUNIT_EXPECT_EQ(test, cause_of(rig, 2, 1), 700 + KP_RECENT_SLEEPS * 93);
 	untrack(rig);
 }

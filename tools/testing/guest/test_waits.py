@@ -181,8 +181,8 @@ def test_kprof_waits__counts_as_bpftrace_does(guest, slow_disk,
                          host=True)
     guest.run(f"""until grep -qs counting counted; do
         kill -0 {tracer.pid}; sleep 0.2; done; sleep 1""", timeout=300)
-    kprof(guest, "record -q -a --track wakeups -f 'ext4_*,jbd2_*,:mod:null_blk'"
-          f" -- {SYNC}")
+    kprof(guest, "record -q -a --track wakeups "
+          f"-f 'ext4_*,jbd2_*,:mod:null_blk' -- {SYNC}")
     tracer.kill("INT")
     maps = {}
     for line in filter(None, guest.read("/tmp/counted").splitlines()):

@@ -323,7 +323,8 @@ def test_timeline__opens_from_a_slow_call_and_zooms(show):
     def row(level):
         width = page.find("#timeline").rect["width"]
         return {text: round(100 * pixels / width) for top, text, pixels in
-                page.each(".span", "[e.offsetTop, e.textContent, e.offsetWidth]")
+                page.each(".span",
+                          "[e.offsetTop, e.textContent, e.offsetWidth]")
                 if text and top == 20 * level}
 
     page = show(traces_dump())
@@ -377,7 +378,7 @@ def test_wakers__show_in_the_graph_and_the_timeline(show):
     page.press("timeline")
     assert page.each(".waker") == ["jbd2", "[hardirq] disk_irq"]
     width = page.find("#timeline").rect["width"]
-    # Each arrow stands where its sleep ends, and points at the call that slept.
+    # An arrow stands where its sleep ends, and points at the call that slept.
     assert [(round(7 * left / width), top) for left, top in
             page.each(".arrow", "[e.offsetLeft, e.offsetTop]")] == \
         [(7, 40), (2, 20)]

@@ -33,7 +33,8 @@ def waits_dump(times=1):
     data = wait(("fsync",), 2, 4 * MS, name="dd", waker="[hardirq]",
                 by_interrupt=1, handler="disk_irq", handler_module="disk",
                 waker_node=("[hardirq]", "end_io"))
-    worker = wait((), 8, 16 * MS, name="jbd2", waker="kworker", handler="flush")
+    worker = wait((), 8, 16 * MS, name="jbd2", waker="kworker",
+                  handler="flush")
     timer = wait((), 8, 12 * MS, name="kworker", waker="[softirq]",
                  by_interrupt=1, handler="tick")
     cause(journal, worker, 4, 8 * MS)
