@@ -37,7 +37,8 @@ static void dump_profile__puts_each_figure_under_its_key(struct kunit *test)
 		"\ntask " TASK " calls=3 cpu_ns=151 sleep_ns=4000 wait_ns=500 irq_ns=876 max_depth=2 max_stack_bytes=128\n",
 		"\ninflight " TASK " depth=1 function=2 node=",
 		" state=running elapsed_ns=9\n",
-		"\nslow " TASK " cpu=2 time_ns=8991 function=1 node=",
+		"\nslow " TASK " cpu=2 time_ns=8991 elapsed_ns=",
+		" function=1 node=",
 		" wall_ns=5527 self_ns=100 total_ns=151 " AWAY "\ncheck first=0 marks=",
 		"\nend records=19 adler32=",
 	};
