@@ -219,6 +219,32 @@ static void cut_splits(struct cut *cut)
 	free(parts.at);
 }
 
+static void cut_party(const struct cut *cut, struct party *party)
+{
+	struct place place = cut_place(cut, party->node);
+	bool has_call = place.node && place.node->function;
+
+	party->node = place.lot == LOT_KEPT || has_call ? place.node : NULL;
+}
+
+/* A sleep outside the slice stays, as one outside any recorded call, since chains lead through it. */
+static void cut_wait(const struct cut *cut, struct wait *wait)
+{
+	cut_party(cut, &wait->sleeper);
+	cut_party(cut, &wait->waker);
+	cut_party(cut, &wait->holder);
+}
+
+static void cut_waits(struct cut *cut)
+{
+	struct wait *wait;
+
+	vec_for_each(wait, &cut->profile->waits)
+		cut_wait(cut, wait);
+	vec_for_each(wait, &cut->profile->lock_waits)
+		cut_wait(cut, wait);
+}
+
 void cut_records(struct cut *cut)
 {
 	cut_sites(cut);
@@ -227,4 +253,5 @@ void cut_records(struct cut *cut)
 	cut_traces(cut);
 	cut_errors(cut);
 	cut_splits(cut);
+	cut_waits(cut);
 }

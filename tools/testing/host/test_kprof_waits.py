@@ -88,6 +88,16 @@ def test_export__puts_wakers_above_sleepers(kprof, waits):
     assert "--" not in kprof.text("export", "-F", "callgrind", waits)
 
 
+def test_slice__moves_sleepers_and_wakers_to_its_paths(kprof, waits):
+    def stacks(*options):
+        return sorted(kprof.text("export", "-F", "folded", "-v", "woken_ns",
+                                 *options, waits).splitlines())
+
+    assert stacks("--under", "wait_commit") == ["wait_commit;--;jbd2 10000000"]
+    assert "fsync;--;commit;jbd2 10000000" in stacks("-f", "fsync,commit")
+    kprof.run("html", "-o", "slice.html", "--under", "fsync", waits)
+
+
 def test_slow_and_trace__name_the_wakers_of_sleeps(kprof, waits):
     (call,) = kprof.json("slow", "fsync", waits)["slow_calls"]
     assert (call["waker"]["task"], call["woken_ns"]) == ("jbd2", 5 * MS)
