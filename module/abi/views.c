@@ -158,7 +158,7 @@ static void dump_unmatched(struct kp_buffer *buf, const struct kp_rule *rule, co
 static void dump_waits(const struct kp_instance *instance, struct kp_buffer *buf)
 {
 	struct kp_rule *rule = kp_alloc(sizeof(*rule));
-	const struct kp_wait *wait;
+	const struct kp_waiting_rule *wait;
 	const char *reason;
 	size_t offset;
 	int list;

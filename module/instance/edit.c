@@ -41,7 +41,7 @@ static int note_waiting(struct kp_instance *instance, const struct kp_rule *rule
 {
 	struct kp_edit *edit = &instance->edit;
 	struct kp_rules *rules = &instance->rules[edit->list];
-	struct kp_wait wait = { edit->checked - strlen(rule->text) - 1, kp_select_why_waiting(rule) };
+	struct kp_waiting_rule wait = { edit->checked - strlen(rule->text) - 1, kp_select_why_waiting(rule) };
 
 	if (kp_array_reserve(&rules->waits, 1))
 		return kp_fail(err, -ENOMEM, "out of memory for the rules");

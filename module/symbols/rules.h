@@ -17,12 +17,12 @@
 #define KP_RULES_MAX_BYTES	(16 << 20)
 
 /**
- * struct kp_wait - A rule that was accepted although it matched nothing, since a module may load.
+ * struct kp_waiting_rule - A rule that was accepted although it matched nothing, since a module may load.
  * @offset: Where it is in &kp_rules.text.
  * @reason: Why it has matched nothing so far; NULL once it has. kp_select() changes this with only
  *	&kp_control.lock held, so a reader without that lock uses READ_ONCE().
  */
-struct kp_wait {
+struct kp_waiting_rule {
 	size_t offset;
 	const char *reason;
 };
@@ -34,7 +34,7 @@ struct kp_wait {
  * @capacity: Room in @text.
  * @count: Rules.
  * @globs: Those whose name is a pattern.
- * @waits: Each &struct kp_wait, in order.
+ * @waits: Each &struct kp_waiting_rule, in order.
  */
 struct kp_rules {
 	char *text;
@@ -43,7 +43,7 @@ struct kp_rules {
 	u32 count;
 	u32 globs;
 
-	KP_DECLARE_ARRAY(struct kp_wait, waits);
+	KP_DECLARE_ARRAY(struct kp_waiting_rule, waits);
 };
 
 /**

@@ -50,7 +50,7 @@ static bool apply_rule(struct kp_catalog *catalog, const struct kp_rule *rule, u
 }
 
 /* A rule that only waits has just been applied, and has @matched or not. */
-static void update_wait(const struct kp_catalog *catalog, struct kp_wait *wait, bool matched)
+static void update_wait(const struct kp_catalog *catalog, struct kp_waiting_rule *wait, bool matched)
 {
 	const struct kp_unit *unit;
 
