@@ -117,7 +117,8 @@ def test_follow__folds_work_that_leads_back_to_itself(guest, backend):
     profiler = start(guest, filter="pmd_*", under="pmd_submit",
                      backend=backend)
     dump = profiler.record(run("cycle 1", "periodic 1", "other periodic 1"))
-    assert calls(dump, "pmd_ping") == {"pmd_submit;[work];pmd_ping": REARMS + 1}
+    assert calls(dump, "pmd_ping") == \
+        {"pmd_submit;[work];pmd_ping": REARMS + 1}
     assert calls(dump, "pmd_pong") == \
         {"pmd_submit;[work];pmd_ping;[timer];pmd_pong": REARMS}
     assert calls(dump, "pmd_hrtimer") == \

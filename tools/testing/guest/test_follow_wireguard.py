@@ -33,7 +33,8 @@ WAIT = "until ip netns exec {} ss -Htl | grep -q .; do sleep 0.1; done"
 
 
 def module_ns(dump):
-    return sum(row.self_ns for row in dump.find("function", module="wireguard"))
+    return sum(row.self_ns
+               for row in dump.find("function", module="wireguard"))
 
 
 def in_tunnel(script):
@@ -66,7 +67,7 @@ def test_wireguard__is_followed_whole_and_alone(guest, record_property):
               for name in ("plain", "followed")}
     assert "--follow" in kprof(guest, "report plain").stdout
 
-    # Now the acknowledgements that the server's task sends are not the command's.
+    # The acknowledgements that the server's task sends are not the client's.
     server = guest.start("exec ip netns exec a2 iperf3 -s", host=True)
     guest.run(f"{WAIT.format('a2')}; {record} -o all -a -- "
               f"{record} -o server --follow -p {server.pid} -- "
@@ -91,7 +92,7 @@ def test_wireguard__is_followed_whole_and_alone(guest, record_property):
         f"{name} {share:.1%}" for name, share in shares.items()))
 
     assert shares["followed"] >= 0.9 > 0.5 > shares["plain"]
-    # With a CPU of its own, the server sends many more acknowledgements itself.
+    # With a CPU of its own, the server sends more acknowledgements itself.
     assert shares["client"] >= (0.9 if guest.cpus == 1 else shares["server"])
     assert shares["client"] + shares["server"] >= 0.9
     assert everything["udp_tunnel6_xmit_skb"] > 100
