@@ -17,6 +17,8 @@
 #ifndef KP_PROFILE_DIALS_H
 #define KP_PROFILE_DIALS_H
 
+#include <linux/percpu.h>
+
 #include "shard.h"
 
 #define KP_DIAL_BITS	12

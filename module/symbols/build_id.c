@@ -47,7 +47,7 @@ static bool parse_notes(const void *notes, size_t size, char *id)
 		    note->n_namesz != sizeof(NOTE_OWNER) || note->n_descsz > BUILD_ID_SIZE_MAX ||
 		    memcmp(notes + name, NOTE_OWNER, sizeof(NOTE_OWNER)))
 			continue;
-		*bin2hex(id, notes + value, note->n_descsz) = '\0';
+		snprintf(id, KP_BUILD_ID_SIZE, "%*phN", (int)note->n_descsz, notes + value);
 		return true;
 	}
 	return false;
