@@ -80,7 +80,7 @@ static __always_inline const struct kp_frame *kp_fast_exit(struct kp_cpu *cpu, u
 
 	if (unlikely(frame->slot != slot || frame->flags))
 		return NULL;
-	cost = &core->costs.call[tally->exit];
+	cost = &core->costs.call[tally->exit & ~KP_TALLY_MARKS];
 	total = kp_task_clock(task, now) - cost->inner - frame->start;
 	if (unlikely(total >= core->fast_limits[tally->index]))
 		return NULL;
