@@ -25,10 +25,11 @@ prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call cloc
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded rules select \
 	spelling)
-prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit hooks \
+prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit exits hooks \
 	instance lifetime notifier pairs plan refiller status timing values waiting watch)
 prof_metrics-y += $(call kp_objects,client,declare names print read registry storage update)
-prof_metrics-y += $(call kp_objects,client/collect,locks net pages slab track wakeups)
+prof_metrics-y += $(call kp_objects,client/collect,caller frees locks net pages percpu returns \
+	roles skb_cache slab track unwind vmalloc wakeups)
 prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_end \
 	dump_traces dump_values \
 	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \

@@ -28,7 +28,7 @@ int kp_snapshot_add_builds(struct kp_snapshot *snap)
 	const struct kp_site_view *site;
 
 	kp_array_for_each(func, &snap->funcs)
-		if (!ret && func->shown && !kp_func_is_region(func->func))
+		if (!ret && func->shown && !kp_func_is_scope(func->func))
 			ret = add_build(snap, func->func->module);
 	kp_array_for_each(site, &snap->sites) {
 		if (ret)

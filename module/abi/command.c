@@ -98,6 +98,13 @@ static int do_return(struct channel *channel, const struct command *command, str
 	return 0;
 }
 
+/* Waits for the RCU callbacks that are queued, lazy ones too, since many of them free memory. */
+static int do_barrier(struct channel *channel, const struct command *command, struct kp_error *err)
+{
+	rcu_barrier();
+	return 0;
+}
+
 static int find_setting(const char *name, struct kp_error *err)
 {
 	int id;
@@ -186,6 +193,7 @@ static const struct verb {
 	{ "create", do_create },
 	{ "borrow", do_borrow },
 	{ "return", do_return },
+	{ "barrier", do_barrier },
 	{ "set", do_set, .named = true },
 	{ "append", do_append, .named = true },
 	{ "get", do_get, .named = true },

@@ -102,11 +102,11 @@ static void dump_func(struct kp_buffer *buf, const struct kp_func *func,
 	/* Pairs with plan_entry(). */
 	kp_line_text(buf, "aliases", smp_load_acquire(&func->aliases));
 	kp_line_u64(buf, "size", func->size);
-	kp_line_u64(buf, "scope", kp_func_is_region(func));
+	kp_line_u64(buf, "scope", kp_func_is_scope(func));
 	if (func->is_means)
 		kp_line_u64(buf, "means", 1);
 	kp_line_u64(buf, "hooked", view->hooked);
-	kp_line_text(buf, "exit", kp_exit_name(func->exit));
+	kp_line_text(buf, "exit", kp_exit_name(func->is_exit ? KP_EXIT_NONE : func->exit));
 	kp_line_u64(buf, "partial", func->partial || unseen);
 	if (unseen)
 		kp_line_text(buf, "reason", unseen);
@@ -289,6 +289,9 @@ static void dump_counters(struct kp_buffer *buf, const struct kp_snapshot *snap,
 		kp_line_u64(buf, "live", view->live);
 		kp_line_u64(buf, "largest", view->largest);
 		kp_line_u64(buf, "oldest_ns", view->oldest);
+		kp_name_helper(view->site, place->at);
+		kp_line_text(buf, "via", place->at);
+		kp_line_text(buf, "kept_by", kp_keeper_name(view->site->keeper));
 		kp_line_end(buf);
 	}
 }

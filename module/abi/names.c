@@ -19,6 +19,21 @@ const char *kp_root_name(const struct kp_profile *profile, const struct kp_node 
 	return names[root - profile->tree.roots];
 }
 
+/* Writes "function" or "function [module]" for &kp_site.via, or nothing if that is 0. */
+void kp_name_helper(const struct kp_site *site, char name[KSYM_SYMBOL_LEN])
+{
+	*name = '\0';
+	if (!site->via)
+		return;
+	sprint_symbol_no_offset(name, site->via);
+	/* As in kp_place_of(), the labels are set before a module's symbols go. */
+	smp_rmb();
+	if (READ_ONCE(site->via_label))
+		strscpy(name, site->via_label, KSYM_SYMBOL_LEN);
+	if (str_has_prefix(name, "0x"))
+		strscpy(name, "[unknown]", KSYM_SYMBOL_LEN);
+}
+
 /* A number that is the same for the same bytes until the module unloads, and tells nothing else. */
 u64 kp_opaque_number(const void *data, size_t size)
 {

@@ -39,7 +39,7 @@ TEXT_PARAM(pids, settings[KP_SET_PIDS], "Record only these processes and their l
 TEXT_PARAM(cgroup, settings[KP_SET_CGROUP], "Record only this cgroup and those below it");
 TEXT_PARAM(slow_ns, settings[KP_SET_SLOW_NS], "Keep the details of calls slower than this");
 TEXT_PARAM(timing, settings[KP_SET_TIMING], "Time all calls, rotate among them, or only count (off)");
-TEXT_PARAM(track, settings[KP_SET_TRACK], "Collectors: any of net,locks,wakeups,slab,pages");
+TEXT_PARAM(track, settings[KP_SET_TRACK], "Collectors: any of net,locks,wakeups,slab,pages,vmalloc,percpu");
 TEXT_PARAM(errors, settings[KP_SET_ERRORS], "1 to count errors, and where each began");
 TEXT_PARAM(follow, settings[KP_SET_FOLLOW], "1 to record the work that recorded calls defer");
 TEXT_PARAM(split, settings[KP_SET_SPLIT], "Keep functions' figures apart by value, as kprof writes it");

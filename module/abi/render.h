@@ -62,6 +62,7 @@ static inline u32 kp_deferred_root_id(const struct kp_node *node)
 }
 
 const char *kp_root_name(const struct kp_profile *profile, const struct kp_node *root);
+void kp_name_helper(const struct kp_site *site, char name[KSYM_SYMBOL_LEN]);
 void kp_place_of(const struct kp_site *site, struct kp_place *place);
 u64 kp_opaque_number(const void *data, size_t size);
 

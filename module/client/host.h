@@ -2,7 +2,7 @@
 /*
  * What client/collect/track.c needs to stand in for a client's module: refusals with
  * a cause, and memory that counts as the profiler's own. The collectors
- * themselves report their metrics through prof_metrics.h alone.
+ * themselves declare their metrics through prof_metrics.h, as any client does.
  */
 #ifndef KP_CLIENT_HOST_H
 #define KP_CLIENT_HOST_H

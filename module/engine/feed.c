@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/log2.h>
 
+#include "kcompat/unloading.h"
 #include "call.h"
 #include "feed.h"
 #include "state.h"
+
+/* The most objects that are acquired in one stretch with interrupts off. */
+#define MAX_BATCH 128
 
 /* With preemption off, which keeps those profiles and their tables in memory. */
 static __always_inline u8 fed_by(const struct kp_counter *counter)
@@ -117,33 +121,89 @@ unsigned long kp_feed_call_site(struct kp_frame *frame)
 	return real_call_site(kp_frame_first(frame) - 1, frame->ret);
 }
 
+/* Leaves @origin with no path if an acquisition is to be ignored in @profile. */
+static void find_origin(const struct kp_event *event, struct kp_profile *profile,
+			const struct kp_counter *counter, unsigned long call_site,
+			struct kp_origin *origin)
+{
+	u8 bit = kp_profile_bit(profile);
+	struct kp_search search = {
+		.counter = counter,
+		.profile = profile,
+		.origin = { path_of(event, profile, counter), call_site },
+	};
+
+	if (counter->locate && kp_engine.running) {
+		search.top = running_top(event);
+		if (search.origin.node)
+			search.call = kp_frame_of(search.top, profile->index);
+		search.unloading = (event->covered & bit) && kp_may_be_unloading() &&
+				   (search.call || !(kp_engine.core->under & bit)) && !kp_own_allocation();
+		if (search.call || search.unloading)
+			counter->locate(&search);
+	}
+	*origin = search.origin;
+}
+
 static void acquire_in(struct kp_event *event, struct kp_profile *profile,
-		       const struct kp_counter *counter, unsigned long key, u64 size,
+		       const struct kp_counter *counter, void *const *keys, size_t count, u64 size,
 		       unsigned long call_site)
 {
 	struct kp_share *share = &event->cpu->shares[profile->index];
-	struct kp_node *path = path_of(event, profile, counter);
+	struct kp_site *site = NULL;
+	struct kp_origin origin;
 
-	if (path)
-		kp_resource_acquire(&profile->resources, share, counter,
-				    kp_sites_get(&profile->sites, counter, path, call_site), key, size,
-				    event->now);
-	else if (kp_resource_may_be_live(&profile->resources, key))
-		/* The key is in use again, so an old holder's release went unseen. */
-		kp_resource_release(&profile->resources, share, counter, key);
+	find_origin(event, profile, counter, call_site, &origin);
+	if (origin.node)
+		site = kp_sites_get_for(&profile->sites, counter, &origin);
+	while (count--) {
+		unsigned long key = (unsigned long)*keys++;
+
+		if (origin.node)
+			kp_resource_acquire(&profile->resources, share, counter, site, key, size,
+					    event->now);
+		else if (kp_resource_may_be_live(&profile->resources, key))
+			/* The key is in use again, so an old holder's release went unseen. */
+			kp_resource_release(&profile->resources, share, counter, key);
+	}
+}
+
+void kp_feed_acquire_many(struct kp_counter *counter, void *const *objects, size_t count, u64 size,
+			  unsigned long call_site)
+{
+	struct kp_event event;
+	unsigned int index;
+	size_t batch;
+
+	for (; count; count -= batch, objects += batch) {
+		batch = min_t(size_t, count, MAX_BATCH);
+		if (!begin(&event, READ_ONCE(counter->feeds), KP_LOST_RESOURCES))
+			return;
+		call_site = real_call_site(running_top(&event), call_site);
+		kp_for_each_index(index, fed_by(counter))
+			acquire_in(&event, kp_engine.core->profiles[index], counter, objects, batch, size,
+				   call_site);
+		end(&event);
+	}
 }
 
 static noinline void acquire_slowly(struct kp_counter *counter, unsigned long key, u64 size,
 				    unsigned long call_site)
+{
+	void *object = (void *)key;
+
+	kp_feed_acquire_many(counter, &object, 1, size, call_site);
+}
+
+void kp_feed_lose(const struct kp_counter *counter, u64 count)
 {
 	struct kp_event event;
 	unsigned int index;
 
 	if (!begin(&event, READ_ONCE(counter->feeds), KP_LOST_RESOURCES))
 		return;
-	call_site = real_call_site(running_top(&event), call_site);
 	kp_for_each_index(index, fed_by(counter))
-		acquire_in(&event, kp_engine.core->profiles[index], counter, key, size, call_site);
+		event.cpu->shares[index].counts.lost[KP_LOST_RESOURCES] += count;
 	end(&event);
 }
 
@@ -217,7 +277,7 @@ static __always_inline bool acquire_quickly(struct kp_counter *counter, unsigned
 	return site;
 }
 
-/* True only if no profile that @counter feeds has a call open in the current task. */
+/* True only if no profile that @counter feeds has a call open in the task, or an exit function. */
 static __always_inline bool surely_outside(const struct kp_counter *counter)
 {
 	const struct kp_cpu *cpu = raw_cpu_read(kp_gate.cpu);
@@ -225,13 +285,25 @@ static __always_inline bool surely_outside(const struct kp_counter *counter)
 
 	if (!kp_engine.running)
 		return true;
-	if (in_nmi() || (raw_cpu_read(kp_gate.open) & KP_GATE_BUSY) || cpu->owner != current)
+	if (in_nmi() || (raw_cpu_read(kp_gate.open) & KP_GATE_BUSY) || cpu->owner != current ||
+	    (counter->locate && kp_may_be_unloading()))
 		return false;
 	if (cpu->task)
 		kp_for_each_index(index, fed_by(counter))
 			if (kp_task_depth(cpu->task, index))
 				return false;
 	return true;
+}
+
+bool kp_feed_may_charge(const struct kp_counter *counter)
+{
+	unsigned long irq;
+	bool outside;
+
+	raw_local_irq_save(irq);
+	outside = counter->hooked_only && surely_outside(counter);
+	raw_local_irq_restore(irq);
+	return !outside;
 }
 
 static __always_inline void release_live(struct kp_profile *profile, unsigned int index,

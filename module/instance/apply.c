@@ -186,7 +186,7 @@ static void note_what_is_hooked(const struct kp_plan *plan)
 	for_each_wish(wish, func, i, plan) {
 		refused = wish->entry && wish->entry->refused;
 		func->partial |= func->hooked && !wish->wanted && !kp_func_is_region(func);
-		WRITE_ONCE(func->hooked, wish->wanted && !refused);
+		WRITE_ONCE(func->hooked, wish->wanted && !refused && (wish->entry || !func->is_exit));
 		WRITE_ONCE(func->skipped, refused ? kp_control.backend->refusal : wish->skipped);
 	}
 }

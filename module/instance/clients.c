@@ -92,6 +92,14 @@ int kp_client_counter_join(struct kp_counter *counter, struct kp_instance *insta
 	kp_control_lock();
 	ret = kp_profile_feed(instance->profile, counter, err);
 	kp_refiller_wake();
+	/* A profile that is running has yet to learn of the modules' exit functions. */
+	if (!ret && counter->kind == KP_COUNTER_RESOURCE && kp_profile_is_running(instance->profile)) {
+		ret = kp_instance_apply(instance, err);
+		if (ret) {
+			kp_profile_unfeed(instance->profile, counter);
+			kp_instance_revert(instance);
+		}
+	}
 	if (ret)
 		kp_control_tidy_soon();
 	kp_control_unlock();

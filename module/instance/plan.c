@@ -5,6 +5,7 @@
 #include "profile/refill.h"
 #include "symbols/aliases.h"
 #include "capturing.h"
+#include "exits.h"
 #include "plan.h"
 
 #define HOOKING_LISTS	((BIT(KP_LIST_PREVIEW) - 1) | BIT(KP_LIST_PAIRED))
@@ -25,7 +26,7 @@ u32 kp_count_threads(void)
 	return threads;
 }
 
-static int cover_all_funcs(struct kp_plan *plan)
+int kp_plan_cover_all(struct kp_plan *plan)
 {
 	size_t count = plan->instance->profile->funcs.count;
 
@@ -45,7 +46,7 @@ static int plan_regions(struct kp_plan *plan)
 		if (!region->users)
 			continue;
 		func = kp_profile_get_func(profile, region->name, region->module, REGION_INSTANCE);
-		if (!func || cover_all_funcs(plan))
+		if (!func || kp_plan_cover_all(plan))
 			return -ENOMEM;
 		func->exit = KP_EXIT_REGION;
 		if (kp_profile_add_func(profile, func, (unsigned long)region))
@@ -65,7 +66,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 	struct kp_wish *wish;
 
 	func = kp_profile_get_func(profile, entry->name, entry->unit->name, entry->instance);
-	if (!func || cover_all_funcs(plan))
+	if (!func || kp_plan_cover_all(plan))
 		return -ENOMEM;
 	wish = &plan->wishes.at[func->id];
 	if (func->ip && func->ip != entry->ip)
@@ -85,6 +86,7 @@ static int plan_entry(struct kp_plan *plan, struct kp_entry *entry)
 		plan->moved |= func->histogram && (!func->ip || func->exit != exit);
 		func->exit = exit;
 		func->size = entry->size;
+		func->owner = entry->unit->mod;
 		func->level = kp_entry_level(entry);
 		if (kp_profile_add_func(profile, func, entry->ip))
 			return -ENOMEM;
@@ -156,7 +158,7 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 		if (!ret && (entry->lists & HOOKING_LISTS))
 			ret = plan_entry(plan, entry);
 	}
-	return ret ? no_memory(err) : 0;
+	return ret || kp_plan_exits(plan) ? no_memory(err) : 0;
 }
 
 int kp_plan_make(struct kp_plan *plan, struct kp_error *err)
@@ -164,7 +166,7 @@ int kp_plan_make(struct kp_plan *plan, struct kp_error *err)
 	const struct kp_backend *backend = kp_control.backend;
 	int ret;
 
-	if (cover_all_funcs(plan) || plan_regions(plan))
+	if (kp_plan_cover_all(plan) || plan_regions(plan))
 		return no_memory(err);
 	ret = kp_instance_has_rules(plan->instance) ? plan_functions(plan, err) : 0;
 	if (!ret && backend->max_functions && plan->hooks > backend->max_functions)

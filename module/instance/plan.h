@@ -27,7 +27,7 @@ struct kp_wish {
  * @instance: Whose it is.
  * @wishes: For every function of the profile, by id.
  * @functions: How many functions are wanted.
- * @regions: How many regions are.
+ * @regions: How many regions and modules' exit functions are.
  * @hooks: How many functions all instances together will then want.
  * @moved: Some function has nodes under an old address or exit.
  */
@@ -42,6 +42,9 @@ struct kp_plan {
 
 /* With &kp_control.lock held. Free @plan->wishes, and see to @plan->moved, even if it fails. */
 int kp_plan_make(struct kp_plan *plan, struct kp_error *err);
+
+/* Gives @plan a wish for each function that the profile's table has now. */
+int kp_plan_cover_all(struct kp_plan *plan);
 
 /* Any of them may make a first call, and then needs a frame stack. */
 u32 kp_count_threads(void);

@@ -9,6 +9,8 @@
 
 #define KP_MAX_COUNTERS 1024
 
+struct kp_search;
+
 enum kp_counter_kind {
 	KP_COUNTER_SUM,
 	KP_COUNTER_PEAK,
@@ -27,6 +29,8 @@ enum kp_counter_kind {
  * @hooked_only: Updates outside hooked calls, and the module's own allocations, are
  *	ignored. Changes only while it feeds no profile.
  * @everywhere: A client has it, and it feeds every profile, later ones too.
+ * @allocator: With @locate, the &enum kp_keeper that stands for the allocator that it tracks.
+ * @locate: Set for the collectors' memory, to find who asked: see engine/feed.h.
  * @name: Its name.
  * @unit: Its unit.
  * @help: Its description.
@@ -39,6 +43,8 @@ struct kp_counter {
 	u8 listed;
 	bool hooked_only;
 	bool everywhere;
+	u8 allocator;
+	void (*locate)(struct kp_search *search);
 	const char *name;
 	const char *unit;
 	const char *help;

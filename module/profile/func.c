@@ -123,6 +123,16 @@ struct kp_func *kp_funcs_find(const struct kp_funcs *funcs, unsigned long ip)
 	return func;
 }
 
+void kp_funcs_note_exit(struct kp_funcs *funcs, struct kp_func *func)
+{
+	if (func->is_exit)
+		return;
+	func->is_exit = true;
+	func->next_exit = funcs->exits;
+	/* Allocations walk the list without a lock. */
+	smp_store_release(&funcs->exits, func);
+}
+
 void kp_funcs_empty(struct kp_funcs *funcs)
 {
 	struct kp_func *func;

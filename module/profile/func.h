@@ -9,6 +9,7 @@
 struct kp_meter;
 struct kp_shared_histogram;
 struct kp_spill;
+struct module;
 
 /* How a call's return is seen. Each kind has its own calibrated cost. */
 enum kp_exit {
@@ -55,6 +56,7 @@ enum kp_level {
  * @spilled: @spill is not blank.
  * @hooked: It is @selected, and the back end has hooked it.
  * @partial: A change of filter dropped it since the last reset.
+ * @is_exit: It is in &kp_funcs.exits.
  * @result: Its &enum kp_result. Known while its profile counts errors or has a pair.
  * @split: One more than the index of its split in &kp_captures.splits, or 0.
  * @paired: It gets or puts references: see pair.h. Changes while frozen.
@@ -66,6 +68,8 @@ enum kp_level {
  * @aliases: Its other names, with commas between them, or NULL. Set once, while snapshots run.
  * @unseen: Why the hooks have let calls of it pass since the last reset, or NULL.
  * @next_by_name: Its chain in &kp_funcs.by_name.
+ * @next_exit: See @is_exit.
+ * @owner: Its module, or NULL. Valid only while @ip is not 0.
  * @module: Its module's name; empty for the kernel itself.
  * @name: Its name.
  */
@@ -90,6 +94,7 @@ struct kp_func {
 	bool hooked;
 	bool partial;
 	bool never_hooked;
+	bool is_exit;
 	u8 result;
 	u8 split;
 	bool paired;
@@ -100,6 +105,8 @@ struct kp_func {
 	const char *aliases;
 	const char *unseen;
 	struct kp_func *next_by_name;
+	struct kp_func *next_exit;
+	const struct module *owner;
 	const char *module;
 	char name[];
 };
@@ -109,6 +116,7 @@ struct kp_func {
  * @by_ip: Hash chains that hooks walk without a lock.
  * @by_name: Hash chains by name, module and instance.
  * @all: Every function, by id.
+ * @exits: The modules' exit functions, a list that only grows. See instance/exits.h.
  * @count: How many there are.
  * @capacity: Room in @all.
  * @index: That of its profile.
@@ -117,6 +125,7 @@ struct kp_funcs {
 	struct kp_func **by_ip;
 	struct kp_func **by_name;
 	struct kp_func **all;
+	struct kp_func *exits;
 	size_t count;
 	size_t capacity;
 	u8 index;
@@ -130,6 +139,12 @@ static inline bool kp_func_is_region(const struct kp_func *func)
 	return func->exit == KP_EXIT_REGION;
 }
 
+/* Whether it is a client's region. An exit function is recorded like one, but is none. */
+static inline bool kp_func_is_scope(const struct kp_func *func)
+{
+	return kp_func_is_region(func) && !func->is_exit;
+}
+
 const char *kp_exit_name(enum kp_exit exit);
 
 struct kp_func *kp_funcs_find_name(const struct kp_funcs *funcs, const char *name,
@@ -138,6 +153,7 @@ struct kp_func *kp_funcs_get(struct kp_funcs *funcs, const char *name, const cha
 			     unsigned int instance);
 void kp_funcs_place(struct kp_funcs *funcs, struct kp_func *func, unsigned long ip);
 struct kp_func *kp_funcs_find(const struct kp_funcs *funcs, unsigned long ip);
+void kp_funcs_note_exit(struct kp_funcs *funcs, struct kp_func *func);
 void kp_funcs_empty(struct kp_funcs *funcs);
 
 #endif

@@ -162,8 +162,15 @@ static __always_inline void kp_chain_add(struct kp_share *share, struct kp_chain
 {
 	struct kp_resource *entry;
 
-	if (unlikely(kp_chain_remove(share, chain, counter, key)))
-		share->counts.replaced++;
+	for (entry = *chain.head; entry && (entry->key != key || entry->site->counter != counter);)
+		entry = entry->next;
+	if (unlikely(entry)) {
+		/* The kernel reports a large kmalloc() twice, and so a bulk of just one page. */
+		if (counter->locate && entry->site == site && entry->size == size)
+			return;
+		if (kp_chain_remove(share, chain, counter, key))
+			share->counts.replaced++;
+	}
 	entry = site ? kp_resources_get_entry(chain.resources, share) : NULL;
 	if (unlikely(!entry)) {
 		kp_lose(share, KP_LOST_RESOURCES);

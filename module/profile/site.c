@@ -25,7 +25,7 @@ int kp_sites_reserve(struct kp_sites *sites)
 }
 
 static struct kp_site *make_site(struct kp_sites *sites, const struct kp_counter *counter,
-				 struct kp_node *node, unsigned long ip)
+				 const struct kp_origin *origin)
 {
 	struct kp_site *site = kp_pool_get(&sites->pool);
 
@@ -33,8 +33,10 @@ static struct kp_site *make_site(struct kp_sites *sites, const struct kp_counter
 		return NULL;
 	site->next = NULL;
 	site->counter = counter;
-	site->node = node;
-	site->ip = ip;
+	site->node = origin->node;
+	site->ip = origin->ip;
+	site->via = origin->via;
+	site->keeper = origin->keeper;
 	site->released_on = NULL;
 	atomic64_set(&site->events, 0);
 	atomic64_set(&site->value, 0);
@@ -45,17 +47,25 @@ static struct kp_site *make_site(struct kp_sites *sites, const struct kp_counter
 	return site;
 }
 
-/* Finds or adds a site, as kp_tree_child() does a node; NULL if none is free. */
-struct kp_site *kp_sites_get(struct kp_sites *sites, const struct kp_counter *counter,
-				 struct kp_node *node, unsigned long ip)
+static struct kp_site **chain_of(const struct kp_sites *sites, const struct kp_counter *counter,
+				 const struct kp_origin *origin)
 {
-	struct kp_site **link = kp_sites_chain(sites, counter, node, ip);
+	struct kp_site **chain = kp_sites_chain(sites, counter, origin->node, origin->ip ^ origin->via);
+
+	return origin->via || origin->keeper ? chain + BIT(KP_SITE_BITS - 1) : chain;
+}
+
+/* Finds or adds a site, as kp_tree_child() does a node; NULL if none is free. */
+struct kp_site *kp_sites_get_for(struct kp_sites *sites, const struct kp_counter *counter,
+				 const struct kp_origin *origin)
+{
+	struct kp_site **link = chain_of(sites, counter, origin);
 	struct kp_site *site, *fresh = NULL;
 
 	for (;; link = &site->next) {
 		site = READ_ONCE(*link);
 		if (unlikely(!site)) {
-			fresh = fresh ?: make_site(sites, counter, node, ip);
+			fresh = fresh ?: make_site(sites, counter, origin);
 			if (!fresh)
 				return NULL;
 			site = cmpxchg(link, NULL, fresh);
@@ -64,7 +74,8 @@ struct kp_site *kp_sites_get(struct kp_sites *sites, const struct kp_counter *co
 				return fresh;
 			}
 		}
-		if (kp_site_is(site, counter, node, ip))
+		if (kp_site_is(site, counter, origin->node, origin->ip) && site->via == origin->via &&
+		    site->keeper == origin->keeper && !READ_ONCE(site->via_label))
 			break;
 	}
 	if (unlikely(fresh))
@@ -83,6 +94,12 @@ void kp_site_count(struct kp_site *site, s64 value)
 		kp_raise_to(&site->peak, atomic64_add_return(value, &site->value));
 }
 
+static void set_label(const char **label, const char *name)
+{
+	/* A snapshot may be reading it. */
+	smp_store_release(label, (name ? kp_strdup(name) : NULL) ?: unnamed);
+}
+
 /*
  * Saves the names of the call sites for which @departs, while they have any. Each is followed
  * by @build, their module's build id, for which KSYM_SYMBOL_LEN leaves room.
@@ -96,14 +113,20 @@ void kp_sites_label(struct kp_sites *sites, const char *build,
 	u32 i;
 
 	kp_pool_for_each(site, i, &sites->pool) {
-		if (!READ_ONCE(site->linked) || site->label || !departs(site->ip, arg))
+		if (!READ_ONCE(site->linked))
+			continue;
+		if (site->via && !site->via_label && departs(site->via, arg)) {
+			if (name)
+				sprint_symbol_no_offset(name, site->via);
+			set_label(&site->via_label, name);
+		}
+		if (site->label || !departs(site->ip, arg))
 			continue;
 		if (name) {
 			length = sprint_symbol(name, site->ip);
 			snprintf(name + length, KSYM_SYMBOL_LEN - length, " %s", build);
 		}
-		/* A snapshot may be reading it. */
-		smp_store_release(&site->label, (name ? kp_strdup(name) : NULL) ?: unnamed);
+		set_label(&site->label, name);
 	}
 	kp_free(name, KSYM_SYMBOL_LEN);
 }
@@ -113,6 +136,9 @@ static void free_label(struct kp_site *site)
 	if (site->label != unnamed)
 		kp_strfree(site->label);
 	site->label = NULL;
+	if (site->via_label != unnamed)
+		kp_strfree(site->via_label);
+	site->via_label = NULL;
 }
 
 /* A level that is still held stays; a history starts again from it. */
@@ -153,13 +179,14 @@ void kp_sites_clear(struct kp_sites *sites)
 			continue;
 		if (!restart(site)) {
 			site->linked = false;
-			if (!site->label)
+			if (!site->label && !site->via_label)
 				kp_pool_put(&sites->pool, site);
 			continue;
 		}
 		site->node = kp_node_plain(site->node);
 		kp_tree_keep(site->node);
-		chain = kp_sites_chain(sites, site->counter, site->node, site->ip);
+		chain = chain_of(sites, site->counter,
+				 &(struct kp_origin){ site->node, site->ip, site->via, site->keeper });
 		site->next = *chain;
 		*chain = site;
 	}
@@ -172,7 +199,7 @@ void kp_sites_sweep(struct kp_sites *sites)
 	u32 i;
 
 	kp_pool_for_each(site, i, &sites->pool) {
-		if (site->label && !site->linked) {
+		if ((site->label || site->via_label) && !site->linked) {
 			free_label(site);
 			kp_pool_put(&sites->pool, site);
 		}

@@ -10,10 +10,25 @@
 
 #include "lib/pool.h"
 #include "counter.h"
+#include "keeper.h"
 
 #define KP_SITE_BITS 14
 
 struct kp_node;
+
+/**
+ * struct kp_origin - Where an update comes from. Each origin of a counter has its own site.
+ * @node: The path.
+ * @ip: The call site that acquires a resource, or 0.
+ * @via: If @ip allocates through helpers, an address in the innermost one; else 0.
+ * @keeper: Who the memory is for, if not for the code at @ip.
+ */
+struct kp_origin {
+	struct kp_node *node;
+	unsigned long ip;
+	unsigned long via;
+	enum kp_keeper keeper;
+};
 
 /**
  * struct kp_site - One counter's figures on one path.
@@ -22,9 +37,11 @@ struct kp_node;
  * @counter: The counter.
  * @node: The path.
  * @ip: The call site that acquires a resource, or 0.
+ * @via: See &struct kp_origin, also for @keeper.
  * @label: The name of @ip, once the code there is gone. Such a site takes no
  *	new events: they would come from whatever has that address next.
  * @linked: It is in use.
+ * @keeper: An &enum kp_keeper.
  * @events: Updates; of a resource, acquisitions.
  * @value: The sum or maximum; of a resource, the size of the live ones.
  * @peak: The highest @value.
@@ -32,6 +49,7 @@ struct kp_node;
  * @releases: Resources released.
  * @largest: The largest one.
  * @released_on: Of counted references, the path that last gave one back. Only compared.
+ * @via_label: Like @label, for @via.
  */
 struct kp_site {
 	struct kp_pooled pooled;
@@ -39,8 +57,10 @@ struct kp_site {
 	const struct kp_counter *counter;
 	struct kp_node *node;
 	unsigned long ip;
+	unsigned long via;
 	const char *label;
 	bool linked;
+	u8 keeper;
 
 	atomic64_t events __aligned(64);
 	atomic64_t value;
@@ -49,6 +69,7 @@ struct kp_site {
 	atomic64_t releases;
 	atomic64_t largest;
 	const void *released_on;
+	const char *via_label;
 };
 
 /**
@@ -70,17 +91,27 @@ void kp_sites_sweep(struct kp_sites *sites);
 void kp_sites_destroy(struct kp_sites *sites);
 
 /* Safe in any context. */
-struct kp_site *kp_sites_get(struct kp_sites *sites, const struct kp_counter *counter,
-				 struct kp_node *node, unsigned long ip);
+struct kp_site *kp_sites_get_for(struct kp_sites *sites, const struct kp_counter *counter,
+				 const struct kp_origin *origin);
 void kp_site_count(struct kp_site *site, s64 value);
 
+static inline struct kp_site *kp_sites_get(struct kp_sites *sites, const struct kp_counter *counter,
+					   struct kp_node *node, unsigned long ip)
+{
+	return kp_sites_get_for(sites, counter, &(struct kp_origin){ node, ip });
+}
+
+/*
+ * The chain of a site that has no helper and no keeper. The others are in the table's second
+ * half, so that kp_sites_find() need not compare those two members.
+ */
 static __always_inline struct kp_site **
 kp_sites_chain(const struct kp_sites *sites, const struct kp_counter *counter,
 		  const struct kp_node *node, unsigned long ip)
 {
 	unsigned long key = ip + (unsigned long)node * 8 + (unsigned long)counter;
 
-	return &sites->chains[hash_long(key, KP_SITE_BITS)];
+	return &sites->chains[hash_long(key, KP_SITE_BITS - 1)];
 }
 
 static __always_inline bool kp_site_is(const struct kp_site *site, const struct kp_counter *counter,

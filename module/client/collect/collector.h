@@ -15,6 +15,7 @@ struct kp_instance;
  *	first needed and then stays, so that turning it off keeps the figures.
  * @probes: Attached in order: list the end of a thing before its beginning.
  * @nr_probes: Their number.
+ * @returns: Optional; attached after @probes, where the kernel has kretprobes.
  * @memory: If not NULL, is pointed at zeroed memory while the collector runs.
  * @memory_size: The size of that.
  * @start: Optional; runs before the probes are attached. Returns an errno.
@@ -27,6 +28,7 @@ struct kp_collector {
 	struct prof_group *group;
 	struct kp_probe *probes;
 	size_t nr_probes;
+	struct kp_return_probe *returns;
 	void **memory;
 	size_t memory_size;
 	int (*start)(void);
@@ -41,5 +43,7 @@ extern const struct kp_collector kp_collect_locks;
 extern const struct kp_collector kp_collect_wakeups;
 extern const struct kp_collector kp_collect_slab;
 extern const struct kp_collector kp_collect_pages;
+extern const struct kp_collector kp_collect_vmalloc;
+extern const struct kp_collector kp_collect_percpu;
 
 #endif

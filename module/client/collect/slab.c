@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* track=slab: objects from the slab allocator, as resources on the call tree. */
-#include <linux/ftrace.h>
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 #include <trace/events/kmem.h>
 
-#include "kcompat/compat.h"
+#include "engine/feed.h"
+#include "kcompat/allocators.h"
 #include "kcompat/slab_size.h"
+#include "caller.h"
 #include "collector.h"
+#include "frees.h"
+#include "returns.h"
+#include "skb_cache.h"
 
 #define SLAB_METRICS(M)								\
 	M(RESOURCE, objects, "bytes", "Slab objects allocated inside hooked calls",	\
@@ -17,7 +21,7 @@ PROF_STATIC_GROUP(slab, "slab", SLAB_METRICS);
 static __always_inline void acquire(const void *object, size_t size, unsigned long site)
 {
 	if (likely(!ZERO_OR_NULL_PTR(object)))
-		prof_acquire_at(&slab.objects, (unsigned long)object, size, site);
+		kp_feed_acquire(slab.objects.tree.counter, (unsigned long)object, size, site);
 }
 
 static __always_inline void release(const void *object)
@@ -56,10 +60,7 @@ static struct kp_probe probes[] = {
 	KP_PROBE(kmem_cache_alloc, on_cache_alloc),
 };
 
-/*
- * Bulk and RCU frees pass no tracepoint, so their functions are hooked. Unlike
- * a kprobe, an ftrace_ops misses no call when it interrupts itself.
- */
+/* Bulk and RCU frees pass no tracepoint, so their functions are hooked. */
 static void on_free_bulk(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			 struct ftrace_regs *regs)
 {
@@ -77,11 +78,7 @@ static void on_free_rcu(unsigned long ip, unsigned long parent_ip, struct ftrace
 	release(kp_kvfree_rcu_object(kp_ftrace_argument(regs, 0), kp_ftrace_argument(regs, 1)));
 }
 
-static struct free_hook {
-	void *target;
-	ftrace_func_t handler;
-	struct ftrace_ops ops;
-} hooks[] = {
+static struct kp_free_hook hooks[] = {
 	{ kmem_cache_free_bulk, on_free_bulk },
 	{ kvfree_call_rcu, on_free_rcu },
 #ifdef kfree_rcu_nolock
@@ -89,48 +86,59 @@ static struct free_hook {
 #endif
 };
 
-static int attach_hook(struct free_hook *hook)
-{
-	int ret;
+/* The arguments of kmem_cache_alloc_bulk(), which fills all of @objects or none. */
+struct bulk {
+	struct kmem_cache *cache;
+	size_t count;
+	void **objects;
+};
 
-	/* Permanent, or kernel.ftrace_enabled=0 would turn frees into leaks. */
-	hook->ops = (struct ftrace_ops){
-		.func = hook->handler,
-		.flags = FTRACE_OPS_FL_PERMANENT | KP_FTRACE_ARGUMENTS,
+static void before_bulk(void *call, struct pt_regs *regs)
+{
+	*(struct bulk *)call = (struct bulk){
+		.cache = (struct kmem_cache *)regs_get_kernel_argument(regs, 0),
+		.count = regs_get_kernel_argument(regs, 2),
+		.objects = (void **)regs_get_kernel_argument(regs, 3),
 	};
-	ret = ftrace_set_filter_ip(&hook->ops, (unsigned long)hook->target, 0, 0) ?:
-	      register_ftrace_function(&hook->ops);
-	if (ret)
-		ftrace_free_filter(&hook->ops);
-	return ret;
 }
 
-static void detach_hooks(size_t count)
+static void after_bulk(void *call, unsigned long result, unsigned long site)
 {
-	while (count--) {
-		unregister_ftrace_function(&hooks[count].ops);
-		ftrace_free_filter(&hooks[count].ops);
-	}
+	const struct bulk *bulk = call;
+
+	if (kp_bulk_slab_succeeded(result))
+		kp_feed_acquire_many(slab.objects.tree.counter, bulk->objects, bulk->count,
+				     kp_slab_size(bulk->cache), site);
 }
+
+static struct kp_return_probe bulk_probe = {
+	.function = KP_BULK_SLAB_FUNCTION,
+	.resource = &slab.objects,
+	.size = sizeof(struct bulk),
+	.enter = before_bulk,
+	.leave = after_bulk,
+};
 
 static int start(void)
 {
-	size_t i;
-	int ret;
+	int ret = kp_free_hooks_attach(hooks, ARRAY_SIZE(hooks));
 
-	for (i = 0; i < ARRAY_SIZE(hooks); i++) {
-		ret = attach_hook(&hooks[i]);
-		if (ret) {
-			detach_hooks(i);
-			return ret;
-		}
+	if (ret)
+		return ret;
+	ret = kp_skb_cache_watch(&slab.objects);
+	if (ret) {
+		kp_free_hooks_detach(hooks, ARRAY_SIZE(hooks));
+		return ret;
 	}
+	kp_callers_start(&slab.objects, KP_KEEPER_SLAB);
 	return 0;
 }
 
 static void stop(void)
 {
-	detach_hooks(ARRAY_SIZE(hooks));
+	kp_callers_stop(&slab.objects);
+	kp_skb_cache_unwatch();
+	kp_free_hooks_detach(hooks, ARRAY_SIZE(hooks));
 }
 
 const struct kp_collector kp_collect_slab = {
@@ -138,6 +146,7 @@ const struct kp_collector kp_collect_slab = {
 	.needs_paths = true,
 	.probes = probes,
 	.nr_probes = ARRAY_SIZE(probes),
+	.returns = &bulk_probe,
 	.start = start,
 	.start_does = "hook bulk and RCU frees, which needs kernel.ftrace_enabled=1",
 	.stop = stop,

@@ -6,6 +6,7 @@
 #include "client/host.h"
 #include "instance/timing.h"
 #include "collector.h"
+#include "returns.h"
 #include "track.h"
 
 #define SEPARATORS " ,\t\r\n"
@@ -13,7 +14,7 @@
 
 static const struct kp_collector *const collectors[] = {
 	&kp_collect_net, &kp_collect_locks, &kp_collect_slab, &kp_collect_pages,
-	&kp_collect_wakeups,
+	&kp_collect_wakeups, &kp_collect_vmalloc, &kp_collect_percpu,
 };
 
 #define for_each_collector(i, mask) for_each_set_bit(i, &(mask), ARRAY_SIZE(collectors))
@@ -77,6 +78,8 @@ static void free_memory(const struct kp_collector *collector)
 
 static void stop_collector(const struct kp_collector *collector)
 {
+	if (collector->returns)
+		kp_return_probe_detach(collector->returns);
 	kp_probes_detach(collector->probes, collector->nr_probes);
 	if (collector->stop)
 		collector->stop();
@@ -104,6 +107,8 @@ static int start_collector(const struct kp_collector *collector, struct kp_error
 	}
 
 	ret = kp_probes_attach(collector->probes, collector->nr_probes, err);
+	if (!ret && collector->returns)
+		ret = kp_return_probe_attach(collector->returns, err);
 	if (ret)
 		stop_collector(collector);
 	return ret;

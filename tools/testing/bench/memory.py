@@ -22,8 +22,10 @@ def slab(bench: Bench) -> None:
         guest.insmod("kp_memory")
         guest.insmod(filter="pmm_*")
         base, _ = _pairs(guest)
+        plain_helped = instructions(guest, "kp_memory", "helped")
         guest.write(f"{SYSFS}/track", "slab\n")
         tracked, untracked = (cost - base for cost in _pairs(guest))
+        helped = instructions(guest, "kp_memory", "helped") - plain_helped
         before = numbers(guest.read(METRICS))
         require(before["slab_total_count"] > 1000, "no pair was tracked")
 
@@ -38,6 +40,7 @@ def slab(bench: Bench) -> None:
                  at_most=400)
     bench.figure("kmalloc and kfree, outside hooked calls", untracked,
                  Unit.INSTRUCTIONS)
+    bench.figure("kasprintf and kfree, tracked", helped, Unit.INSTRUCTIONS)
     bench.figure("tracked, with a million live", full, Unit.INSTRUCTIONS)
     bench.figure("outside, with a million live", full_untracked,
                  Unit.INSTRUCTIONS)

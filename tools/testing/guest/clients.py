@@ -48,7 +48,7 @@ def load_memory(guest: Guest, **parameters: object) -> tuple[Profiler, Driver]:
 
 def _is_sheaf(site: Record) -> bool:
     """Linux 7.3's allocator takes objects for itself, to keep spares in."""
-    return "alloc_empty_sheaf" in site.at
+    return "sheaf" in site.via or "__pcs_replace" in site.via
 
 
 def sites(dump: Dump, counter: str) -> list[Record]:

@@ -37,7 +37,7 @@ _TEXT_FIELDS = frozenset(
     "at backend callback clock context exit group help host key kind label "
     "list machine module name reason release result slot state text unit "
     "version weight handler handler_module holder lock lock_module "
-    "waker".split())
+    "waker via kept_by".split())
 _REFERENCES = {"parent": "node", "node": "node", "function": "function",
                "metric": "metric", "counter": "counter", "from": "error",
                "split": "split", "origin": "node", "waker_node": "node",

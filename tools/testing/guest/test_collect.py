@@ -47,7 +47,7 @@ def test_track__a_refusal_changes_nothing(guest, word):
     profiler = load(guest, fixture=False, track="locks")
     assert profiler.refusal("track", f"net {word}") == \
         f'no collector is called "{word}"; there are: ' \
-        "net locks slab pages wakeups"
+        "net locks slab pages wakeups vmalloc percpu"
     assert profiler.get("track") == "locks"
     assert "net_rx_packets" not in profiler.dump().metrics
 
@@ -69,7 +69,7 @@ def test_off__keeps_the_figures_and_costs_nothing(guest):
 
     profiler = load(guest, fixture=False)
     before = send_ns()
-    profiler.set(track="net locks slab pages")
+    profiler.set(track="net locks slab pages vmalloc percpu")
     assert send_ns() > before + 100
     profiler.set(track="")
     packets = profiler.dump().metrics["net_tx_packets"]

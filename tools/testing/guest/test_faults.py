@@ -163,7 +163,8 @@ def test_writes_while_running(guest, failures):
 def test_turning_collectors_on(guest, failures):
     profiler = load(guest, filter="pmf_top")
     check_writes(failures, profiler, "track", "",
-                 "net locks slab pages wakeups", samples=SAMPLES // 3)
+                 "net locks slab pages wakeups vmalloc percpu",
+                 samples=SAMPLES // 3)
 
 
 @on_debug_kernel

@@ -13,7 +13,7 @@ from profiler import DUMP, METRICS, SYSFS, fixture_command, load
 from tracers import TARGET, TRACING
 
 MODULES = "/run/pm/modules"
-COLLECTORS = "net,locks,slab,pages"
+COLLECTORS = "net,locks,slab,pages,vmalloc,percpu"
 # As much as kretprobes take, from the parts of the kernel that the load runs.
 NARROW = "pmf_*:mod:kp_fixture,pmt_*:mod:kp_target,vfs_*,tcp_v4_*,do_exit," \
     "schedule,do_idle,hrtimer_*,handle_*irq*,kfree,*cpu_dead,*cpu_die"
