@@ -48,7 +48,8 @@ _kprof() {
 	case $command:$previous in
 	*:--by) _kprof_offer -W 'function task module' -- "$word" ;;
 	*:--track)
-		_kprof_offer -P "${word%"${word##*,}"}" -W 'net locks wakeups slab pages' -- "${word##*,}"
+		_kprof_offer -P "${word%"${word##*,}"}" \
+			-W 'net locks wakeups slab pages vmalloc percpu' -- "${word##*,}"
 		;;
 	*:--timing) _kprof_offer -W 'all rotate off' -- "$word" ;;
 	*:--errno | errors:-e | trace:-e)
@@ -57,7 +58,7 @@ _kprof() {
 		;;
 	record:--split | *:--pair) _kprof_functions "$word" ;;
 	report:--value) ;;
-	*:--counter) _kprof_offer -W 'slab pages' -- "$word" ;;
+	*:--counter) _kprof_offer -W 'slab pages vmalloc percpu' -- "$word" ;;
 	export:--format | export:-F)
 		_kprof_offer -W 'folded pprof callgrind chrome prometheus' -- "$word"
 		;;
@@ -76,6 +77,7 @@ _kprof() {
 		compopt -o filenames 2>/dev/null
 		_kprof_offer -d -- "${word:-/sys/fs/cgroup/}"
 		;;
+	leaks:--module) _kprof_offer -W "$(cut -d' ' -f1 /proc/modules 2>/dev/null)" -- "$word" ;;
 	*:--module | *:--symbols) _kprof_files "$word" ;;
 	*:--user) _kprof_offer -u -- "$word" ;;
 	*)

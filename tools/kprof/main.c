@@ -22,7 +22,7 @@ static const struct command {
 	{ "errors", cmd_errors, "show why calls failed: each errno, and where it began" },
 	{ "waits", cmd_waits, "show what calls slept for: wakers, locks and their holders" },
 	{ "inflight", cmd_inflight, "show who is inside hooked functions, and since when" },
-	{ "leaks", cmd_leaks, "show the call paths that hold memory or other resources" },
+	{ "leaks", cmd_leaks, "show what holds memory, or check a module for leaks" },
 	{ "diff", cmd_diff, "compare the runs before and after a change" },
 	{ "merge", cmd_merge, "add up dumps from several runs or machines" },
 	{ "html", cmd_html, "write a page with a flame graph and tables" },

@@ -31,7 +31,7 @@ static const char help[] =
 	SESSION_HELP
 	SESSION_USER_HELP
 	"  -a, --all            the whole machine, even with a command\n"
-	"      --track LIST     collectors: any of net,locks,wakeups,slab,pages\n"
+	"      --track LIST     collectors: net,locks,wakeups,slab,pages,vmalloc,percpu\n"
 	"      --slow TIME      keep the details of calls slower than this, such as 5ms\n"
 	"      --errors         count failing returns, and where each errno began\n"
 	"      --trace FUNC     keep the callees of FUNC's calls, in order: of the slow or\n"

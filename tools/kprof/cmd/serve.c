@@ -39,7 +39,7 @@ static const char help[] =
 	"                               profiler's cost below this (needs root)\n"
 	"\n"
 	"  -f, --filter RULES   what to hook, or @FILE; may be repeated\n"
-	"      --track LIST     collectors: any of net,locks,slab,pages\n"
+	"      --track LIST     collectors: any of net,locks,slab,pages,vmalloc,percpu\n"
 	SESSION_HELP;
 
 /**

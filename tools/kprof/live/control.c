@@ -183,6 +183,15 @@ bool control_found_too_many(const struct control *control)
 	return control && streq(control->code, "too_many");
 }
 
+int control_barrier(struct control *control)
+{
+	if (send_command(control, "barrier"))
+		return 0;
+	if (streq(control->code, "invalid"))
+		return fail("the loaded module prof_metrics is too old for this. Unload it with rmmod prof_metrics, and load the one that came with kprof");
+	return fail("cannot wait for RCU: %s", control->cause);
+}
+
 struct profile *control_snapshot(struct control *control)
 {
 	int fd;

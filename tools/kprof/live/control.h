@@ -40,6 +40,9 @@ bool control_found_no_match(const struct control *control);
 /* Whether it failed on a limit of the module's. */
 bool control_found_too_many(const struct control *control);
 
+/* Waits for the kernel's pending RCU callbacks. @control must not be NULL. */
+int control_barrier(struct control *control);
+
 /* With a NULL @control, the right to read LIVE_DUMP is enough. */
 struct profile *control_snapshot(struct control *control);
 

@@ -211,7 +211,7 @@ bool session_option(struct session *session, int option)
 		usage_error("wake-ups need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
 	if (wants_untimed_calls(session) && track_needs_every_path(wanted[SETTING_TRACK] ?: ""))
-		usage_error("--track slab and pages need the path of every call, which --timing %s does not keep. Use --timing all",
+		usage_error("--track slab and pages, like vmalloc and percpu, need the path of every call, which --timing %s does not keep. Use --timing all",
 			    wanted[SETTING_TIMING]);
 	return true;
 }
@@ -443,6 +443,7 @@ int session_claim(struct session *session)
 	if (wants_untimed_calls(session) && was_collecting(session) &&
 	    track_needs_every_path(session->found[SETTING_TRACK]))
 		session->running = true;
+	session->running |= session->apart;
 	fill_in_settings(session);
 	if (!session->wanted[SETTING_FILTER] && !session->wanted[SETTING_TRACK] &&
 	    !session->wanted[SETTING_SPLIT]) {
@@ -458,10 +459,11 @@ int session_claim(struct session *session)
 	if (!session->control)
 		return EXIT_FAILURE;
 	session->own = control_recording(session->control);
-	if (session->own) {
+	if (session->own)
+		unlock_default(session);
+	if (session->own && !session->apart) {
 		char *settings = describe_default(session);
 
-		unlock_default(session);
 		note("the default recording is busy (%s), so kprof takes a recording of its own, number %llu",
 		     settings, control_recording(session->control));
 		free(settings);

@@ -39,6 +39,7 @@ enum session_setting {
  * @command: to run and to profile, or NULL
  * @user: whom to run @command as, or NULL; the session frees it
  * @all: profile the whole machine, even with a command
+ * @apart: take a recording of its own, even if the default one is free
  * @duration_ns: 0 for no limit
  * @module: the file to load the module from, or NULL
  * @running: session_open() found the default recording busy
@@ -56,7 +57,7 @@ struct session {
 	struct pairs pairs;
 	char **command;
 	struct user *user;
-	bool all;
+	bool all, apart;
 	u64 duration_ns;
 	const char *module;
 

@@ -89,6 +89,13 @@ int watch_release(struct watch *watch)
 	return fail("cannot run %s: %s", watch->name, strerror(error));
 }
 
+void watch_again(struct watch *watch)
+{
+	close(watch->channel);
+	watch->channel = -1;
+	watch->finished = watch->interrupted;
+}
+
 /* A zombie counts as ended, unless other threads of its process still run. */
 static bool is_alive(pid_t pid)
 {

@@ -43,6 +43,9 @@ int watch_fork(struct watch *watch, char **command, bool stdout_to_stderr);
 /* Lets it run. Fails if it cannot be executed. */
 int watch_release(struct watch *watch);
 
+/* After the command has ended, lets watch_sleep() sleep again, and watch_fork() start another. */
+void watch_again(struct watch *watch);
+
 /* Sleeps for @ns at most, and returns whether the wait should go on. */
 bool watch_sleep(struct watch *watch, u64 ns);
 /*

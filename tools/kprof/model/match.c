@@ -16,11 +16,11 @@ void **function_slot(struct map *map, const struct function *function)
 /* In another build, the same offset may be another line. */
 void **site_slot(struct map *map, const struct site *site)
 {
-	char *module_and_build = xasprintf("%s %s", site->module, site->build);
+	char *rest = xasprintf("%s %s %s %s", site->module, site->build, site->kept_by, site->via);
 	void **slot = map_slot_text(map, node_number(site->node) << 32 | site->counter->index,
-				    site->at, module_and_build);
+				    site->at, rest);
 
-	free(module_and_build);
+	free(rest);
 	return slot;
 }
 

@@ -183,12 +183,13 @@ struct counter {
 
 /*
  * One for each counter, node and call site. @node is NULL outside any call. @size is that of the
- * function in @at, @build the id of its module, and @source its line or NULL.
+ * function in @at, @build the id of its module, and @source its line or NULL. Allocations are also
+ * kept apart by @via, the innermost helper below @at, and by @kept_by: see model/keepers.h.
  */
 struct site {
 	struct counter *counter;
 	struct node *node;
-	const char *at, *module, *build;
+	const char *at, *module, *build, *via, *kept_by;
 	const struct source *source;
 	u64 size;
 	u64 events, value, peak, total, live, largest, oldest_ns;

@@ -166,6 +166,8 @@ static const struct field site_fields[] = {
 	FIELD(site, live, LEVEL),
 	FIELD(site, largest, MAX),
 	FIELD(site, oldest_ns, MAX),
+	FIELD(site, via, TEXT),
+	FIELD(site, kept_by, TEXT),
 };
 
 static const struct field task_fields[] = {

@@ -22,7 +22,8 @@ bool track_has(const char *track, const char *word)
 
 bool track_needs_every_path(const char *track)
 {
-	return track_has(track, "slab") || track_has(track, "pages") || track_has(track, "wakeups");
+	return track_has(track, "slab") || track_has(track, "pages") || track_has(track, "vmalloc") ||
+	       track_has(track, "percpu") || track_has(track, "wakeups");
 }
 
 bool function_lacks_samples(const struct function *function)

@@ -103,8 +103,9 @@ const struct value *value_find(struct profile *profile, const char *name)
 	}
 	for (value = list; value->name && value - list < 60; value++)
 		xappendf(&names, " %.60s", value->name);
-	if (starts_with(name, "slab_") || starts_with(name, "pages_"))
-		advice = " Memory is recorded with kprof record --track slab,pages.";
+	if (starts_with(name, "slab_") || starts_with(name, "pages_") ||
+	    starts_with(name, "vmalloc_") || starts_with(name, "percpu_"))
+		advice = " Memory is recorded with kprof record --track slab,pages,vmalloc,percpu.";
 	if (streq(name, "woken_ns"))
 		advice = " Wakers are recorded with kprof record --track wakeups.";
 	fail("%s has no value named %s. It has:%s.%s", profile->source, name, names, advice);

@@ -305,6 +305,29 @@ def test_leaks(kprof, rich):
     assert "pages: 4096 bytes live" in text
 
 
+def test_leaks__list_no_byte_twice(kprof):
+    def rows(track, *options):
+        dump = Dump()
+        dump.add("setting", name="track", value=track)
+        for number, name in enumerate(("pages", "vmalloc"), 1):
+            dump.add("counter", id=number, name=name, kind="resource",
+                     unit="bytes")
+        site = dict(node=dump.node("probe")["id"], at="probe+0x9", live=1)
+        dump.add("site", counter=2, value=16384, **site)
+        dump.add("site", counter=1, value=8192, kept_by="vmalloc", **site)
+        dump.add("site", counter=1, value=4096, via="grab", **site)
+        saved = dump.save(kprof.directory / "dump")
+        return pick(kprof.json("leaks", *options, saved)["leaks"],
+                    "live", "via", "kept_by")
+
+    area, behind, own = (16384, "", ""), (8192, "", "vmalloc"), \
+        (4096, "grab", "")
+    assert rows("pages") == [area, behind, own]
+    assert rows("pages vmalloc", "--counter", "pages") == [behind, own]
+    assert rows("pages vmalloc") == [area, own]
+    assert "Left out: 8.00 KiB" in kprof.text("leaks", "dump")
+
+
 def test_what_was_not_recorded_comes_with_advice(kprof):
     dump = Dump()
     empty = dump.save(kprof.directory / "empty")
