@@ -14,6 +14,7 @@
 #define KP_COMPAT_DELETE_MODULE 129
 
 #define kp_module_exit(mod) ((unsigned long)(mod)->exit)
+#define kp_module_is_going(mod) (READ_ONCE((mod)->state) == MODULE_STATE_GOING)
 
 /* False only if the current task is surely not in delete_module(). */
 static __always_inline bool kp_may_be_unloading(void)
@@ -24,6 +25,7 @@ static __always_inline bool kp_may_be_unloading(void)
 }
 #else
 #define kp_module_exit(mod) 0UL
+#define kp_module_is_going(mod) false
 #define kp_may_be_unloading() false
 #endif
 

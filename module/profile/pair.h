@@ -9,7 +9,7 @@
 #include "stack.h"
 
 /* The rules of stack.h apply. The first two are for a function with &kp_func.paired. */
-void kp_pairs_put(struct kp_cpu *cpu, const struct kp_func *func, const struct kp_call *call,
+bool kp_pairs_put(struct kp_cpu *cpu, const struct kp_func *func, const struct kp_call *call,
 		  struct kp_frame *caller);
 void kp_pairs_enter(struct kp_cpu *cpu, struct kp_frame *frame, const struct kp_call *call);
 

@@ -58,9 +58,9 @@ static bool may_answer(const struct kp_put *put, const struct kp_node *path)
 	const char *owner = owner_of(path);
 	struct kp_frame *frame;
 
-	if (!put->caller && put->func->only_nested)
+	if (!put->recorded)
 		return false;
-	if (!owner || !strcmp(put->func->module, owner))
+	if (!owner || !strcmp(put->func->module, owner) || (put->exit && !strcmp(put->exit->module, owner)))
 		return true;
 	for (frame = put->caller; frame; frame = kp_frame_caller(frame))
 		if (!strcmp(kp_frame_func(frame)->module, owner))

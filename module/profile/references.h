@@ -15,12 +15,16 @@
  * @key: The object.
  * @func: The releasing function.
  * @caller: The frame of the recorded call that it is made in, or NULL.
+ * @exit: The module's exit function that it is made in, which has no frame; or NULL.
+ * @recorded: It is made by code that the profile records.
  */
 struct kp_put {
 	const struct kp_counter *counter;
 	unsigned long key;
 	const struct kp_func *func;
 	struct kp_frame *caller;
+	const struct kp_func *exit;
+	bool recorded;
 };
 
 /* In a hook, on the CPU of @share. With no @site, the reference is counted as lost. */

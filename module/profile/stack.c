@@ -239,12 +239,9 @@ static bool push(struct kp_cpu *cpu, const struct kp_call *call, struct kp_func 
 		cpu->shares[func->index].counts.skipped++;
 		return false;
 	}
-	if (unlikely(func->paired)) {
-		kp_pairs_put(cpu, func, call, caller);
-		if (!caller && READ_ONCE(func->only_nested)) {
-			cpu->shares[func->index].counts.skipped++;
-			return false;
-		}
+	if (unlikely(func->paired) && !kp_pairs_put(cpu, func, call, caller)) {
+		cpu->shares[func->index].counts.skipped++;
+		return false;
 	}
 	parent = caller ? caller->node : &tree->roots[level];
 	if (unlikely(cpu->core->counting & BIT(func->index)) &&

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """References that a pair of functions counts, in the module and in kprof."""
 
+import json
 import re
 import shlex
 
@@ -8,6 +9,7 @@ import pytest
 
 import recording
 from clients import Driver, by_path, sites
+from harness import host
 from live_kprof import kprof, kprof_json, settings
 from profiler import load
 
@@ -97,6 +99,21 @@ def test_pair__a_close_does_not_hide_a_leaked_fget(guest):
     assert dump.calls()["fput"] == 21
 
 
+def test_pair__covers_an_exit_function(guest):
+    profiler, driver = start(guest, filter=":mod:kp_pairs")
+    profiler.set(pair=f"{FILES} {GET} {PUT}")
+    guest.run(on_a_file(driver, "leak_file 5 3"))
+    assert profiler.dump().metrics["fget/fput_live_refs"] == 3
+    guest.write(f"{driver.parameters}/leak_at_exit", "1")
+    guest.rmmod("kp_pairs")
+    dump = profiler.dump()
+    assert dump.metrics["fget/fput_live_refs"] == 0
+    (site,) = sites(dump, "g/p")
+    assert (site.value, site.module) == (1, "kp_pairs")
+    assert site.at.split("+")[0] == dump.path(site.node) in \
+        ("pairs_exit", "cleanup_module")
+
+
 def through_kprof(test):
     for mark in (pytest.mark.host, pytest.mark.full,
                  pytest.mark.backends("auto"),
@@ -121,6 +138,26 @@ def test_kprof_record__finds_a_leaked_fget_among_all_functions(guest):
     assert (row["counter"], row["live"], row["live_count"], row["total"]) == \
         ("fget/fput", 2, 1, 2)
     assert re.fullmatch(r"pmp_use_file\+0x\w+", row["at"])
+
+
+@through_kprof
+def test_kprof_leaks__gives_the_line_of_a_leaked_fget(guest):
+    _, driver = start(guest)
+    source = host.TESTING / "fixture/values/kp_pairs.c"
+    options = "--module kp_pairs --pair fget:ret,fput:file --wait 0.1 " \
+        f"--counter fget/fput --symbols {guest.build.symbols}/kp_pairs.ko"
+    found = json.loads(kprof(
+        guest, f"leaks {options} --json -o kprof.dump -- " +
+        on_a_file(driver, "use_file 5 9", "defer 5", "leak_file 5 1"),
+        status=1, timeout=300).stdout)
+    (row,) = found["leaks"]
+    assert (found["verdict"], row["live"]) == ("leak", 1)
+    assert row["file"].endswith(source.name)
+    assert "the line that leaks" in \
+        source.read_text().split("\n")[row["line"] - 1]
+    text = kprof(guest, "leaks --counter fget/fput kprof.dump").stdout
+    print(text)
+    assert "fget/fput: 1 refs live in 1 object" in text
 
 
 @through_kprof
