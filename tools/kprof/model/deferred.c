@@ -123,6 +123,10 @@ char *summary_of_scope(const struct profile *profile)
 
 	if (share < LARGE_SHARE || profile_follows(profile))
 		return NULL;
+	/* With no task filter, these are the calls that other code makes of a pair's functions. */
+	if (*profile_setting(profile, "pair") && !*profile_setting(profile, "pids") &&
+	    !*profile_setting(profile, "cgroup"))
+		return NULL;
 	/* Rounded down, so that 100% means all. */
 	return xasprintf("Out of scope: %d%% of the hooked functions' calls. --follow adds the work that was deferred to other tasks; -a records every task.",
 			 (int)(100 * share));

@@ -156,8 +156,8 @@ def test_kprof_leaks__gives_the_line_of_a_leaked_fget(guest):
     assert "the line that leaks" in \
         source.read_text().split("\n")[row["line"] - 1]
     text = kprof(guest, "leaks --counter fget/fput kprof.dump").stdout
-    print(text)
     assert "fget/fput: 1 refs live in 1 object" in text
+    assert "-a records every task" not in text
 
 
 @through_kprof
