@@ -29,6 +29,8 @@ def _metrics(guest: Guest) -> dict[str, int]:
 def trace(bench: Bench) -> None:
     """Added to the calls below a traced function, and its memory."""
     def costs() -> tuple[float, ...]:
+        # It takes many refills until each path has the tally of a fast call.
+        guest.run(f"echo paths 1000 {1 + _CALLEES} >{_FIXTURE}")
         return (_round_ns(guest, "paths", 3, 1 + _CALLEES),
                 _round_ns(guest, "paths", 3, 1),
                 # Less a shorter run, as a task's first calls go the slow way.
@@ -47,6 +49,7 @@ def trace(bench: Bench) -> None:
         guest.write(f"{SYSFS}/slow_ns", "0")
         costs()
         require(_metrics(guest)["traces_kept"], "no call was traced")
+        require(wide > alone > 0, "tracing seemed to make calls quicker")
         bench.figure("a call below a traced function",
                      (wide - alone) / _CALLEES, Unit.INSTRUCTIONS, at_most=30)
         bench.figure("the traced call itself", alone, Unit.INSTRUCTIONS)
