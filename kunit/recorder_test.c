@@ -3,6 +3,7 @@
 #include "machine/standins.h"
 
 #include "engine/gate.h"
+#include "profile/recorder.h"
 #include "rig.h"
 
 static void frozen_trace(void *profile)

@@ -5,6 +5,7 @@
 #include <linux/sort.h>
 
 #include "lib/memory.h"
+#include "profile/recorder.h"
 #include "profile/ticket.h"
 #include "errors.h"
 #include "snapshot.h"

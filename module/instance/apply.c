@@ -5,6 +5,7 @@
 #include "engine/traces.h"
 #include "profile/bodies.h"
 #include "profile/manage.h"
+#include "profile/recorder.h"
 #include "profile/refill.h"
 #include "apply.h"
 #include "capturing.h"

@@ -2,6 +2,7 @@
 #include "lib/memory.h"
 #include "capture.h"
 #include "manage.h"
+#include "recorder.h"
 #include "slow.h"
 
 /* The fast exit counts a call in the first block of its histogram, so it must end there. */

@@ -5,8 +5,8 @@
 
 #include "core.h"
 #include "handoff.h"
+#include "kept.h"
 #include "meter.h"
-#include "recorder.h"
 #include "resource.h"
 
 /**

@@ -5,6 +5,7 @@
 #include "account.h"
 #include "deferred.h"
 #include "profile.h"
+#include "recorder.h"
 #include "result.h"
 
 /* A little of each MiB is left for the pool's own table, and for rounding. */

@@ -3,6 +3,7 @@
 
 #include "lib/memory.h"
 #include "capture.h"
+#include "recorder.h"
 #include "refill.h"
 #include "reset.h"
 #include "slow.h"

@@ -7,6 +7,7 @@
 #include "keys.h"
 #include "pair.h"
 #include "profile.h"
+#include "recorder.h"
 #include "rotation.h"
 #include "stack.h"
 

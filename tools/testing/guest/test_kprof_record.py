@@ -315,6 +315,7 @@ def test_record__strict_passes_for_make_with_everything_hooked(guest):
 def test_slow__names_the_task_as_it_is_after_an_exec(guest):
     load(guest, fixture=False)
     rows = kprof_json(guest, "slow", "vfs_write -f vfs_write -t 1 -- sh -c '"
-                      "echo >a; exec dd if=/dev/zero of=b count=3 status=none'")
+                      "echo >a; "
+                      "exec dd if=/dev/zero of=b count=3 status=none'")
     assert sorted(row["task"] for row in rows["slow_calls"]) == \
         ["dd", "dd", "dd", "sh"]

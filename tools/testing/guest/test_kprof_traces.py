@@ -32,7 +32,7 @@ def test_slow__finds_the_detour(guest, record_property):
     record_property("figure", f"a detour of 2 ms: {first['extra_ns']:.0f} ns")
 
 
-# A RAM disk's pages are not charged to the writer, as a loop device's would be.
+# Unlike a loop device's, a RAM disk's pages are not charged to the writer.
 _LIMITED = """
     modprobe brd rd_nr=1 rd_size=100000; modprobe ext4
     mkdir mnt /sys/fs/cgroup/small
@@ -113,13 +113,14 @@ def test_export__gives_a_real_reader_the_reports_totals(guest, tmp_path):
     with consumers.chromium(tmp_path) as browser:
         tasks, found = consumers.devtools_timeline(browser, timeline)
     assert tasks == ["dd", "dd"]
-    rows = [row for row in kprof_json(guest, "report", "kprof.dump")["functions"]
-            if row["calls"]]
+    report = kprof_json(guest, "report", "kprof.dump")
+    rows = [row for row in report["functions"] if row["calls"]]
     assert len(rows) > 50 and len(json.loads(timeline)["traceEvents"]) > 5000
     assert {row["label"]: row["calls"] for row in rows} == \
         {name: calls for name, (calls, _) in found.items() if name[0] != "["}
     for row in rows:
-        wall_ns = sum(row[f"{key}_ns"] for key in ("total", "sleep", "wait", "irq"))
+        wall_ns = sum(row[f"{key}_ns"]
+                      for key in ("total", "sleep", "wait", "irq"))
         # Each event is rounded to 1 ns, and cut if it outlasts its caller.
         assert found[row["label"]][1] == \
             pytest.approx(wall_ns, abs=50 + 2 * row["calls"]), row

@@ -213,7 +213,8 @@ import("./models/trace/trace.js").then(async Trace => {
 
     await model.parse(JSON.parse(text).traceEvents);
     const parsed = model.parsedTrace(0);
-    for (const { threads } of (parsed.data ?? parsed).Renderer.processes.values())
+    const { processes } = (parsed.data ?? parsed).Renderer;
+    for (const { threads } of processes.values())
         for (const { name, tree } of threads.values()) {
             tasks.push(name);
             tree.roots.forEach(root => add(root, []));
@@ -224,7 +225,7 @@ import("./models/trace/trace.js").then(async Trace => {
 
 
 def devtools_timeline(browser, text):
-    """Have the engine of Chromium's Performance panel build a timeline's trees.
+    """Have the engine of Chromium's Performance panel read a timeline.
 
     Return its tracks' names, and each function's calls and wall time in ns.
     """

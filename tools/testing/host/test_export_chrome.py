@@ -16,8 +16,9 @@ def timeline(kprof, dump):
 
 def slices(events):
     """Return the start and end in ns, the track and the name of each call."""
-    return [(round(1000 * each["ts"]), round(1000 * (each["ts"] + each["dur"])),
-             each["tid"], each["name"]) for each in events if each["ph"] == "X"]
+    return [(round(1000 * each["ts"]),
+             round(1000 * (each["ts"] + each["dur"])), each["tid"],
+             each["name"]) for each in events if each["ph"] == "X"]
 
 
 def paths(events):

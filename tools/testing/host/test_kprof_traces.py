@@ -103,7 +103,8 @@ def test_causes__do_not_depend_on_the_callers(kprof):
     dump.traced(write(RECLAIM), above=("two",))
     dump.traced(write(RECLAIM), above=("three",))
     assert ranking(kprof.json("slow", "write", "-t", "1ms", dump.save(
-        kprof.directory / "dump"))) == [("write;charge;reclaim", "cpu", 2 * MS)]
+        kprof.directory / "dump"))) == \
+        [("write;charge;reclaim", "cpu", 2 * MS)]
 
 
 def test_slow__says_how_to_get_callees(kprof, rich):
@@ -114,12 +115,14 @@ def test_slow__says_how_to_get_callees(kprof, rich):
 
 def test_trace__has_the_calls_in_order(kprof, traced):
     (trace,) = kprof.json("trace", "write", "-e", "enospc", traced)["traces"]
-    assert (trace["pid"], trace["task"], trace["errno"]) == (41, "dd", "ENOSPC")
+    assert (trace["pid"], trace["task"], trace["errno"]) == \
+        (41, "dd", "ENOSPC")
     assert [(row["depth"], row["name"], row["start_ns"] // US,
              row["wall_ns"] // US, row["ret"]) for row in trace["calls"]] == [
         (0, "write", 0, 12, -28), (1, "charge", 2, 6, None),
         (2, "lookup", 5, 2, None), (3, "copy", 6, 1, 0),
-        (2, "refuse", 7, 1, -28), *[(1, "copy", 8 + i, 1, 0) for i in range(4)]]
+        (2, "refuse", 7, 1, -28),
+        *[(1, "copy", 8 + i, 1, 0) for i in range(4)]]
     assert trace["calls"][2]["result"] == "pointer"
     assert len(kprof.csv("trace", "write", "--errors", traced)) == 9
 
@@ -168,7 +171,8 @@ def test_errors__shows_the_way_to_a_failure(kprof, traced, rich):
     assert "lookup() {...} = pointer" in text
     assert "refuse() = -28 ENOSPC" in text and "reclaim" not in text
     assert len(kprof.json("errors", "--trace", "write", traced)["traces"]) == 1
-    assert "No trace of such" in kprof.text("errors", "--trace", "-e", 5, traced)
+    assert "No trace of such" in \
+        kprof.text("errors", "--trace", "-e", 5, traced)
     assert "has no traces" in kprof.error("errors", "--trace", rich)
 
 
@@ -216,7 +220,7 @@ def test_diff__ranks_the_paths_that_changed(kprof):
         ("top;write;charge;old", "cpu", -MS)]
     assert ranking(kprof.json("diff", "--tree", "-f", "char*", *paths))[0] == \
         ("charge;reclaim", "cpu", 2 * MS)
-    assert not kprof.json("diff", "--tree", "--min-calls", 31, *paths)["causes"]
+    assert not ranking(kprof.json("diff", "--tree", "--min-calls", 31, *paths))
     assert "Not compared: 1 outermost" in kprof.text("diff", "--tree", *paths)
     assert "No path changed" in kprof.text("diff", "--tree", *paths[:1] * 2)
     assert "needs call paths" in kprof.error(
