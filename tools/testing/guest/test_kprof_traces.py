@@ -62,7 +62,9 @@ def test_trace__prints_the_calls_with_times_and_results(guest):
     load(guest)
     report = kprof_json(guest, "trace", "pmf_request -f 'pmf_*' -t 1ms "
                         + calling("requests 200 70 1500000"))
-    has_btf = "DEBUG_INFO_BTF" in guest.kernel.config
+    # Modules that are built for some kernels get no BTF, and so no results.
+    has_btf = not guest.run("test -e /sys/kernel/btf/kp_fixture",
+                            check=False).status
     assert [trace["ret"] for trace in report["traces"]] == \
         ([70, 140] if has_btf else [None] * 2)
     calls = report["traces"][0]["calls"]
