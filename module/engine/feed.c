@@ -123,13 +123,14 @@ unsigned long kp_feed_call_site(struct kp_frame *frame)
 
 /* Leaves @origin with no path if an acquisition is to be ignored in @profile. */
 static void find_origin(const struct kp_event *event, struct kp_profile *profile,
-			const struct kp_counter *counter, unsigned long call_site,
+			const struct kp_counter *counter, unsigned long call_site, bool bulk,
 			struct kp_origin *origin)
 {
 	u8 bit = kp_profile_bit(profile);
 	struct kp_search search = {
 		.counter = counter,
 		.profile = profile,
+		.bulk = bulk,
 		.origin = { path_of(event, profile, counter), call_site },
 	};
 
@@ -153,7 +154,7 @@ static void acquire_in(struct kp_event *event, struct kp_profile *profile,
 	struct kp_site *site = NULL;
 	struct kp_origin origin;
 
-	find_origin(event, profile, counter, call_site, &origin);
+	find_origin(event, profile, counter, call_site, count > 1, &origin);
 	if (origin.node)
 		site = kp_sites_get_for(&profile->sites, counter, &origin);
 	while (count--) {

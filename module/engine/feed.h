@@ -14,6 +14,7 @@
  * @profile: The profile that is to be charged.
  * @top: The task's top frame, of any profile, or NULL.
  * @call: The innermost frame of @profile, or NULL outside its recorded calls.
+ * @bulk: Several objects were allocated at once.
  * @unloading: The task is in scope, and may be running a module's exit function.
  * @origin: At first the path of @call and the call site that the allocator named. The search
  *	improves on it. Nothing is charged if it ends with no path.
@@ -23,6 +24,7 @@ struct kp_search {
 	struct kp_profile *profile;
 	struct kp_frame *top;
 	struct kp_frame *call;
+	bool bulk;
 	bool unloading;
 	struct kp_origin origin;
 };

@@ -22,6 +22,7 @@
  * @allocator: See &kp_counter.allocator.
  * @named: The return address that the allocator gave, or 0.
  * @last: The return address of @asker, at which the unwinding ends, or 0.
+ * @bulk: See &struct kp_search.
  * @begun: The unwinding is past the tracepoint or the kretprobe.
  * @in_index: The last function that it passed has the part KP_PLAYS_INDEX.
  * @in_sysfs: One has had the part KP_PLAYS_SYSFS.
@@ -32,6 +33,7 @@ struct walk {
 	enum kp_keeper allocator;
 	unsigned long named;
 	unsigned long last;
+	bool bulk;
 	bool begun;
 	bool in_index;
 	bool in_sysfs;
@@ -58,6 +60,9 @@ static enum kp_keeper keeper_through(const struct walk *walk, struct kp_cast cas
 	case KP_PLAYS_SYSFS_USER:
 		return walk->in_sysfs ? cast.keeper : KP_KEEPER_NONE;
 	case KP_PLAYS_HELPER:
+		/* A helper that returns one socket buffer takes many only to fill that cache. */
+		if (cast.keeper && walk->bulk && walk->allocator == KP_KEEPER_SLAB)
+			return KP_KEEPER_SKB_CACHE;
 		/* Only the collector of pages has no allocator that is a keeper. */
 		return walk->allocator ? KP_KEEPER_NONE : cast.keeper;
 	case KP_PLAYS_ALLOCATOR:
@@ -143,6 +148,7 @@ static bool visit_frames(struct walk *walk, const struct kp_frame *top, const st
 static bool find(struct walk *walk, const struct kp_search *search, const struct kp_frame *asking)
 {
 	walk->named = search->origin.ip;
+	walk->bulk = search->bulk;
 	return (walk->named && visit(walk, walk->named)) ||
 	       (asking && asking != search->call && visit_frames(walk, search->top, asking)) ||
 	       unwind(walk) || visit_frames(walk, search->top, asking);

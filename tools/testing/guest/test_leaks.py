@@ -31,7 +31,7 @@ def running(*commands):
 
 def planted(guest):
     """Return the bytes that each marked line of the fixture leaks."""
-    head = int(guest.read("/sys/kernel/slab/skbuff_head_cache/slab_size"))
+    head = int(guest.read("/sys/kernel/slab/skbuff_fclone_cache/slab_size"))
     return {
         ("kmalloc", "slab"): 512, ("large", "slab"): 65536,
         ("kasprintf", "slab"): 128, ("skb", "slab"): head + 2048,
