@@ -215,12 +215,12 @@ static void put_trace(struct timeline *timeline, const struct trace *trace)
 	free(spans.at);
 }
 
-static void put_arrow_end(struct json *json, const char *phase, const struct trace *work,
-			  const struct track *track, u64 ns)
+static void put_arrow_end(struct json *json, const char *phase, u64 id, const struct track *track,
+			  u64 ns)
 {
 	begin_event(json, phase, "deferred", track);
 	json_string(json, "cat", "deferred");
-	json_number(json, "id", work->index + 1);
+	json_number(json, "id", id);
 	json_digits(json, "ts", numeral_printf("%llu.%03llu", ns / 1000, ns % 1000).text);
 	/* This binds the arrow to the call that is running then, and not to the next. */
 	json_string(json, "bp", "e");
@@ -239,8 +239,8 @@ static void put_handover(struct timeline *timeline, const struct trace *work)
 	/* A trace is placed by its end and drawn without the hooks' cost, so its calls can seem late. */
 	from = &timeline->places[handover.from->index];
 	left_ns = max_u64(min_u64(sat_add(from->start_ns, handover.at_ns), to->start_ns), from->start_ns);
-	put_arrow_end(&timeline->json, "s", work, from->track, left_ns);
-	put_arrow_end(&timeline->json, "f", work, to->track, max_u64(to->start_ns, left_ns));
+	put_arrow_end(&timeline->json, "s", ++timeline->flows, from->track, left_ns);
+	put_arrow_end(&timeline->json, "f", timeline->flows, to->track, max_u64(to->start_ns, left_ns));
 }
 
 static void put_track_name(struct json *json, const char *key, const struct track *track)
