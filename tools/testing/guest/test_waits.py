@@ -163,8 +163,9 @@ def test_kprof_waits__follows_fsync_to_the_disk(guest, slow_disk):
         ("jbd2/nullb0-8", FSYNCS)
     disk = ["[hardirq]", "null_cmd_timer_expired"]
     (direct,) = [row for row in rows if row["waker"]["path"] == disk]
-    assert (direct["path"], direct["count"]) == \
-        (["ext4_sync_file"], FSYNCS // 2)
+    assert direct["path"] == ["ext4_sync_file"]
+    # On 6.12 a kworker ends half of the waits for data, and on 6.1 none.
+    assert direct["count"] in (FSYNCS // 2, FSYNCS)
     link = journal["chain"][0]
     assert (link["task"], link["waker"]["path"]) == ("jbd2/nullb0-8", disk)
     assert 0.8 < link["sleep_ns"] / journal["sleep_ns"] <= 1
