@@ -9,6 +9,7 @@
 #include "profile/refill.h"
 #include "apply.h"
 #include "capturing.h"
+#include "exits.h"
 #include "following.h"
 #include "hooks.h"
 #include "plan.h"
@@ -243,6 +244,8 @@ int kp_instance_apply(struct kp_instance *instance, struct kp_error *err)
 		return 0;
 
 	ret = kp_plan_make(&plan, err);
+	if (!ret && kp_instance_has_rules(instance) && kp_plan_exits(&plan))
+		ret = kp_fail(err, -ENOMEM, "out of memory for the function table");
 	/* Even if the plan failed: the next one would not notice the move. */
 	if (plan.moved)
 		kp_control_rearrange(frozen_rehash, &instance->profile->tree);

@@ -9,7 +9,7 @@
 
 #include "plan.h"
 
-/* After the plan has its functions. Returns 0 or -ENOMEM. */
+/* After kp_plan_make(), for an instance that has rules. Returns 0 or -ENOMEM. */
 int kp_plan_exits(struct kp_plan *plan);
 
 #endif

@@ -5,7 +5,6 @@
 #include "profile/refill.h"
 #include "symbols/aliases.h"
 #include "capturing.h"
-#include "exits.h"
 #include "plan.h"
 
 #define HOOKING_LISTS	((BIT(KP_LIST_PREVIEW) - 1) | BIT(KP_LIST_PAIRED))
@@ -158,7 +157,7 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 		if (!ret && (entry->lists & HOOKING_LISTS))
 			ret = plan_entry(plan, entry);
 	}
-	return ret || kp_plan_exits(plan) ? no_memory(err) : 0;
+	return ret ? no_memory(err) : 0;
 }
 
 int kp_plan_make(struct kp_plan *plan, struct kp_error *err)
