@@ -17,6 +17,7 @@
  */
 struct hunt {
 	struct session session;
+
 	VEC(const char *) modules;
 	u64 repeat, quiet_ns;
 	bool stdout_to_stderr;

@@ -43,8 +43,9 @@ struct verdict {
 	const char *modules, *counter;
 	u64 runs;
 	struct profile *profile;
-	VEC(struct holding) holdings;
 	const char *doubt;
+
+	VEC(struct holding) holdings;
 	VEC(const char *) unseen;
 	bool loaded;
 	struct map histories;
