@@ -6,7 +6,6 @@
 #include "lib/memory.h"
 #include "profile/deferred.h"
 #include "profile/manage.h"
-#include "apply.h"
 #include "following.h"
 #include "timing.h"
 
