@@ -18,10 +18,12 @@ prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts return
 	slab_size sysfs_file tracepoints)
 prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup core \
 	counter dials exited expr func histogram keys log manage meter pair recorder references refill \
-	reset resource rotation route shard site sleeper slow stack stat switch task tidy trail tree \
+	reset resource rotation route shard site sleeps slow stack stat switch task tidy trail tree \
 	wait wake)
 prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
 	events feed gate ips lock_waits pace split state task_filter timing traces wakeups work)
+prof_metrics-y += $(call kp_objects,profile,deferred_end)
+prof_metrics-y += $(call kp_objects,engine,dial_memory)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded rules select \
 	spelling)
@@ -34,7 +36,7 @@ prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump 
 	dump_traces dump_values \
 	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
 	sysfs tables views waits dump_waits)
-prof_metrics-y += $(patsubst %,module/%.o,profile/deferred profile/handoff profile/ticket \
+prof_metrics-y += $(patsubst %,module/%.o,profile/deferred profile/handoffs profile/ticket \
 	engine/follow backend/means_due backend/means_hooked backend/means_traced \
 	instance/following abi/dump_deferred)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \

@@ -4,6 +4,7 @@
 
 #include "engine/gate.h"
 #include "profile/recorder.h"
+#include "profile/tidy.h"
 #include "rig.h"
 
 static void frozen_trace(void *profile)

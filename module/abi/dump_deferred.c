@@ -7,7 +7,7 @@
 #include <linux/jhash.h>
 
 #include "lib/memory.h"
-#include "profile/handoff.h"
+#include "profile/handoffs.h"
 #include "render.h"
 
 #define NAME_SIZE	(3 * KSYM_NAME_LEN)

@@ -5,6 +5,7 @@
  */
 #include <linux/math.h>
 
+#include "profile/dials.h"
 #include "estimate.h"
 #include "fit.h"
 

@@ -17,8 +17,8 @@
 #include "profile/result.h"
 #include "calibrate.h"
 #include "call.h"
+#include "dial_memory.h"
 #include "task_filter.h"
-#include "timing.h"
 
 #define BATCHES		21
 #define BATCH		64

@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 #include "profile/trail.h"
 #include "call.h"
-#include "feed.h"
+#include "call_site.h"
 #include "state.h"
 #include "task_filter.h"
 
@@ -347,7 +347,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 			/* In case this is a slow call: exec changes a task's name, and can change its pid. */
 			kp_identify(current, &cpu->task->id);
 		if (unlikely(cpu->core->pairing) && !region)
-			kp_pairs_leave(cpu, frame, result, kp_feed_call_site(frame), now);
+			kp_pairs_leave(cpu, frame, result, kp_frame_call_site(frame), now);
 		if (unlikely(cpu->core->splitting))
 			kp_split_leave(cpu, frame, result);
 		kp_stack_leave(cpu, frame, lead, result, now);

@@ -3,12 +3,13 @@
 #include <linux/rcupdate.h>
 
 #include "profile/manage.h"
+#include "profile/tidy.h"
 #include "calibrate.h"
+#include "dial_memory.h"
 #include "engine.h"
 #include "events.h"
 #include "ips.h"
 #include "task_filter.h"
-#include "timing.h"
 #include "traces.h"
 
 static const struct kp_backend *backend;
@@ -171,7 +172,7 @@ void kp_engine_stop(void)
 	kp_events_detach();
 	kp_ips_empty();
 	backend = NULL;
-	kp_timing_trim(kp_engine.core);
+	kp_dials_trim(kp_engine.core);
 }
 
 static void frozen_choose_clock(void *tsc)

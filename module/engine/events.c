@@ -5,6 +5,7 @@
 #include <trace/events/task.h>
 
 #include "kcompat/tracepoints.h"
+#include "profile/sleeps.h"
 #include "call.h"
 #include "events.h"
 #include "task_filter.h"

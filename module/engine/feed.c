@@ -3,6 +3,7 @@
 
 #include "kcompat/unloading.h"
 #include "call.h"
+#include "call_site.h"
 #include "feed.h"
 #include "state.h"
 
@@ -93,34 +94,6 @@ void kp_feed_count(struct kp_counter *counter, s64 value)
 	end(&event);
 }
 
-/* On x86, whoever swapped a return address has left the stub's in its slot. */
-static __always_inline bool is_stub(const struct kp_frame *call, unsigned long address)
-{
-	return kp_engine_is_stub(address) ||
-	       (IS_ENABLED(CONFIG_X86) && READ_ONCE_NOCHECK(*(unsigned long *)call->slot) == address);
-}
-
-/*
- * An allocator that is hooked, for whichever profile, takes an exit stub for its caller.
- * Its frame knows better; after a tail call, the one below does.
- */
-static unsigned long real_call_site(const struct kp_frame *call, unsigned long call_site)
-{
-	for (; call && kp_frame_is_call(call); call--) {
-		if (kp_frame_exit(call) == KP_EXIT_REGION || (call->flags & KP_FRAME_TWIN))
-			continue;
-		if (!is_stub(call, call_site))
-			break;
-		call_site = call->ret;
-	}
-	return call_site;
-}
-
-unsigned long kp_feed_call_site(struct kp_frame *frame)
-{
-	return real_call_site(kp_frame_first(frame) - 1, frame->ret);
-}
-
 /* Leaves @origin with no path if an acquisition is to be ignored in @profile. */
 static void find_origin(const struct kp_event *event, struct kp_profile *profile,
 			const struct kp_counter *counter, unsigned long call_site, bool bulk,
@@ -180,7 +153,7 @@ void kp_feed_acquire_many(struct kp_counter *counter, void *const *objects, size
 		batch = min_t(size_t, count, MAX_BATCH);
 		if (!begin(&event, READ_ONCE(counter->feeds), KP_LOST_RESOURCES))
 			return;
-		call_site = real_call_site(running_top(&event), call_site);
+		call_site = kp_real_call_site(running_top(&event), call_site);
 		kp_for_each_index(index, fed_by(counter))
 			acquire_in(&event, kp_engine.core->profiles[index], counter, objects, batch, size,
 				   call_site);

@@ -34,9 +34,6 @@ void kp_feed_acquire(struct kp_counter *counter, unsigned long key, u64 size,
 		     unsigned long call_site);
 void kp_feed_release(struct kp_counter *counter, unsigned long key);
 
-/* In a hook: where the call whose last frame is @frame was made. */
-unsigned long kp_feed_call_site(struct kp_frame *frame);
-
 /* Acquires @count objects of one @size, with a single search for their origin. */
 void kp_feed_acquire_many(struct kp_counter *counter, void *const *objects, size_t count, u64 size,
 			  unsigned long call_site);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/deferred.h"
+#include "profile/deferred_end.h"
 #include "profile/profile.h"
 #include "profile/ticket.h"
 #include "call.h"

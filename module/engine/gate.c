@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/stop_machine.h>
 
+#include "profile/deferred_end.h"
 #include "profile/manage.h"
 #include "profile/rotation.h"
 #include "gate.h"
+#include "state.h"
 #include "task_filter.h"
-#include "wakeups.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kp_gate, kp_gate);
 atomic_t kp_gate_epoch __read_mostly = ATOMIC_INIT(1);
@@ -348,7 +349,7 @@ static int freeze_cpu(void *data)
 	if (atomic_inc_return(&freeze->ready) == cpus) {
 		freeze->once(freeze->arg);
 		point_all_at_dials(gate->cpu->core);
-		kp_wakeups_settle();
+		kp_engine_settle();
 		atomic_inc(&kp_gate_epoch);
 		atomic_set_release(&freeze->done, 1);
 	}

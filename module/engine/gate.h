@@ -13,6 +13,7 @@
 
 #include "lib/memory.h"
 #include "profile/deferred.h"
+#include "profile/dials.h"
 #include "profile/keys.h"
 #include "profile/stack.h"
 #include "profile/switch.h"

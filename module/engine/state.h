@@ -35,4 +35,7 @@ static inline bool kp_engine_is_stub(unsigned long address)
 	return address - kp_engine.stub_start < kp_engine.stub_size;
 }
 
+/* Ends every freeze: brings what &struct kp_engine says of wake-ups up to date. */
+void kp_engine_settle(void);
+
 #endif

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/log2.h>
 #include <linux/sched/signal.h>
 
+#include "profile/sleeps.h"
 #include "profile/wake.h"
 #include "actor.h"
 #include "call.h"
-#include "events.h"
+#include "event.h"
 #include "wakeups.h"
 
 DEFINE_PER_CPU_ALIGNED(struct kp_handlers, kp_handlers);
@@ -287,15 +287,4 @@ void kp_wakeups_choose(struct kp_profile *profile, bool wakeups, bool locks)
 	core->watching = wakeups ? core->watching | bit : core->watching & ~bit;
 	core->locking = locks ? core->locking | bit : core->locking & ~bit;
 	kp_sleepers_adjust(core, now);
-}
-
-void kp_wakeups_settle(void)
-{
-	const struct kp_core *core = kp_engine.core;
-	u8 watchers = core ? core->watching & core->running : 0;
-
-	kp_engine.plain_wakeups = kp_engine.running && !core->watching;
-	kp_engine.only_watcher = watchers ? __ffs(watchers) : 0;
-	kp_engine.only_waits = is_power_of_2(watchers) ? core->profiles[__ffs(watchers)]->waits : NULL;
-	kp_engine.only_since = kp_engine.only_waits ? kp_engine.only_waits->since : U64_MAX;
 }

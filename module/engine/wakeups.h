@@ -56,7 +56,5 @@ void kp_wakeups_forget_handlers(void);
 
 /* Only while frozen. Sets whether @profile, which has a table of waits if so, tracks each. */
 void kp_wakeups_choose(struct kp_profile *profile, bool wakeups, bool locks);
-/* Ends every freeze: brings what &struct kp_engine says of wake-ups up to date. */
-void kp_wakeups_settle(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "engine/engine.h"
 #include "lib/memory.h"
 #include "profile/deferred.h"
+#include "profile/deferred_end.h"
 #include "profile/manage.h"
 #include "following.h"
 #include "timing.h"

@@ -4,6 +4,7 @@
 #include "deferred.h"
 #include "profile.h"
 #include "rotation.h"
+#include "sleeps.h"
 #include "slow.h"
 
 static void add_call(struct kp_stat *stat, const struct kp_frame *frame, s64 wall, s64 total,

@@ -34,7 +34,7 @@ static int by_address(const void *a, const void *b)
 	return (left->ip > right->ip) - (left->ip < right->ip);
 }
 
-void kp_bodies_destroy(struct kp_bodies *bodies)
+static void destroy(struct kp_bodies *bodies)
 {
 	struct kp_bodies *older;
 
@@ -42,6 +42,12 @@ void kp_bodies_destroy(struct kp_bodies *bodies)
 		older = bodies->older;
 		kp_free(bodies, struct_size(bodies, at, bodies->room));
 	}
+}
+
+void kp_profile_forget_bodies(struct kp_profile *profile)
+{
+	destroy(profile->rotation.bodies);
+	profile->rotation.bodies = NULL;
 }
 
 void kp_profile_index_bodies(struct kp_profile *profile)
@@ -62,7 +68,7 @@ void kp_profile_index_bodies(struct kp_profile *profile)
 	sort(bodies->at, bodies->count, sizeof(*bodies->at), by_address, NULL);
 
 	if (old && old->serial != profile->core->serial) {
-		kp_bodies_destroy(old->older);
+		destroy(old->older);
 		old->older = NULL;
 	}
 	bodies->older = old;

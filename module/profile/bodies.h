@@ -5,7 +5,6 @@
 
 #include <linux/types.h>
 
-struct kp_bodies;
 struct kp_profile;
 
 /*
@@ -15,7 +14,7 @@ struct kp_profile;
 void kp_profile_index_bodies(struct kp_profile *profile);
 
 /* Only while no hook can use the index. */
-void kp_bodies_destroy(struct kp_bodies *bodies);
+void kp_profile_forget_bodies(struct kp_profile *profile);
 
 /* The selected function that holds @address, or NULL. In a slow event. */
 struct kp_func *kp_bodies_find(const struct kp_profile *profile, unsigned long address);

@@ -11,8 +11,9 @@
 
 #include <linux/hash.h>
 
+#include "core.h"
+#include "entry.h"
 #include "expr.h"
-#include "stack.h"
 
 /* In each of the three settings. */
 #define KP_CAPTURES	8

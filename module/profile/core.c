@@ -114,7 +114,7 @@ void kp_core_forget_tasks(struct kp_core *core)
 		task->out = false;
 		task->paused = false;
 	}
-	kp_sleepers_forget(core);
+	kp_tasks_unwatch(&core->tasks);
 	kp_for_each_cpu(cpu, core) {
 		if (cpu->in_nmi)
 			continue;
@@ -123,21 +123,4 @@ void kp_core_forget_tasks(struct kp_core *core)
 		cpu->leaving = NULL;
 		cpu->halted = false;
 	}
-}
-
-/*
- * Due after any change to what a tally was made from: which profiles want a function,
- * its address, their "under" or their trees. The retired shards' figures still count,
- * until kp_core_tidy() moves them to the trees. Each task drops its pointers into them
- * at its next event, which the freeze makes a slow one. The dials rest on the same facts, and
- * on which profiles have a task filter, so they are given out anew too.
- */
-void kp_core_retire_shards(struct kp_core *core)
-{
-	u32 id;
-
-	kp_dials_fold(core);
-	core->serial++;
-	for (id = 0; id < core->nr_cpus; id++)
-		core->cpus[id]->shard = NULL;
 }

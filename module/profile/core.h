@@ -12,7 +12,6 @@
 
 #include "lib/timebase.h"
 #include "counter.h"
-#include "dials.h"
 #include "share.h"
 #include "task.h"
 
@@ -180,9 +179,6 @@ void kp_core_destroy(struct kp_core *core);
 /* Only while frozen. */
 void kp_core_set_costs(struct kp_core *core, const struct kp_costs *costs);
 void kp_core_forget_tasks(struct kp_core *core);
-
-/* Only while frozen, with grow_lock held. */
-void kp_core_retire_shards(struct kp_core *core);
 
 /* Safe in any context. The owner is expected to notice, and to stop. */
 static inline void kp_core_fault(struct kp_core *core, const char *why)

@@ -57,15 +57,11 @@ static __always_inline u8 kp_scope(const struct kp_cpu *cpu, u8 covered)
 	       kp_deferred_scope(cpu->core, cpu->task->top, covered);
 }
 
-/* The rules of stack.h apply to these. */
+/* The rules of stack.h apply to this. */
 struct kp_frame *kp_deferred_find(const struct kp_task *task, enum kp_means means, u32 context);
-void kp_deferred_end(struct kp_cpu *cpu, struct kp_frame *last, u64 now);
 
 /* Safe in any context. */
 void kp_deferred_describe(const struct kp_frame *frame, struct kp_slow_call *call);
 bool kp_deferred_is_traced(const struct kp_node *node);
-
-/* Only while frozen. */
-void kp_deferred_end_all(struct kp_core *core);
 
 #endif

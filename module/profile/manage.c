@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/memory.h"
+#include "bodies.h"
 #include "capture.h"
 #include "manage.h"
 #include "recorder.h"
@@ -185,6 +186,7 @@ void kp_profile_shrink(struct kp_profile *profile)
 	mutex_lock(&profile->core->grow_lock);
 	free_what_hooks_fill(profile);
 	kp_rotation_empty(&profile->rotation);
+	kp_profile_forget_bodies(profile);
 	kp_pool_empty(&profile->recorder.chunks);
 	if (!kp_pool_used(&profile->tree.nodes)) {
 		kp_tree_empty(&profile->tree);
@@ -214,6 +216,7 @@ void kp_profile_destroy(struct kp_profile *profile)
 	kp_resources_empty(&profile->resources);
 	kp_sites_destroy(&profile->sites);
 	kp_rotation_empty(&profile->rotation);
+	kp_profile_forget_bodies(profile);
 	kp_pool_empty(&profile->recorder.chunks);
 	kp_tree_empty(&profile->tree);
 	kp_funcs_empty(&profile->funcs);

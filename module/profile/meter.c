@@ -2,7 +2,6 @@
 #include <linux/align.h>
 #include <linux/string.h>
 
-#include "bodies.h"
 #include "meter.h"
 
 void kp_rotation_init(struct kp_rotation *rotation, u32 max_nodes)
@@ -80,6 +79,4 @@ void kp_rotation_empty(struct kp_rotation *rotation)
 {
 	kp_pool_empty(&rotation->meters);
 	kp_pool_empty(&rotation->sketches);
-	kp_bodies_destroy(rotation->bodies);
-	rotation->bodies = NULL;
 }

@@ -111,7 +111,7 @@ void kp_rotation_init(struct kp_rotation *rotation, u32 max_nodes);
 /* Only while frozen: forgets all samples, and every pointer to a node. */
 void kp_rotation_clear(struct kp_rotation *rotation);
 
-/* After that, while the profile is stopped: gives back all memory but @routes. */
+/* After that, while the profile is stopped: gives back all memory but @routes and @bodies. */
 void kp_rotation_empty(struct kp_rotation *rotation);
 
 #endif

@@ -6,7 +6,8 @@
 #ifndef KP_PROFILE_PAIR_H
 #define KP_PROFILE_PAIR_H
 
-#include "stack.h"
+#include "core.h"
+#include "entry.h"
 
 /* The rules of stack.h apply. The first two are for a function with &kp_func.paired. */
 bool kp_pairs_put(struct kp_cpu *cpu, const struct kp_func *func, const struct kp_call *call,

@@ -4,7 +4,7 @@
 #define KP_PROFILE_PROFILE_H
 
 #include "core.h"
-#include "handoff.h"
+#include "handoffs.h"
 #include "kept.h"
 #include "meter.h"
 #include "resource.h"

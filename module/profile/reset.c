@@ -9,6 +9,7 @@
 #include "slow.h"
 #include "switch.h"
 #include "ticket.h"
+#include "tidy.h"
 #include "trail.h"
 #include "wait.h"
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "dials.h"
 #include "rotation.h"
 #include "route.h"
 

@@ -15,10 +15,6 @@
 
 #define KP_RECENT_SLEEPS 8
 
-struct kp_core;
-struct kp_slow_call;
-struct kp_task;
-
 /**
  * struct kp_sleep - One sleep. Times are ticks of the real clock.
  * @began: When the task left its CPU.
@@ -76,15 +72,5 @@ static __always_inline void kp_sleeper_resume(struct kp_sleeper *sleeper)
 	if (unlikely(sleeper->asleep))
 		sleeper->asleep = 0;
 }
-
-/* These are for the CPU that runs @task, with the gate taken. */
-bool kp_sleeper_watch(struct kp_core *core, struct kp_task *task, u64 now);
-void kp_sleeper_arrive(struct kp_core *core, struct kp_task *task);
-void kp_sleeper_explain(const struct kp_sleeper *sleeper, unsigned int index, u64 entered,
-			struct kp_slow_call *call);
-
-/* Only while frozen. The first is due after any change of &kp_core.watching or &kp_core.locking. */
-void kp_sleepers_adjust(struct kp_core *core, u64 now);
-void kp_sleepers_forget(struct kp_core *core);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile.h"
+#include "sleeps.h"
 #include "stack.h"
 #include "switch.h"
 

@@ -5,6 +5,8 @@
 #include "lib/memory.h"
 #include "task.h"
 
+struct kp_sleeper kp_unwatched = { .awake = U64_MAX, .since = U64_MAX };
+
 #define CHAIN_BYTES	(sizeof(struct kp_task_chain) << KP_TASK_BITS)
 
 static_assert(offsetof(struct kp_task, shallow_frames) == offsetofend(struct kp_task, shallow));
@@ -237,4 +239,15 @@ void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task)
 	kp_task_unwatch(tasks, task);
 	put_stack(tasks, task, kp_stack_of(task->base));
 	kp_pool_put(&tasks->states, task);
+}
+
+/* Only while frozen: no task is watched any more. Switches and wake-ups are about to go unseen. */
+void kp_tasks_unwatch(struct kp_tasks *tasks)
+{
+	struct kp_task *task;
+	u32 i;
+
+	kp_tasks_for_each(task, i, tasks)
+		if (task->id.key)
+			kp_task_unwatch(tasks, task);
 }

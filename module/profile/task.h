@@ -263,6 +263,7 @@ struct kp_task *kp_tasks_add(struct kp_tasks *tasks, const struct kp_identity *i
 void kp_tasks_unhash(struct kp_tasks *tasks, struct kp_task *task);
 void kp_tasks_free(struct kp_tasks *tasks, struct kp_task *task);
 void kp_task_unwatch(struct kp_tasks *tasks, struct kp_task *task);
+void kp_tasks_unwatch(struct kp_tasks *tasks);
 
 /* Only while no hook runs. */
 void kp_task_settle(struct kp_task *task, unsigned int index, const struct kp_costs *costs);

@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 
 #include "capture.h"
+#include "dials.h"
 #include "profile.h"
 #include "tidy.h"
 
@@ -188,4 +189,21 @@ void kp_core_tidy(struct kp_core *core)
 	if (stopped || (!watching && !core->watching))
 		kp_pool_trim(&core->tasks.sleepers, NULL);
 	mutex_unlock(&core->grow_lock);
+}
+
+/*
+ * Due after any change to what a tally was made from: which profiles want a function,
+ * its address, their "under" or their trees. The retired shards' figures still count,
+ * until kp_core_tidy() moves them to the trees. Each task drops its pointers into them
+ * at its next event, which the freeze makes a slow one. The dials rest on the same facts, and
+ * on which profiles have a task filter, so they are given out anew too.
+ */
+void kp_core_retire_shards(struct kp_core *core)
+{
+	u32 id;
+
+	kp_dials_fold(core);
+	core->serial++;
+	for (id = 0; id < core->nr_cpus; id++)
+		core->cpus[id]->shard = NULL;
 }

@@ -10,4 +10,7 @@
  */
 void kp_core_tidy(struct kp_core *core);
 
+/* Only while frozen, with &kp_core.grow_lock held. */
+void kp_core_retire_shards(struct kp_core *core);
+
 #endif

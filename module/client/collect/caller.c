@@ -10,6 +10,7 @@
 #include <linux/module.h>
 #include <prof_metrics.h>
 
+#include "engine/call_site.h"
 #include "engine/feed.h"
 #include "caller.h"
 #include "roles.h"
@@ -190,7 +191,7 @@ static void locate_in_call(struct kp_search *search)
 	unsigned long named = search->origin.ip;
 
 	if (walk.asker)
-		walk.last = kp_feed_call_site(asking);
+		walk.last = kp_frame_call_site(asking);
 	if ((named && named == walk.last) || !find(&walk, search, asking))
 		walk.found.ip = walk.asker ? site_of_tail_call(asking, walk.last) : named;
 	search->origin = walk.found;

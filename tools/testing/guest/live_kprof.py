@@ -26,8 +26,8 @@ def calling(*commands):
     return "-- sh -c " + shlex.quote("; ".join(map(fixture_command, commands)))
 
 
-def saved(guest, name="kprof.dump"):
-    return Dump(guest.read(f"/tmp/{name}"))
+def saved(guest, name="kprof.dump", checksum=True):
+    return Dump(guest.read(f"/tmp/{name}"), checksum)
 
 
 def settings(profiler):

@@ -101,7 +101,8 @@ def _parse_record(line: str) -> tuple[str, Record]:
 class Dump:
     """A parsed dump or preview. dump["node"] lists the records of a type."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, checksum: bool = True) -> None:
+        """Only the released kprof writes a dump with no checksum."""
         self.text = text
         self._records: dict[str, list[Record]] = collections.defaultdict(list)
         self.by_id: dict[str, dict[int, Record]] = \
@@ -110,9 +111,11 @@ class Dump:
         assert re.fullmatch(r"[ -~\n]*\n", text), "not lines of plain ASCII"
         first, *lines, last = filter(None, text.split("\n"))
         assert first == "prof_dump 1"
-        summed = text[:text.index("\ncheck ") + 1].encode()
-        assert last == \
-            f"end records={len(lines)} adler32={zlib.adler32(summed)}"
+        end = f"end records={len(lines)}"
+        if checksum:
+            summed = text[:text.index("\ncheck ") + 1].encode()
+            end += f" adler32={zlib.adler32(summed)}"
+        assert last == end
         assert lines[0].startswith("system ")
         for line in lines:
             assert len(line) <= 16384

@@ -11,7 +11,8 @@ from profiler import DUMP, METRICS, PREVIEW, SYSFS, load, numbers
 PROC = (METRICS, DUMP, PREVIEW)
 READABLE = [f"{SYSFS}/{name}" for name in (
     "filter", "under", "preview", "enable", "pids", "cgroup", "slow_ns",
-    "track", "backend", "error")]
+    "track", "backend", "error", "timing", "errors", "split", "when", "trace",
+    "pair", "follow")]
 PARAMETERS = "/sys/module/prof_metrics/parameters"
 
 

@@ -37,7 +37,7 @@ def test_old_kprof__records_reports_and_lists(guest, old):
     before = settings(profiler)
     assert "Lost: nothing" in \
         old(f"record -f 'pmf_*' {calling('tree 10')}").stdout
-    assert saved(guest).calls() == TREE
+    assert saved(guest, checksum=False).calls() == TREE
     for source in ("", "kprof.dump"):
         rows = json.loads(old(f"report --json {source}").stdout)["functions"]
         assert {row["name"]: row["calls"] for row in rows} == TREE
@@ -77,7 +77,8 @@ def test_old_and_new_kprof__respect_each_others_lock(guest, old):
     result = old("record --track net -a -- kprof record -f 'pmf_*' -o new "
                  f"{calling('tree 10')}")
     assert "a recording of its own" in result.stderr
-    assert (saved(guest).calls(), saved(guest, "new").calls()) == ({}, TREE)
+    assert saved(guest, checksum=False).calls() == {}
+    assert saved(guest, "new").calls() == TREE
 
     start_kprof(guest, "record --track net")
     assert "already running (track net)" in \

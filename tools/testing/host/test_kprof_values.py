@@ -32,14 +32,15 @@ FATES = [("syscall", "EIO", 4, "open", "__x64_sys_open"),
          ("syscall", "EINVAL", 3, "check", "__x64_sys_open"),
          ("returned", "EPROBE_DEFER", 1, "deep", "worker"),
          ("converted", "ENOENT", 4, "check", "check"),
-         ("handled", "EINVAL", 2, "check", "check"),
-         ("handled", "ENOENT", 2, "check", "check")]
+         # A tie goes by the errno's number.
+         ("handled", "ENOENT", 2, "check", "check"),
+         ("handled", "EINVAL", 2, "check", "check")]
 
 
 def test_errors__come_by_how_far_they_reached(kprof, sample):
     assert fates(kprof, sample) == FATES
     assert fates(kprof, "-e", "enoent,517", sample) == \
-        [FATES[2], FATES[3], FATES[5]]
+        [FATES[2], FATES[3], FATES[4]]
     turned, passed, inferred, converted, *_ = \
         kprof.json("errors", sample)["errors"]
     assert passed["path"] == ["__x64_sys_open", "open", "check"]

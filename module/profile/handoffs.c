@@ -2,7 +2,7 @@
 #include <linux/kernel.h>
 
 #include "lib/memory.h"
-#include "handoff.h"
+#include "handoffs.h"
 
 /* A path has at most so many handoffs. Work that is deferred from the last one goes beside it. */
 #define MAX_HOPS	12

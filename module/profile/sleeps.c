@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "core.h"
-
-struct kp_sleeper kp_unwatched = { .awake = U64_MAX, .since = U64_MAX };
+#include "sleeps.h"
 
 /* Harmless if @task is watched already. False if the pool is empty. */
 bool kp_sleeper_watch(struct kp_core *core, struct kp_task *task, u64 now)
@@ -90,24 +88,13 @@ void kp_sleeper_explain(const struct kp_sleeper *sleeper, unsigned int index, u6
 	}
 }
 
-/* No task is watched any more. Switches and wake-ups are about to go unseen. */
-void kp_sleepers_forget(struct kp_core *core)
-{
-	struct kp_task *task;
-	u32 i;
-
-	kp_tasks_for_each(task, i, &core->tasks)
-		if (task->id.key)
-			kp_task_unwatch(&core->tasks, task);
-}
-
 void kp_sleepers_adjust(struct kp_core *core, u64 now)
 {
 	struct kp_task *task;
 	u32 i;
 
 	if (!core->watching) {
-		kp_sleepers_forget(core);
+		kp_tasks_unwatch(&core->tasks);
 		return;
 	}
 	kp_tasks_for_each(task, i, &core->tasks) {
