@@ -165,7 +165,8 @@ def test_kprof_waits__follows_fsync_to_the_disk(guest, slow_disk):
     (direct,) = [row for row in rows if row["waker"]["path"] == disk]
     assert direct["path"] == ["ext4_sync_file"]
     # On 6.12 a kworker ends half of the waits for data, and on 6.1 none.
-    assert direct["count"] in (FSYNCS // 2, FSYNCS)
+    assert direct["count"] == \
+        (FSYNCS if guest.kernel.name == "6.1" else FSYNCS // 2)
     link = journal["chain"][0]
     assert (link["task"], link["waker"]["path"]) == ("jbd2/nullb0-8", disk)
     assert 0.8 < link["sleep_ns"] / journal["sleep_ns"] <= 1
