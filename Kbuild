@@ -14,7 +14,7 @@ kp_objects = $(patsubst %,module/$(1)/%.o,$(2))
 
 prof_metrics-y := module/main.o
 prof_metrics-y += $(call kp_objects,lib,buffer error line memory pool)
-prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts return_chain \
+prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts \
 	slab_size sysfs_file tracepoints)
 prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup core \
 	counter dials exited expr func histogram keys log manage meter pair recorder references refill \
@@ -24,7 +24,7 @@ prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call cloc
 	events feed gate ips lock_waits pace split state task_filter timing traces wakeups work)
 prof_metrics-y += $(call kp_objects,profile,deferred_end)
 prof_metrics-y += $(call kp_objects,engine,dial_memory)
-prof_metrics-y += $(call kp_objects,backend,choice fprobe kretprobe probes)
+prof_metrics-y += $(call kp_objects,backend,choice fprobe ftrace kretprobe probes)
 prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded rules select \
 	spelling)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit exits hooks \
@@ -40,8 +40,9 @@ prof_metrics-y += $(patsubst %,module/%.o,profile/deferred profile/handoffs prof
 	engine/follow backend/means_due backend/means_hooked backend/means_traced \
 	instance/following abi/dump_deferred)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \
-	support trampoline)
-prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,backend,ftrace)
+	shared support trampoline) module/kcompat/return_chain.o
+prof_metrics-$(CONFIG_ARM64) += $(call kp_objects,arch/arm64,handlers livepatch restore stubs \
+	support) module/kcompat/saved_returns.o
 
 ccflags-y += -I$(kp_root)/include -I$(kp_root)/module
 ccflags-y += -DKP_VERSION='"$(shell cat $(kp_root)/VERSION)"'
@@ -51,6 +52,9 @@ asflags-y += -I$(kp_root)/module -I$(obj)/module/arch/x86
 # that calibration times get ftrace sites.
 $(foreach object,$(filter-out module/engine/calibration_funcs.o,$(prof_metrics-y)), \
 	$(eval CFLAGS_REMOVE_$(object) += $(CC_FLAGS_FTRACE)))
+
+# Kernels with frame pointers turn tail calls off, and this file relies on them for its speed.
+CFLAGS_module/arch/arm64/handlers.o += -foptimize-sibling-calls
 
 # The trampoline's numbers come from the compiler, as the kernel's asm-offsets.h does.
 targets += module/arch/x86/offsets.s

@@ -19,7 +19,7 @@ static void unhook(void)
 static const struct kp_backend probes = { .name = "probes", .stop = unhook };
 #if MACHINE_HAS_TRAMPOLINE
 static const struct kp_backend trampoline = {
-	.name = "trampoline", .stop = unhook, .restore = kp_x86_restore,
+	.name = "trampoline", .stop = unhook, .restore = kp_arch_restore,
 };
 #else
 #define trampoline probes

@@ -67,7 +67,7 @@ int kp_params_read(struct kp_params *params, struct kp_error *err)
 		uint value;
 		uint most;
 	} ranges[] = {
-		{ "max_depth", max_depth, 1024 },
+		{ "max_depth", max_depth, KP_MAX_DEPTH },
 		{ "max_tasks", max_tasks, SZ_4M },
 		{ "max_nodes", max_nodes, SZ_16M },
 		{ "max_sites", max_sites, SZ_16M },

@@ -259,7 +259,7 @@ static void preview_functions(struct kp_buffer *buf, const struct kp_rules *rule
 	size_t i;
 
 	kp_select(catalog, rules, KP_LIST_PREVIEW);
-	if (usual == KP_EXIT_SWAP)
+	if (kp_has_call_exit(usual))
 		kp_buffer_fail(buf, kp_select_exits(catalog, BIT(KP_LIST_PREVIEW)));
 	kp_catalog_for_each(entry, i, catalog) {
 		if (!(entry->lists & BIT(KP_LIST_PREVIEW)))

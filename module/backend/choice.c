@@ -24,7 +24,7 @@ static const struct {
 	const char *name;
 	const char *needs;
 } requirements[] = {
-	{ "ftrace", "x86-64 and CONFIG_DYNAMIC_FTRACE_WITH_ARGS" },
+	{ "ftrace", "x86-64 and CONFIG_DYNAMIC_FTRACE_WITH_ARGS, or arm64 and CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS" },
 	{ "fprobe", "CONFIG_FPROBE and Linux 6.5 or later" },
 	{ "kretprobe", "CONFIG_KPROBES and CONFIG_KRETPROBES" },
 };

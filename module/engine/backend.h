@@ -44,6 +44,7 @@ struct kp_target {
  * @stop: Unhooks all. After it, no entry handler is running or will run.
  * @restore: Makes a task's open calls return without this module. Called
  *	after @stop with all CPUs frozen. NULL if @stop has seen to that.
+ * @restored: Called once @restore has been through all tasks. Optional.
  * @missed: Calls that the mechanism dropped before kp_hook_enter(), since the
  *	module loaded. Optional.
  */
@@ -57,6 +58,7 @@ struct kp_backend {
 	int (*update)(struct kp_target *targets, size_t count, struct kp_error *err);
 	void (*stop)(void);
 	void (*restore)(struct kp_task *task);
+	void (*restored)(void);
 	u64 (*missed)(void);
 };
 

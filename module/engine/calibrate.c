@@ -532,7 +532,8 @@ static enum kp_exit exit_of(u32 target, enum kp_exit usual)
 {
 	bool by_call = target == KP_CALIBRATION_CALL || target >= KP_CALIBRATION_FUNCS;
 
-	return usual == KP_EXIT_SWAP && by_call ? KP_EXIT_CALL : usual;
+	/* Only x86's trampoline has the other exit. */
+	return IS_ENABLED(CONFIG_X86_64) && usual == KP_EXIT_SWAP && by_call ? KP_EXIT_CALL : usual;
 }
 
 static int prepare(struct bench *bench, enum kp_exit exit)

@@ -11,26 +11,14 @@
 #include "state.h"
 #include "task_filter.h"
 
-/*
- * Set around a suspend, where a call may not return as it came. The trampoline
- * need not look: the TSC is out of use by then, which sends every call here.
- */
-#ifdef CONFIG_FUNCTION_GRAPH_TRACER
-#define pause_count(task) (&(task)->tracing_graph_pause)
-#else
-static atomic_t pauses;
-#define pause_count(task) (&pauses)
+#ifndef CONFIG_FUNCTION_GRAPH_TRACER
+atomic_t kp_pauses;
 #endif
-
-static __always_inline bool is_paused(struct task_struct *task)
-{
-	return atomic_read(pause_count(task));
-}
 
 /* While paused, the current task's calls change nothing but their CPU's counts. */
 void kp_call_pause(bool pause)
 {
-	atomic_add(pause ? 1 : -1, pause_count(current));
+	atomic_add(pause ? 1 : -1, kp_pause_count);
 }
 
 /* Gives the current task, or the CPU's NMIs, a state. False if none is free. */
@@ -219,7 +207,7 @@ enum kp_exit kp_call_enter(struct kp_call *call)
 				      KP_LOST_UNSEEN);
 		return KP_EXIT_NONE;
 	}
-	if (unlikely(!cpu_online(event.cpu->id) || is_paused(current))) {
+	if (unlikely(!cpu_online(event.cpu->id) || kp_call_is_paused())) {
 		lose_unseen(event.cpu, call);
 	} else if (likely(!event.count) || !count_quickly(event.gate, call->ip)) {
 		now = kp_clock_now();

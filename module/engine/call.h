@@ -39,6 +39,22 @@ static __always_inline bool kp_call_skip(unsigned long ip)
 	return true;
 }
 
+/*
+ * Raised around a suspend, where a call may not return as it came. x86's trampoline need not
+ * look: the TSC is out of use by then, which sends every call to kp_call_enter().
+ */
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+#define kp_pause_count (&current->tracing_graph_pause)
+#else
+extern atomic_t kp_pauses;
+#define kp_pause_count (&kp_pauses)
+#endif
+
+static __always_inline bool kp_call_is_paused(void)
+{
+	return atomic_read(kp_pause_count);
+}
+
 void kp_call_nmi_handled(s64 ns);
 void kp_call_pause(bool pause);
 

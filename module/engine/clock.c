@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cache.h>
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/irqflags.h>
@@ -8,6 +9,50 @@
 #include "clock.h"
 
 struct kp_clock kp_clock __read_mostly;
+
+#ifdef CONFIG_ARM64
+
+/* Some counters now and then read wrong, and the kernel's own clock works around that. */
+static bool counter_has_erratum(void)
+{
+#ifdef CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND
+	const struct arch_timer_erratum_workaround *workaround;
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		workaround = READ_ONCE(per_cpu(timer_unstable_counter_workaround, cpu));
+		if (workaround && workaround->read_cntvct_el0)
+			return true;
+	}
+#endif
+	return false;
+}
+
+/* So many that a tick is at most a nanosecond. */
+static u32 ticks_in_step(void)
+{
+	return DIV_ROUND_UP(NSEC_PER_SEC, arch_timer_get_cntfrq() ?: 1);
+}
+
+/*
+ * Firmware can set CNTFRQ_EL0 wrongly, and the device tree then has the true rate. The
+ * kernel does not export the rate that it uses, but derives loops_per_jiffy from it.
+ */
+static u32 trusted_tsc_khz(void)
+{
+	u32 hz = arch_timer_get_cntfrq();
+
+	if (!hz || hz / HZ != loops_per_jiffy || counter_has_erratum())
+		return 0;
+	return DIV_ROUND_CLOSEST_ULL((u64)hz * ticks_in_step(), MSEC_PER_SEC);
+}
+
+#else
+
+static u32 ticks_in_step(void)
+{
+	return 1;
+}
 
 static u32 trusted_tsc_khz(void)
 {
@@ -19,8 +64,11 @@ static u32 trusted_tsc_khz(void)
 	return 0;
 }
 
+#endif
+
 void kp_clock_init(void)
 {
+	kp_clock.step = ticks_in_step();
 	kp_clock.tsc = trusted_tsc_khz();
 	kp_clock.khz = trusted_tsc_khz() ?: NSEC_PER_MSEC;
 	kp_clock.timebase = kp_timebase(kp_clock.khz);

@@ -165,6 +165,8 @@ void kp_engine_stop(void)
 	backend->stop();
 	if (backend->restore)
 		restore_returns();
+	if (backend->restored)
+		backend->restored();
 	kp_traces_detach();
 	mutex_lock(&kp_engine.core->grow_lock);
 	kp_freeze(frozen_stop, NULL, NULL);

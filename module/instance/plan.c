@@ -149,7 +149,7 @@ static int plan_functions(struct kp_plan *plan, struct kp_error *err)
 	ret = check_memory(plan, err);
 	if (ret)
 		return ret;
-	if (kp_control.backend->exit == KP_EXIT_SWAP || plan->instance->errors ||
+	if (kp_has_call_exit(kp_control.backend->exit) || plan->instance->errors ||
 	    kp_instance_traces(plan->instance) || plan->instance->captures[KP_CAPTURE_PAIR])
 		ret = kp_select_exits(catalog, HOOKING_LISTS);
 	kp_catalog_for_each(entry, i, catalog) {

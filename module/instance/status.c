@@ -22,6 +22,6 @@ void kp_instance_status(struct kp_instance *instance, struct kp_status *status)
 		.turned_away = kp_engine_turned_away(profile->index) - instance->turned_away,
 		.load = instance->load,
 		.backend = READ_ONCE(kp_control.backend)->name,
-		.clock = kp_clock.tsc ? "tsc" : "monotonic",
+		.clock = kp_clock.tsc ? KP_COUNTER_NAME : "monotonic",
 	};
 }

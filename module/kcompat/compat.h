@@ -34,6 +34,9 @@
 #if defined(CONFIG_X86_64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define KP_HAVE_FAST_BACKEND
 #endif
+#if defined(CONFIG_ARM64) && defined(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS)
+#define KP_HAVE_FAST_BACKEND
+#endif
 
 /* The unwinder follows %rbp, and so takes any return address that it finds on trust. */
 #ifdef CONFIG_UNWINDER_FRAME_POINTER

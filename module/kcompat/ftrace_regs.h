@@ -17,6 +17,11 @@
 
 #ifdef CONFIG_ARM64
 #define kp_fregs_arguments(fregs)	kp_regs_arguments(kp_arch_fregs(fregs))
+/*
+ * With CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS, the word before a function names the ftrace_ops that
+ * it calls: its only tracer's, or the kernel's list of all. See ftrace_rec_set_ops().
+ */
+#define kp_ftrace_ops_at(ip)		(*(struct ftrace_ops **)ALIGN_DOWN((ip) - 12, 8))
 #else
 #define kp_fregs_arguments(fregs)	kp_regs_arguments(&kp_arch_fregs(fregs)->regs)
 #endif

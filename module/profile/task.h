@@ -21,6 +21,8 @@
 #define KP_FRAMES_EXTRA		(KP_MAX_MARKERS + 2)
 /* Most tasks never go deeper, and so need 1 KiB of frames rather than 14. */
 #define KP_SHALLOW_DEPTH	5
+/* The most that &kp_tasks.max_depth can be. */
+#define KP_MAX_DEPTH		1024
 #define KP_TASK_BITS		14
 /* States that are kept ready for new tasks, besides one for each thread and two for each CPU. */
 #define KP_SPARE_STATES		1024

@@ -32,10 +32,16 @@ const char *kp_entry_never_hooked(const struct kp_entry *entry);
 const char *kp_entry_unsafe(const struct kp_entry *entry, enum kp_exit usual);
 enum kp_level kp_entry_level(const struct kp_entry *entry);
 
+/* Whether a back end with the exit @usual has KP_EXIT_CALL too. Only x86's trampoline does. */
+static inline bool kp_has_call_exit(enum kp_exit usual)
+{
+	return IS_ENABLED(CONFIG_X86_64) && usual == KP_EXIT_SWAP;
+}
+
 /* @usual is the back end's. Call kp_select_exits() first. */
 static inline enum kp_exit kp_entry_exit(const struct kp_entry *entry, enum kp_exit usual)
 {
-	return usual == KP_EXIT_SWAP && entry->register_args ? KP_EXIT_CALL : usual;
+	return kp_has_call_exit(usual) && entry->register_args ? KP_EXIT_CALL : usual;
 }
 
 #endif

@@ -20,7 +20,7 @@ static __no_sanitize_address noinline void store(unsigned long *holder, unsigned
 }
 
 /* The frames stay: a call that is already on its way to a stub still needs its own. */
-void kp_x86_restore(struct kp_task *task)
+void kp_arch_restore(struct kp_task *task)
 {
 	struct kp_frame *frame;
 

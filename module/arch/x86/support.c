@@ -10,8 +10,8 @@
 
 #include <linux/cpufeature.h>
 
+#include "arch/hooks.h"
 #include "epilogue.h"
-#include "support.h"
 
 const char *kp_ftrace_unusable(void)
 {

@@ -5,7 +5,7 @@
 
 #include <linux/linkage.h>
 
-struct kp_task;
+#include "arch/hooks.h"
 
 /* Addresses only: none of these can be called from C. */
 extern const char kp_trampoline[], kp_call_return[], kp_swap_return[], kp_lost_return[],
@@ -13,7 +13,5 @@ extern const char kp_trampoline[], kp_call_return[], kp_swap_return[], kp_lost_r
 
 asmlinkage unsigned int kp_x86_enter(unsigned long ip, unsigned long *slot, const unsigned long *args);
 asmlinkage unsigned long kp_x86_exit(unsigned long slot, unsigned long result);
-
-void kp_x86_restore(struct kp_task *task);
 
 #endif

@@ -12,8 +12,7 @@ pytestmark = pytest.mark.backends("auto")
 
 
 def on_offer(guest):
-    return [name for name in BACKENDS if guest.kernel.offers(name) and
-            (name != "ftrace" or guest.kernel.arch == "amd64")]
+    return [name for name in BACKENDS if guest.kernel.offers(name)]
 
 
 @pytest.fixture(params=BACKENDS[1:])

@@ -12,9 +12,9 @@ pytestmark = pytest.mark.backends("auto", "ftrace")
 
 
 @pytest.fixture(autouse=True)
-def fast_back_end(guest):
+def two_exits(guest):
     if guest.kernel.arch != "amd64":
-        pytest.skip("the fast back end is for x86-64")
+        pytest.skip("only x86-64 has the call exit")
 
 
 def need_btf(guest, module="vmlinux"):

@@ -104,6 +104,8 @@ def test_missing_exit__the_stack_recovers(guest, rules):
     profiler = load(guest, filter=rules)
     if profiler.backend != "ftrace":
         pytest.skip("a missing exit breaks the kernel's own return hooks")
+    if guest.kernel.arch != "amd64":
+        pytest.skip("the fixture can jump out of a call only on x86-64")
     guest.run("named_task jumper 'escape 300' 'tree 10'")
     dump = profiler.quiet_dump()
     assert dump.path_calls() == {

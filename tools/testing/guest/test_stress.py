@@ -42,8 +42,7 @@ pytestmark = [pytest.mark.full, pytest.mark.kasan,
 
 
 def widest(guest):
-    fast = guest.kernel.arch == "amd64" or guest.kernel.offers("fprobe")
-    return "*" if fast and guest.backend != "kretprobe" else NARROW
+    return NARROW if guest.backend == "kretprobe" else "*"
 
 
 def hook_everything(guest):

@@ -102,6 +102,12 @@ class Archive:
         return re.findall(r"(?:^|, )([^ ,:]+)",
                           self._field(package, "Depends"))
 
+    def closure(self, packages: list[str]) -> list[str]:
+        """Return packages and all that they need."""
+        return re.findall(r"^Inst (\S+)", self._apt(
+            "apt-get", "install", "--simulate", "--no-install-recommends",
+            *packages), re.M)
+
     def unpack(self, packages: list[str], root: Path) -> None:
         with tempfile.TemporaryDirectory(dir=root) as downloads:
             self._apt("apt-get", "download", *packages, cwd=Path(downloads))

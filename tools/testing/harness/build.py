@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from . import host
+from . import cross, host
 from .kernel import Kernel
 
 MODULE = "prof_metrics"
@@ -47,13 +47,16 @@ def kbuild(kernel: Kernel, directory: Path, *args: str) -> None:
 
 
 @functools.cache
-def kprof() -> Path:
-    """Build tools/kprof for the host, and return the program."""
+def kprof(arch: str = "amd64") -> Path:
+    """Build tools/kprof, by default for the host, and return the program."""
     host.require("build", "tools")
-    copy = workspace("tools")
+    copy = workspace("tools" if arch == "amd64" else f"tools-{arch}")
     with host.locked(copy):
         sync(copy)
-        host.run(["make", "-s", host.JOBS, "-C", copy / "tools/kprof"])
+        if arch == "amd64":
+            host.run(["make", "-s", host.JOBS, "-C", copy / "tools/kprof"])
+        else:
+            cross.make(copy / "tools/kprof")
     return copy / "tools/kprof/kprof"
 
 
@@ -132,7 +135,7 @@ class Build:
         shutil.copy(program, self.products / "bin")
 
     def _kprof(self, part: str) -> None:
-        shutil.copy(kprof(), self.products / "bin")
+        shutil.copy(kprof(self.kernel.arch), self.products / "bin")
 
     def _parts(self) -> dict[str, Callable[[str], None]]:
         def find(pattern: str) -> list[Path]:
@@ -145,7 +148,7 @@ class Build:
             parts[str(file.parent)] = self.modules
         for file in find("tools/testing/workload/*.c"):
             parts[str(file)] = self._program
-        if self.kernel.arch == "amd64" and find("tools/kprof/Makefile"):
+        if find("tools/kprof/Makefile"):
             parts["tools/kprof"] = self._kprof
         return parts
 

@@ -29,6 +29,7 @@ mount9p() {
 mount9p share /run/share rw
 mount9p src /run/src ro
 mount9p modules /lib/modules ro,cache=loose
+mount9p host /host ro,cache=loose
 cp -r /run/share/.products /run/pm
 rm -r /run/share/.products
 cp /bin/busybox /run/pm/bin
@@ -36,7 +37,6 @@ chmod -R a+rX /run/pm
 """
 
 _SET_UP_HOST = """
-mount9p host /host ro,cache=loose
 for directory in dev proc run sys tmp; do
     mount -o rbind "/$directory" "/host/$directory"
 done

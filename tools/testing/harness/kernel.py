@@ -44,7 +44,9 @@ class Kernel:
 
     def offers(self, backend: str | None) -> bool:
         """Say whether it has what a back end needs; None is "auto"."""
-        option = {"fprobe": "FPROBE", "kretprobe": "KRETPROBES"}
+        option = {"fprobe": "FPROBE", "kretprobe": "KRETPROBES",
+                  "ftrace": "DYNAMIC_FTRACE_WITH_" +
+                  ("CALL_OPS" if self.arch == "arm64" else "ARGS")}
         return backend not in option or option[backend] in self.config
 
     def make(self, *args: str) -> str:

@@ -15,12 +15,14 @@ OPT_IN = {"debug": "kasan", "frame-pointer": "frame_pointer"}
 
 # The kernels and back ends of "make test-full". fprobe changed in Linux 6.14.
 MATRIX = (*((name, "auto") for name in (*stock.NAMES, *OPT_IN)),
-          ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"))
+          ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"),
+          ("arm64", "kretprobe"))
 
 
 def costly_pairs(ftrace_on: str = DEFAULT) -> set[tuple[str, str]]:
     """Return where a costly test runs: once for each back end, and OPT_IN."""
     return {(ftrace_on, "auto"), ("7.3", "fprobe"), ("arm64", "auto"),
+            ("arm64", "kretprobe"),
             *((name, "auto") for name in OPT_IN)}
 
 

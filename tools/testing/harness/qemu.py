@@ -28,6 +28,10 @@ PROFILES = tuple(_PROFILES)
 # was there before they have run. So let that be "cli; hlt; jmp .-1".
 _PARK_CPUS = "-device loader,addr=0x10000,data=0xfdebf4fa,data-len=4"
 
+# QEMU's own algorithm signs pointers far quicker than the architected one.
+# At this rate, the counter steps once for each instruction under icount.
+_ARM64_CPU = "max,pauth-impdef=on,sve=off,sme=off,cntfrq=1000000000"
+
 _BOOT_SECONDS = 900
 _FAKETIME = "/usr/lib/x86_64-linux-gnu/faketime/libfaketimeMT.so.1"
 
@@ -39,6 +43,7 @@ class Machine:
     memory: int = 1024          # in MiB
     cmdline: str = ""           # more kernel parameters
     slowdown: int = 1           # the host's seconds in one of the guest's
+    arm64_cpu: str = _ARM64_CPU
 
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
@@ -58,7 +63,8 @@ def _arguments(kernel: Kernel, machine: Machine) -> list[str]:
         # An idle guest's clock leaps minutes ahead.
         cmdline += "sysctl.kernel.hung_task_timeout_secs=0 "
     if kernel.arch == "arm64":
-        board = "qemu-system-aarch64 -M virt,gic-version=3 -cpu cortex-a72"
+        board = ("qemu-system-aarch64 -M virt,gic-version=3 "
+                 f"-cpu {machine.arm64_cpu}")
         cmdline += "console=ttyAMA0 "
     else:
         board = "qemu-system-x86_64 -M q35,sata=off,smbus=off"

@@ -20,9 +20,8 @@ def cases(*options):
     found = []
     for line in listing.splitlines():
         if target := TARGET.search(line):
-            kernel, profile, chosen = target.groups()
-            auto = "-kretprobe" if kernel == "arm64" else "-ftrace"
-            found.append((TARGET.sub(profile, line, 1), chosen or auto))
+            _, profile, chosen = target.groups()
+            found.append((TARGET.sub(profile, line, 1), chosen or "-ftrace"))
     return found
 
 
