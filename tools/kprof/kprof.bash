@@ -78,7 +78,7 @@ _kprof() {
 		_kprof_offer -d -- "${word:-/sys/fs/cgroup/}"
 		;;
 	leaks:--module) _kprof_offer -W "$(cut -d' ' -f1 /proc/modules 2>/dev/null)" -- "$word" ;;
-	*:--module | *:--symbols) _kprof_files "$word" ;;
+	check:--config | *:--module | *:--symbols) _kprof_files "$word" ;;
 	*:--user) _kprof_offer -u -- "$word" ;;
 	*)
 		if [[ $word == -* ]]; then

@@ -11,6 +11,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "check", cmd_check, "say whether this machine can be profiled, and how well" },
 	{ "record", cmd_record, "profile a command, a process or the whole machine" },
 	{ "list", cmd_list, "show what rules would hook, without hooking it" },
 	{ "status", cmd_status, "show who records what, and at what cost" },

@@ -6,6 +6,7 @@
 #ifndef KPROF_COMMANDS_H
 #define KPROF_COMMANDS_H
 
+int cmd_check(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_errors(int argc, char **argv);
 int cmd_export(int argc, char **argv);

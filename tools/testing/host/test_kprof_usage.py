@@ -10,8 +10,8 @@ import pytest
 
 from harness.host import CHECKOUT
 
-COMMANDS = """record list status report top metrics slow trace errors waits
-    inflight leaks diff merge html export serve""".split()
+COMMANDS = """check record list status report top metrics slow trace errors
+    waits inflight leaks diff merge html export serve""".split()
 
 
 def test_the_version_is_the_projects(kprof):
