@@ -48,6 +48,21 @@ ccflags-y += -I$(kp_root)/include -I$(kp_root)/module
 ccflags-y += -DKP_VERSION='"$(shell cat $(kp_root)/VERSION)"'
 asflags-y += -I$(kp_root)/module -I$(obj)/module/arch/x86
 
+# For module/kcompat/compat.h: KP_KERNEL_HAS_$(1), if the kernel's header $(2) matches $(3).
+kp_has = $(shell grep -Eqs '$(strip $(3))' $(srctree)/$(strip $(2)) && echo -DKP_KERNEL_HAS_$(1))
+kp_features := $(call kp_has,PCPU_HOT, arch/x86/include/asm/current.h, struct pcpu_hot) \
+	$(call kp_has,HINT_UNDEFINED, arch/x86/include/asm/unwind_hints.h, UNWIND_HINT_UNDEFINED) \
+	$(call kp_has,SOCK_LENGTH, include/trace/events/sock.h, sock_send_length) \
+	$(call kp_has,DROP_RECEIVER, include/trace/events/skb.h, rx_sk) \
+	$(call kp_has,RETRANSMIT_ERROR, include/trace/events/tcp.h, TP_PROTO.*sk_buff .skb. int err) \
+	$(call kp_has,BULK_PAGE_LIST, include/linux/gfp.h, struct list_head .page_list) \
+	$(call kp_has,FTRACE_ARGUMENTS, include/linux/ftrace.h, ftrace_regs_has_args) \
+	$(call kp_has,FPROBE_CALLER, include/linux/fprobe.h, unsigned long ret_ip) \
+	$(call kp_has,FPROBE_ON_FGRAPH, include/linux/fprobe.h, struct ftrace_regs) \
+	$(call kp_has,FPROBE_RHASH, include/linux/fprobe.h, struct rhlist_head)
+ccflags-y += $(kp_features)
+asflags-y += $(kp_features)
+
 # A hook that could itself be hooked would hang the machine. Only the functions
 # that calibration times get ftrace sites.
 $(foreach object,$(filter-out module/engine/calibration_funcs.o,$(prof_metrics-y)), \

@@ -261,10 +261,21 @@ static const char *fprobe_unusable(void)
 #define fprobe_unusable NULL
 #endif
 
+/*
+ * Each entry walks its function's chain twice. Calibration sees chains of one, so it would miss
+ * most of what a wide filter costs. With this many functions, a chain has eight on average.
+ */
+#ifdef KP_FPROBE_HAS_FEW_CHAINS
+#define MAX_FUNCTIONS 2000
+#else
+#define MAX_FUNCTIONS 0
+#endif
+
 const struct kp_backend kp_fprobe_backend = {
 	.name = "fprobe",
 	.exit = KP_EXIT_FPROBE,
 	.unusable = fprobe_unusable,
+	.max_functions = MAX_FUNCTIONS,
 	.update = fprobe_update,
 	.stop = fprobe_stop,
 	.missed = fprobe_missed,

@@ -4,10 +4,9 @@
 #define KP_KCOMPAT_ALLOCATORS_H
 
 #include <linux/slab.h>
-#include <linux/version.h>
 
 /* Allocation profiling renamed them all, whether or not it is configured. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 10, 0)
+#ifdef alloc_hooks
 #define KP_VMALLOC_FUNCTION	"__vmalloc_node_range_noprof"
 #define KP_BULK_SLAB_FUNCTION	"kmem_cache_alloc_bulk_noprof"
 #define KP_BULK_PAGES_FUNCTION	"alloc_pages_bulk_noprof"
@@ -23,7 +22,7 @@
 #define kp_bulk_slab_succeeded(result) (sizeof(KP_BULK_SLAB_RESULT) == 1 ? (u8)(result) : (u32)(result))
 
 /* Until Linux 6.14, the bulk page allocator takes a list before the array, and fills either. */
-#define KP_BULK_PAGES_HAS_LIST	(LINUX_VERSION_CODE < KERNEL_VERSION(6, 14, 0))
+#define KP_BULK_PAGES_HAS_LIST	__is_defined(KP_KERNEL_HAS_BULK_PAGE_LIST)
 #define KP_BULK_PAGES_COUNT	3
 #define KP_BULK_PAGES_LIST	4
 #define KP_BULK_PAGES_ARRAY	(4 + KP_BULK_PAGES_HAS_LIST)

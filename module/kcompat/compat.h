@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All that differs between the supported kernels, and what they must offer. */
+/*
+ * All that differs between the supported kernels, and what they must offer.
+ *
+ * Vendors backport features without changing the version number, so this asks the kernel's
+ * headers. Where the compiler cannot do that, Kbuild does, and defines a KP_KERNEL_HAS_* macro.
+ */
 #ifndef KP_KCOMPAT_COMPAT_H
 #define KP_KCOMPAT_COMPAT_H
 
@@ -45,22 +50,28 @@
 #define KP_FRAME_POINTERS 0
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-#define kp_fregs_stack_pointer(fregs)	((fregs)->regs.sp)
-#define kp_ownership_kobject		struct kobject
-#else
-#define kp_fregs_stack_pointer(fregs)	ftrace_regs_get_stack_pointer(fregs)
-#define kp_ownership_kobject		const struct kobject
-#endif
+/* For a parameter that became const: the type that makes @function have the type @with_const. */
+#define kp_const_if(function, with_const, type) \
+	typeof(*__builtin_choose_expr(__same_type(function, with_const), (const type *)NULL, (type *)NULL))
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
-#define KP_CALL_DEPTH_ACCOUNT
-#else
+#define kp_ownership_kobject								\
+	kp_const_if(((struct kobj_type *)NULL)->get_ownership,				\
+		    void (*)(const struct kobject *, kuid_t *, kgid_t *), struct kobject)
+
+#define kp_bin_attribute								\
+	kp_const_if(((struct bin_attribute *)NULL)->read,				\
+		    ssize_t (*)(struct file *, struct kobject *, const struct bin_attribute *, \
+				char *, loff_t, size_t), struct bin_attribute)
+
+/* The option gained its prefix in Linux 6.9. */
+#if defined(CONFIG_CALL_DEPTH_TRACKING) || defined(CONFIG_MITIGATION_CALL_DEPTH_TRACKING)
 #define KP_CALL_DEPTH_ACCOUNT		CALL_DEPTH_ACCOUNT
+#else
+#define KP_CALL_DEPTH_ACCOUNT
 #endif
 
 /* x86's current task and preempt count, for assembly. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 15, 0)
+#ifdef KP_KERNEL_HAS_PCPU_HOT
 #define KP_HAVE_PCPU_HOT
 #define KP_ASM_CURRENT			PER_CPU_VAR(pcpu_hot + KP_HOT_CURRENT)
 #define KP_ASM_PREEMPT_COUNT		PER_CPU_VAR(pcpu_hot + KP_HOT_PREEMPT_COUNT)
@@ -70,31 +81,22 @@
 #endif
 
 /* UNWIND_HINT_EMPTY would mark a proper end of the stack, which a live patch trusts. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
-#define KP_UNWIND_HINT_UNDEFINED	UNWIND_HINT UNWIND_HINT_TYPE_CALL
-#else
+#ifdef KP_KERNEL_HAS_HINT_UNDEFINED
 #define KP_UNWIND_HINT_UNDEFINED	UNWIND_HINT_UNDEFINED
+#else
+#define KP_UNWIND_HINT_UNDEFINED	UNWIND_HINT UNWIND_HINT_TYPE_CALL
 #endif
 
-/* Words in use on a task's function_graph stack. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
-#define kp_ret_stack_words(task) \
-	(((task)->curr_ret_stack + 1) * (int)(sizeof(struct ftrace_ret_stack) / sizeof(long)))
-#else
-#define kp_ret_stack_words(task)	((task)->curr_ret_stack)
-#endif
-
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 16, 0)
-#define kp_bin_attribute		struct bin_attribute
-#else
-#define kp_bin_attribute		const struct bin_attribute
-#endif
+/* Words in use on a task's function_graph stack, which was an array of records before Linux 6.11. */
+#define kp_ret_stack_words(task)							\
+	(__same_type(*(task)->ret_stack, unsigned long) ? (task)->curr_ret_stack :	\
+	 ((task)->curr_ret_stack + 1) * (int)(sizeof(struct ftrace_ret_stack) / sizeof(long)))
 
 /* The collectors: tracepoints and hooked functions whose arguments changed. */
 
-#define KP_HAVE_SOCK_LENGTH (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+#define KP_HAVE_SOCK_LENGTH __is_defined(KP_KERNEL_HAS_SOCK_LENGTH)
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+#ifdef KP_KERNEL_HAS_DROP_RECEIVER
 /* The socket became const later on; the tracepoint itself tells. */
 #define KP_KFREE_SKB_CONST_SOCK							\
 	__same_type(&check_trace_callback_type_kfree_skb,			\
@@ -108,7 +110,7 @@
 #endif
 
 /* Older kernels trace only the retransmissions that succeed. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 17, 0)
+#ifdef KP_KERNEL_HAS_RETRANSMIT_ERROR
 #define KP_RETRANSMIT_LAST_ARGS(skb) skb, int error
 #define KP_RETRANSMIT_FAILED error
 #else
@@ -116,18 +118,13 @@
 #define KP_RETRANSMIT_FAILED false
 #endif
 
-#ifndef __ASSEMBLY__
-/* The object, from the two arguments of kvfree_call_rcu(). */
-static inline void *kp_kvfree_rcu_object(unsigned long head, unsigned long second)
-{
-	if (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0) && head)
-		return (void *)(head - second);
-	return (void *)second;
-}
-#endif
+/* The object, from the two arguments of kvfree_call_rcu(). The second used to be an offset. */
+#define kp_kvfree_rcu_object(head, second)						\
+	((void *)(__same_type(&kvfree_call_rcu, void (*)(struct rcu_head *, rcu_callback_t)) && (head) ? \
+		  (head) - (second) : (second)))
 
 /* The flag with which an ftrace_ops sees a function's arguments. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 2, 0) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
+#if defined(KP_KERNEL_HAS_FTRACE_ARGUMENTS) && defined(CONFIG_DYNAMIC_FTRACE_WITH_ARGS)
 #define KP_FTRACE_ARGUMENTS 0
 #define kp_ftrace_argument(regs, n) ftrace_regs_get_argument(regs, n)
 #else
@@ -136,13 +133,17 @@ static inline void *kp_kvfree_rcu_object(unsigned long head, unsigned long secon
 #endif
 
 /* The portable back ends. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 5, 0) && defined(CONFIG_FPROBE)
+#if defined(KP_KERNEL_HAS_FPROBE_CALLER) && defined(CONFIG_FPROBE)
 #define KP_HAVE_FPROBE_BACKEND
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0)
+#ifdef KP_KERNEL_HAS_FPROBE_ON_FGRAPH
 #define KP_FPROBE_ON_FGRAPH
-/* Until "fgraph: Do not mark index 0 in every shadow stack frame". */
+/* From Linux 6.14 to 6.18, a call finds its fprobe in a table of only 256 chains. */
+#ifndef KP_KERNEL_HAS_FPROBE_RHASH
+#define KP_FPROBE_HAS_FEW_CHAINS
+#endif
+/* Until "fgraph: Do not mark index 0 in every shadow stack frame", which no header shows. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(7, 3, 8)
 #define KP_FPROBE_CAN_WARN
 #endif

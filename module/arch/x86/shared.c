@@ -19,7 +19,7 @@
 static void enter_shared(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *unused,
 			 struct ftrace_regs *fregs)
 {
-	unsigned long *slot = (unsigned long *)kp_fregs_stack_pointer(fregs);
+	unsigned long *slot = (unsigned long *)kp_arch_fregs(fregs)->regs.sp;
 	struct kp_call call = {
 		.ip = ip,
 		.slot = (unsigned long)slot,
