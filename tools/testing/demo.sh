@@ -29,6 +29,8 @@ echo >/sys/kernel/prof_metrics/filter
 show kprof record --timing rotate --under tcp_sendmsg -n 12 -- tcp_loop 1000
 show kprof report --tree --min 10% kprof.dump
 show kprof html -o kprof.html kprof.dump
+show kprof errors -e EINVAL -- bad_option 3
+show kprof slow vfs_write -n 1 -- file_loop 2000 /tmp
 show rmmod prof_metrics
 
 echo
