@@ -247,6 +247,12 @@ def test_counts__come_first_and_without_times(show):
     page.press("flame")
     assert "only counted" in page.find("#graph").text
 
+    dump = counted_dump()
+    dump.add("task", pid=41, name="dd", calls=905)
+    page = show(dump)
+    page.press("tasks")
+    assert page.table("#tasks") == [["dd", "41", "905"]]
+
     page = show(rotated_dump(), counted_dump())
     assert "The timing differs" in page.find("#caveats").text
     assert "NaN" not in page.find("#functions").text

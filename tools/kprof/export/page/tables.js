@@ -90,14 +90,17 @@ function functionsDiffTab() {
 
 function tasksTab() {
 	const figure = { estimated: () => profile.estimated };
-
-	if (profile.lacks_times)
-		return [note("Calls were only counted, so their tasks are unknown.")];
-	return [table("tasks", [
+	const columns = [
 		textColumn("Task", "name"),
 		numberColumn("PID", "pid", (pid, row) => row.exited ? `${count(row.exited)} exited` :
 			     String(pid)),
-		numberColumn("Calls", "calls", count, figure),
+		numberColumn("Calls", "calls", count),
+	];
+
+	if (profile.lacks_times)
+		return [table("tasks", columns, profile.tasks, "Calls", "No task made a hooked call.")];
+	return [table("tasks", [
+		...columns,
 		numberColumn("CPU", "cpu_ns", time, { ...figure, bar: true }),
 		numberColumn("Sleep", "sleep_ns", time, figure),
 		numberColumn("Wait", "wait_ns", time, figure),
