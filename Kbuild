@@ -14,31 +14,30 @@ kp_objects = $(patsubst %,module/$(1)/%.o,$(2))
 
 prof_metrics-y := module/main.o
 prof_metrics-y += $(call kp_objects,lib,buffer error line memory pool)
-prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts \
-	slab_size sysfs_file tracepoints)
+prof_metrics-y += $(call kp_objects,kcompat,closewatch ftrace_ips layouts slab_size \
+	sysfs_file tracepoints)
 prof_metrics-y += $(call kp_objects,profile,account bodies capture capture_setup core \
-	counter dials exited expr func histogram keys log manage meter pair recorder references refill \
-	reset resource rotation route shard site sleeps slow stack stat switch task tidy trail tree \
-	wait wake)
-prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock engine \
-	events feed gate ips lock_waits pace split state task_filter timing traces wakeups work)
-prof_metrics-y += $(call kp_objects,profile,deferred_end)
-prof_metrics-y += $(call kp_objects,engine,dial_memory)
-prof_metrics-y += $(call kp_objects,backend,choice fprobe ftrace kretprobe probes)
-prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded rules select \
-	spelling)
-prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit exits hooks \
-	instance lifetime notifier pairs plan refiller status timing values waiting watch)
-prof_metrics-y += $(call kp_objects,client,declare names print read registry storage update)
-prof_metrics-y += $(call kp_objects,client/collect,caller frees locks net pages percpu returns \
-	roles skb_cache slab track unwind vmalloc wakeups)
-prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump dump_end \
-	dump_traces dump_values \
-	errors estimate fit metrics names params proc ranges rulefile settings snapshot splits sums \
-	sysfs tables views waits dump_waits)
-prof_metrics-y += $(patsubst %,module/%.o,profile/deferred profile/handoffs profile/ticket \
-	engine/follow backend/means_due backend/means_hooked backend/means_traced \
-	instance/following abi/dump_deferred)
+	counter deferred deferred_end dials exited expr func handoffs histogram keys log manage \
+	meter pair recorder references refill reset resource rotation route shard site sleeps \
+	slow stack stat switch task ticket tidy trail tree wait wake)
+prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call clock \
+	dial_memory engine events feed follow gate ips lock_waits pace split state task_filter \
+	timing traces wakeups work)
+prof_metrics-y += $(call kp_objects,backend,choice fprobe ftrace kretprobe means_due \
+	means_hooked means_traced probes)
+prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded \
+	rules select spelling)
+prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit exits \
+	following hooks instance lifetime notifier pairs plan refiller status timing values \
+	waiting watch)
+prof_metrics-y += $(call kp_objects,client,declare names print read registry storage \
+	update)
+prof_metrics-y += $(call kp_objects,client/collect,caller frees locks net pages percpu \
+	returns roles skb_cache slab track unwind vmalloc wakeups)
+prof_metrics-y += $(call kp_objects,abi,borrow builds capture_text command dump \
+	dump_deferred dump_end dump_traces dump_values dump_waits errors estimate fit metrics \
+	names params proc ranges rulefile settings snapshot splits sums sysfs tables views \
+	waits)
 prof_metrics-$(CONFIG_X86_64) += $(call kp_objects,arch/x86,epilogue handlers restore \
 	shared support trampoline) module/kcompat/return_chain.o
 prof_metrics-$(CONFIG_ARM64) += $(call kp_objects,arch/arm64,handlers livepatch restore stubs \
