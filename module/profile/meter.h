@@ -23,7 +23,7 @@ enum kp_timing {
 
 /**
  * struct kp_meter - One function's samples, from all CPUs, and what decides its next ones.
- * The members down to @owed only steer, so CPUs may overwrite each other's updates.
+ * The members down to @wound only steer, so CPUs may overwrite each other's updates.
  * @pooled: Its place in its pool.
  * @func: The function; NULL while it is free.
  * @node: The path of its last call whose path was not guessed from a sample, or NULL.
@@ -32,6 +32,8 @@ enum kp_timing {
  * @seen: The calls that its timed ones have stood for.
  * @interval: The mean number of calls that a sample is to stand for.
  * @owed: The calls that its next burst will stand for.
+ * @wound: The last call that was timed left a dial wound up, so that calls may pass unseen
+ *	even if there is @credit by now.
  * @samples: How many samples have ended.
  * @scatter: The sum of the squares of their weighted distances from the mean CPU time.
  * @sums: Their figures, each multiplied by its weight. The extremes are not.
@@ -45,6 +47,7 @@ struct kp_meter {
 	u64 seen;
 	u32 interval;
 	u32 owed;
+	bool wound;
 	atomic64_t samples;
 	atomic64_t scatter;
 	struct kp_stat sums;

@@ -86,7 +86,7 @@ static void only_count(struct kp_cpu *cpu, struct kp_func *func)
  * Returns how many calls this one is to stand for, or 0 if it has been counted instead. The
  * gaps between samples are random, so that no periodic load can stay in step with them.
  */
-static u32 take_turn(struct kp_cpu *cpu, struct kp_func *func, const struct kp_meter *meter, u64 now)
+static u32 take_turn(struct kp_cpu *cpu, struct kp_func *func, struct kp_meter *meter, u64 now)
 {
 	u32 weight, gap = 1, interval = max_t(u32, READ_ONCE(meter->interval), MIN_INTERVAL);
 	struct kp_my_dial mine = kp_dials_find(cpu, func);
@@ -105,8 +105,10 @@ static u32 take_turn(struct kp_cpu *cpu, struct kp_func *func, const struct kp_m
 	weight = mine.ledger->weight ?: 1;
 	if (!framed)
 		gap = interval / 2 + draw(cpu, interval + 1, now);
-	if (gap > 1 || weight > 1)
+	if (gap > 1 || weight > 1) {
 		kp_dial_wind(mine, gap - 1, gap);
+		WRITE_ONCE(meter->wound, gap > 1);
+	}
 	return weight;
 }
 

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "kcompat/call_target.h"
 #include "bodies.h"
 #include "route.h"
 
 /* The most untimed callers that are copied from one path to another. */
 #define MAX_COPIED 32
+/* So many bytes from its start is past a function's ip, and still inside it. */
+#define INTO_BODY 5
 
 /* The table has no keys: a node of another function is how a collision shows. */
 static struct kp_node **route_of(struct kp_profile *profile, const struct kp_func *func,
@@ -17,8 +20,8 @@ void kp_route_learn(struct kp_profile *profile, struct kp_node *node, unsigned l
 	struct kp_node **route = route_of(profile, node->func, site);
 	struct kp_meter *meter = READ_ONCE(node->func->meter);
 
-	/* Whoever finds @node here must see it filled in. */
 	if (READ_ONCE(*route) != node)
+		/* Whoever finds @node here must see it filled in. */
 		smp_store_release(route, node);
 	if (meter && READ_ONCE(meter->node) != node)
 		/* Likewise. */
@@ -28,7 +31,10 @@ void kp_route_learn(struct kp_profile *profile, struct kp_node *node, unsigned l
 /* Whether the last function of @node may be open above @framed, with no frame of its own. */
 static bool may_be_unseen(const struct kp_node *node, const struct kp_node *framed)
 {
-	return node->func && node->func != framed->func && !kp_func_is_framed(node->func);
+	const struct kp_meter *meter = node->func ? READ_ONCE(node->func->meter) : NULL;
+
+	return meter && node->func != framed->func &&
+	       (READ_ONCE(meter->wound) || !kp_func_is_framed(node->func));
 }
 
 /* Goes up from @node past all such functions. Returns where it stopped, and how far that is. */
@@ -70,6 +76,18 @@ static struct kp_node *place_caller(struct kp_tree *tree, struct kp_node *seen,
 	return copy_path(tree, seen, steps, framed);
 }
 
+/*
+ * The hooked function that has called @func with the return address @site, or NULL. If the
+ * instruction there calls another function, that one has made a tail call.
+ */
+static const struct kp_func *find_caller(const struct kp_profile *profile, const struct kp_func *func,
+					 unsigned long site)
+{
+	const struct kp_func *called = kp_bodies_find(profile, kp_call_target(site) + INTO_BODY);
+
+	return called && called != func ? called : kp_bodies_find(profile, site);
+}
+
 struct kp_route kp_route_guess(struct kp_profile *profile, struct kp_func *func, unsigned long site,
 			       struct kp_node *framed, bool careful)
 {
@@ -85,7 +103,7 @@ struct kp_route kp_route_guess(struct kp_profile *profile, struct kp_func *func,
 		if (parent == seen->parent)
 			return (struct kp_route){ seen, true };
 	} else {
-		caller = kp_bodies_find(profile, site);
+		caller = find_caller(profile, func, site);
 		known = caller;
 		if (caller)
 			meter = READ_ONCE(caller->meter);
