@@ -435,6 +435,7 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 {
 	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
 	struct timing plain = added(bench, TRIAL_PLAIN);
+	struct kp_cost missed;
 
 	*costs = (struct kp_costs){};
 	costs->call[exit] = cost_of(plain);
@@ -449,8 +450,9 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	costs->slow_entry = cost_beyond(added(bench, TRIAL_SLOW_ENTRY), plain);
 	costs->slow_exit = cost_beyond(added(bench, TRIAL_SLOW_EXIT), plain);
 	/* A call that misses takes the slow path both ways. */
-	costs->missed = added(bench, TRIAL_MISS).untimed - plain.untimed - costs->slow_entry.inner -
-			costs->slow_entry.outer - costs->slow_exit.inner - costs->slow_exit.outer;
+	missed = cost_beyond(added(bench, TRIAL_MISS), plain);
+	costs->flagged = missed.inner - costs->slow_entry.inner - costs->slow_exit.inner;
+	costs->missed = missed.outer - costs->slow_entry.outer - costs->slow_exit.outer;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->counted = (time_trial(bench, TRIAL_COUNTED).untimed -
 			  bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed) * KP_COUNTED_SCALE / BATCH;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/uaccess.h>
-
+#include "kcompat/call_target.h"
 #include "profile/capture.h"
 #include "profile/fast.h"
 #include "profile/pair.h"
@@ -50,19 +49,8 @@ bool kp_call_make_state(struct kp_event *event)
  */
 static bool called_directly(const struct kp_call *call)
 {
-#ifdef CONFIG_X86_64
-	struct {
-		u8 opcode;
-		s32 distance;
-	} __packed insn;
-	unsigned long ret = *(unsigned long *)call->slot;
-
 	/* The ftrace site is at the function's start, or after its ENDBR. */
-	return !copy_from_kernel_nofault(&insn, (void *)ret - sizeof(insn), sizeof(insn)) &&
-	       insn.opcode == 0xe8 && call->ip - (ret + insn.distance) <= 4;
-#else
-	return false;
-#endif
+	return IS_ENABLED(CONFIG_X86_64) && call->ip - kp_call_target(*(unsigned long *)call->slot) <= 4;
 }
 
 /* Counts a call that gets no frame. Returns the profiles that have lost it, and not left it out. */
@@ -308,6 +296,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 	struct kp_cpu *cpu = event->cpu;
 	const struct kp_costs *costs = &cpu->core->costs;
 	s64 untimed = costs->event, lead = 0, ran = 0;
+	bool was_open = kp_event_may_be_fast(event);
 	struct kp_frame *frame = NULL;
 	bool steer = true;
 
@@ -324,7 +313,7 @@ static noinline bool exit_slowly(struct kp_event *event, unsigned long slot, boo
 			(frame->flags & ~(KP_FRAME_TWIN | KP_FRAME_LOGGED)) != KP_FRAME_NOT_RUNNING;
 		untimed = 0;
 		if (!region && kp_frame_exit(frame) != KP_EXIT_SHARED) {
-			lead = costs->slow_exit.inner;
+			lead = costs->slow_exit.inner + (was_open ? costs->flagged : 0);
 			untimed = costs->slow_exit.outer;
 		}
 		event->blamed = profiles_of(frame);

@@ -197,7 +197,8 @@ static void choose_way(struct kp_event *event, u8 inside)
 		if (!(inside & ~cpu->core->counting))
 			return;
 	}
-	if (inside && kp_stack_may_be_fast(cpu) &&
+	/* A spilled frame and its callees have no tallies, so the fast path would only search in vain. */
+	if (inside && kp_stack_may_be_fast(cpu) && !(task->top->flags & KP_FRAME_SPILLED) &&
 	    !(kp_is_working() && kp_frame_level(task->top) == KP_LEVEL_TASK)) {
 		kp_gate_copy_task(gate, current, task);
 		task->want = gate->want;

@@ -29,6 +29,8 @@ struct kp_cost {
  *	not. It can be negative, as the timed part replaces work that @call includes.
  * @slow_exit: Likewise for an exit.
  * @missed: What a slow entry costs on top of that if it first looked for a tally in vain.
+ * @flagged: What a slow exit costs on top of @slow_exit if the gate was open, so that it first
+ *	looked at the frame.
  * @refused: The untimed part of an entry that pushes no frame.
  * @event: The untimed part of any other event.
  * @skipped: A call that is turned away unseen, as no profile covers its task.
@@ -46,6 +48,7 @@ struct kp_costs {
 	struct kp_cost slow_entry;
 	struct kp_cost slow_exit;
 	s64 missed;
+	s64 flagged;
 	s64 refused;
 	s64 event;
 	s64 skipped;
