@@ -54,7 +54,8 @@ static const char *const reserved_prefixes[] = { "lost_", "cost_", "calls_", "fu
 static const char *const reserved_names[] = {
 	"time_ns", "generation", "elapsed_ns", "resources_replaced", "overhead_ns",
 	"clamped_ns", "noise_floor_ns", "nodes", "memory_bytes",
-	"pair_releases_ignored", "pair_releases_guessed",
+	"pair_releases_ignored", "pair_releases_guessed", "traces_kept", "traces_dropped",
+	"deferred_pending",
 	/* A node's figures, which kprof selects by name as it does tree counters. */
 	"calls", "self_ns", "total_ns", "sleep_ns", "wait_ns", "irq_ns", "hardirq_ns",
 	"softirq_ns", "nmi_ns",
