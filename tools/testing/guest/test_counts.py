@@ -102,8 +102,8 @@ def test_offline_cpu__no_sum_falls(guest):
     assert profiler.quiet_dump().calls() == tree_calls(200)
 
 
+@pytest.mark.full
 @pytest.mark.machine("smp")
-@pytest.mark.one_kernel
 @pytest.mark.costly
 def test_everything_hooked__load_hotplug_and_unload(guest):
     profiler = load(guest)

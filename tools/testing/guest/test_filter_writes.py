@@ -85,11 +85,11 @@ def test_page__a_late_refusal_undoes_the_early_ones(guest):
     assert profiler.dump().hooked() == {"pmf_top"}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("writer", (
     pytest.param("cat names", id="pages"),
     pytest.param(r"mapfile -t names <names; printf '%s\n' ${names[*]}",
                  id="lines", marks=[pytest.mark.host, pytest.mark.full])))
-@pytest.mark.one_kernel
 @pytest.mark.costly
 def test_long_list__fifty_thousand_names(guest, writer):
     profiler = load(guest)

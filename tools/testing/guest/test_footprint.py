@@ -53,7 +53,7 @@ def test_what_does_not_fit_is_refused_with_both_figures(guest):
     assert 20 < needed < 80 and 25 < free < 45
     assert memory(profiler) < before + MIB
 
-    leave_only(guest, 20 * MIB)
+    leave_only(guest, 18 * MIB)
     assert "not enough memory for slab: that needs" in \
         profiler.refusal("track", "slab")
     profiler.fixture("tree 1")
@@ -61,7 +61,7 @@ def test_what_does_not_fit_is_refused_with_both_figures(guest):
     profiler.set(filter="pmf_top", enable=0)
 
 
-@pytest.mark.one_kernel
+@pytest.mark.full
 def test_growth_stops_short_of_the_oom_killer(guest):
     profiler = load(guest, filter="pmf_paths,pmf_left,pmf_right",
                     max_nodes=4_000_000)

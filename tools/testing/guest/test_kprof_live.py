@@ -140,6 +140,7 @@ def test_slow__borrows_from_a_running_recording(guest):
     check_naps(kprof_json(guest, "slow", "pmf_nap"))
 
 
+@pytest.mark.full
 def test_slow__takes_its_threshold_from_this_run(guest):
     profiler = load(guest, filter="pmf_*")
     profiler.fixture("nap 20 90000000")

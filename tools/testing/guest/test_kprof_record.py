@@ -60,6 +60,7 @@ def test_record__under_hooks_all_below(guest):
         {"tcp_sendmsg"}
 
 
+@pytest.mark.full
 def test_record__a_process_until_it_ends(guest):
     load(guest)
     guest.start(STRANGER)
@@ -120,6 +121,7 @@ def test_record__saves_a_paused_recordings_figures(guest):
     assert saved(guest).calls() == {"pmf_empty": 1}
 
 
+@pytest.mark.full
 def test_record__leaves_a_running_recording_alone(guest):
     profiler = load(guest, filter="pmf_*", gid=77)
     profiler.fixture("tree 5", "empty 3")
@@ -209,6 +211,7 @@ def test_record__reads_rule_files_as_editors_leave_them(guest):
     assert saved(guest).hooked() == {*TREE, "pmf_empty"}
 
 
+@pytest.mark.full
 def test_record__loads_the_module(guest):
     job = "record -q -f vfs_write -- dd if=/dev/zero of=x count=7 status=none"
     assert "cannot find the module" in kprof(guest, job, status=1).stderr
@@ -304,6 +307,7 @@ def test_budget__that_holds_unhooks_nothing(guest):
     assert saved(guest).calls() == {"pmf_work": 500}
 
 
+@pytest.mark.full
 def test_record__strict_passes_for_make_with_everything_hooked(guest):
     load(guest, fixture=False)
     guest.write("/tmp/Makefile", "all: a b c\na b c:\n\techo $@ | cat >$@\n")

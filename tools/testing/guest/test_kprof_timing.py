@@ -35,6 +35,7 @@ def test_timing__every_mode_counts_alike(guest):
     assert (counted["timed_calls"], counted["total_ns"]) == (0, None)
 
 
+@pytest.mark.full
 def test_timing__and_memory_tracking_take_turns(guest):
     profiler = load(guest)
     for found, options in [({"timing": "off"}, "--track slab"),

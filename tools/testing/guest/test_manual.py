@@ -44,7 +44,8 @@ def words(output):
 @pytest.mark.parametrize("page, setup", [
     ("README.md", ""),
     ("Documentation/getting-started.rst", ""),
-    ("Documentation/recipes.rst", "insmod prof_metrics.ko"),
+    pytest.param("Documentation/recipes.rst", "insmod prof_metrics.ko",
+                 marks=pytest.mark.full),
 ])
 def test_manual__is_true(guest, page, setup):
     shown = steps(page)

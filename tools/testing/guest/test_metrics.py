@@ -221,8 +221,9 @@ def test_memory__is_counted_and_given_back(guest):
     def held():
         return profiler.dump().metrics["memory_bytes"]
 
-    # The profiler keeps the name of each module that it has met.
+    # The profiler keeps the name and build id of each module that it has met.
     guest.insmod("kp_named")
+    held()
     guest.rmmod("kp_named")
     before = held()
     guest.insmod("kp_named")

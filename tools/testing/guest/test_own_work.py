@@ -61,7 +61,7 @@ def test_a_module_that_no_rule_matched_can_be_chosen_later(guest):
     assert profiler.quiet_dump().calls() == {"pmf_twin": 7}
 
 
-@pytest.mark.one_kernel
+@pytest.mark.full
 @pytest.mark.backends("auto")
 def test_a_module_loads_during_a_snapshot(guest):
     profiler = load(guest, filter="pmf_paths,pmf_left,pmf_right")

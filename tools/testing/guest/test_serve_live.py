@@ -72,6 +72,7 @@ def leaf_calls(guest):
     return int(scrape(guest).value("prof_function_calls_total", **LEAF))
 
 
+@pytest.mark.full
 def test_serve__counts_on_while_kprof_records_beside_it(guest):
     profiler = load(guest)
     before = settings(profiler)

@@ -170,6 +170,7 @@ def test_recordings__with_different_timings_each_see_every_call(guest):
         channel.close()
 
 
+@pytest.mark.full
 @pytest.mark.kasan
 def test_everything__rotation_agrees_with_timing_every_call(guest):
     profiler = load(guest, fixture=False)

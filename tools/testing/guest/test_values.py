@@ -285,8 +285,8 @@ def test_kprof_errors__finds_the_origins_in_the_kernel(guest):
     guest.run("losetup -d /dev/loop0")
 
 
+@pytest.mark.full
 @through_kprof
-@pytest.mark.one_kernel
 def test_kprof_split__reads_every_kind_of_value(guest):
     start(guest)
     need_types(guest)
