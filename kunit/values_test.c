@@ -108,7 +108,7 @@ static void split__follows_a_call_to_another_cpu(struct kunit *test)
 	}
 }
 
-static void split__counts_recursion_once_for_each_value(struct kunit *test)
+static void split__counts_recursion_once_per_value(struct kunit *test)
 {
 	struct rig *rig = rig_with_split(test, "function=a;from=arg1;type=unsigned", 0);
 	const struct kp_value_view *values;
@@ -161,7 +161,7 @@ static struct kunit_case values_cases[] = {
 	KUNIT_CASE(result_errno__takes_the_width_of_the_type),
 	KUNIT_CASE(expr_read__takes_text_as_strscpy_does),
 	KUNIT_CASE(split__follows_a_call_to_another_cpu),
-	KUNIT_CASE(split__counts_recursion_once_for_each_value),
+	KUNIT_CASE(split__counts_recursion_once_per_value),
 	KUNIT_CASE(trails__count_what_does_not_fit),
 	{}
 };

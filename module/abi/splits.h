@@ -32,12 +32,11 @@ struct kp_branch_view {
  * struct kp_splits_view - The figures of all of a profile's splits.
  * @splits: As &kp_captures.splits was.
  * @values: For each of those, KP_ALL_VALUES views, or NULL if no call had a value.
- * @branches: The paths with values.
  */
 struct kp_splits_view {
 	const struct kp_split *splits[KP_SPLITS_KEPT];
 	struct kp_value_view *values[KP_SPLITS_KEPT];
-
+	/* private: the paths with values. kernel-doc cannot read the macro. */
 	KP_DECLARE_ARRAY(struct kp_branch_view, branches);
 };
 

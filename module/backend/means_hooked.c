@@ -157,13 +157,15 @@ static bool begin_tcp_send(struct pt_regs *regs)
  * @optional: The means can do without, because some kernels have no such function.
  * @ip: Its ftrace ip while it is hooked, else 0.
  */
-static struct entry_hook {
+struct entry_hook {
 	const char *name;
 	void (*handler)(struct ftrace_regs *regs);
 	enum kp_means means;
 	bool optional;
 	unsigned long ip;
-} entry_hooks[] = {
+};
+
+static struct entry_hook entry_hooks[] = {
 	{ "enqueue_to_backlog", on_enqueue_to_backlog, KP_MEANS_BACKLOG },
 	{ "__napi_schedule", on_napi_schedule, KP_MEANS_NAPI },
 	{ "__napi_schedule_irqoff", on_napi_schedule, KP_MEANS_NAPI },
@@ -188,12 +190,14 @@ static struct entry_hook {
  * @means: The item's means.
  * @probe: Registered while its address is set.
  */
-static struct runner {
+struct runner {
 	const char *name;
 	bool (*begin)(struct pt_regs *regs);
 	enum kp_means means;
 	struct kretprobe probe;
-} runners[] = {
+};
+
+static struct runner runners[] = {
 	{ "__netif_receive_skb_one_core", begin_packet, KP_MEANS_BACKLOG },
 	{ "__napi_poll", begin_napi, KP_MEANS_NAPI },
 	{ "tcp_write_xmit", begin_tcp_send, KP_MEANS_TCP_SEND },

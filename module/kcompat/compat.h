@@ -55,7 +55,7 @@
 	typeof(*__builtin_choose_expr(__same_type(function, with_const), (const type *)NULL, (type *)NULL))
 
 #define kp_ownership_kobject								\
-	kp_const_if(((struct kobj_type *)NULL)->get_ownership,				\
+	kp_const_if(((const struct kobj_type *)NULL)->get_ownership,			\
 		    void (*)(const struct kobject *, kuid_t *, kgid_t *), struct kobject)
 
 #define kp_bin_attribute								\

@@ -22,11 +22,11 @@ struct kp_frame *kp_deferred_find(const struct kp_task *task, enum kp_means mean
 {
 	struct kp_frame *frame = task->top;
 
-	do
+	do {
 		if (kp_frame_has_means(frame, means) && frame->context == context &&
 		    !(frame->flags & KP_FRAME_OVER))
 			return frame;
-	while (!(frame--->flags & KP_FRAME_BOUNDARY));
+	} while (!(frame--->flags & KP_FRAME_BOUNDARY));
 	return NULL;
 }
 

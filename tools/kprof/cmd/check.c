@@ -73,7 +73,7 @@ static bool others_record(void)
 }
 
 /* Adds the finding "trial", and returns whether @trial has figures. */
-static bool measure(struct findings *findings, struct trial *trial, u64 duration_ns)
+static bool run_trials(struct findings *findings, struct trial *trial, u64 duration_ns)
 {
 	bool disturbed;
 
@@ -201,7 +201,7 @@ int cmd_check(int argc, char **argv)
 		if (module && live_load(module))
 			findings_add(&findings, "loading", VERDICT_BLOCKED, "", "%s", last_failure());
 		findings_of_machine(&findings);
-		measured = measure(&findings, &trial, duration_ns ?: DEFAULT_DURATION_NS);
+		measured = run_trials(&findings, &trial, duration_ns ?: DEFAULT_DURATION_NS);
 	}
 	status = print(&page, &findings, measured ? &trial : NULL);
 	findings_free(&findings);

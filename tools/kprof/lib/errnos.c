@@ -37,9 +37,9 @@ u64 errno_parse(const char *option, const char *text)
 		return option_number(option, text, 1, MAX_ERRNO);
 	/* Second names of a number. */
 	if (!strcasecmp(text, "EWOULDBLOCK"))
-		return EWOULDBLOCK;
+		text = "EAGAIN";
 	if (!strcasecmp(text, "ENOTSUP"))
-		return ENOTSUP;
+		text = "EOPNOTSUPP";
 	for (u64 number = 1; number <= MAX_ERRNO; number++) {
 		if (!find_name(number))
 			continue;

@@ -240,7 +240,7 @@ static void judge_lockdown(struct findings *findings)
 			     "only signed modules load; %s", boot);
 	else if (!*lockdown && access("/sys/kernel/security/lsm", F_OK))
 		findings_add(findings, "lockdown", live_is_loaded() ? VERDICT_OK : VERDICT_UNKNOWN,
-			     live_is_loaded() ? "" : "Run: mount -t securityfs securityfs /sys/kernel/security",
+			     live_is_loaded() ? "" : "Run: mount -t securityfs none /sys/kernel/security",
 			     "not known without securityfs; %s", boot);
 	else
 		findings_add(findings, "lockdown", VERDICT_OK, "", "none; %s", boot);

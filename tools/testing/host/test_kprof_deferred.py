@@ -57,7 +57,8 @@ def test_merge_and_subtract__keep_the_origins(kprof, sample, tmp_path):
     ("self_ns", 9 * US, 100 * US), ("sleep_ns", 1 * US, MS)])
 def test_folded__adds_nothing_to_the_submitter(kprof, sample, value, own,
                                                crypt):
-    output = kprof.run("export", "--format", "folded", "--value", value, sample)
+    output = kprof.run("export", "--format", "folded", "--value", value,
+                       sample)
     stacks = {tuple(stack.split(";")): int(ns) for stack, ns in
               (line.rsplit(" ", 1) for line in output.stdout.splitlines())}
     assert sum(stacks[stack] for stack in stacks if "send" in stack) == own
@@ -68,7 +69,7 @@ def test_folded__adds_nothing_to_the_submitter(kprof, sample, value, own,
 
 def test_chrome__has_an_arrow_from_the_call_that_deferred(kprof, sample):
     events = json.loads(kprof.run("export", "--format", "chrome",
-                              sample).stdout)["traceEvents"]
+                                  sample).stdout)["traceEvents"]
     calls = {event["name"]: event for event in events if event["ph"] == "X"}
     start, end = (event for event in events if event["ph"] in "sf")
     queue, work = calls["queue"], calls["[work]"]

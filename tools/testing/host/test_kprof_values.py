@@ -15,7 +15,8 @@ def sample(tmp_path):
 
 def fates(kprof, *arguments):
     return [(row["outcome"], row["errno"], row["count"], row["origin"],
-             row["reached"]) for row in kprof.json("errors", *arguments)["errors"]]
+             row["reached"])
+            for row in kprof.json("errors", *arguments)["errors"]]
 
 
 def calls(kprof, *arguments):
@@ -51,9 +52,9 @@ def test_errors__come_by_how_far_they_reached(kprof, sample):
         == [(False, False), (True, True)]
 
     text = kprof.text("errors", sample)
-    assert text.index("Failed system calls") < text.index("turned from ENOENT") \
-        < text.index("deep ? ^") < text.index("Handled") < \
-        text.index("? guessed")
+    assert text.index("Failed system calls") < \
+        text.index("turned from ENOENT") < text.index("deep ? ^") < \
+        text.index("Handled") < text.index("? guessed")
     assert "Without -e there are 6 rows" in \
         kprof.text("errors", "-e", "EPERM", sample)
 
@@ -70,7 +71,8 @@ def test_split__has_a_row_a_tree_and_a_histogram_for_each_value(kprof, sample):
     assert tree(kprof, "O_BIG", sample) == \
         [("__x64_sys_open", 0, 900), ("open", 6, 900), ("check", 6, 600)]
     assert [(row["lo"], row["count"]) for row in kprof.json(
-        "report", "--hist", "open", "--value", "open=512", sample)["buckets"]] \
+        "report", "--hist", "open", "--value", "open=512",
+        sample)["buckets"]] \
         == [(128, 6)]
     text = kprof.text("report", "--split", sample)
     assert "1 of the 10 calls of open are in no row" in text
@@ -102,8 +104,8 @@ def test_prometheus__counts_errors_by_function(kprof, sample):
     labels = {"module": "[kernel]", "function": "open"}
     assert [int(scrape.value(f"prof_function_errors_{name}", errno=errno,
                              **labels))
-            for errno in ("EINVAL", "EIO") for name in ("total", "began_total")] \
-        == [3, 0, 4, 4]
+            for errno in ("EINVAL", "EIO")
+            for name in ("total", "began_total")] == [3, 0, 4, 4]
 
 
 @pytest.mark.parametrize("record, fields, cause", [
