@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "lib/memory.h"
 #include "handoffs.h"

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kernel.h>
+
 #include "ticket.h"
 
 /* Removes the tickets whose items have been cancelled, or have run unseen. */
