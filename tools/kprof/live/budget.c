@@ -117,6 +117,21 @@ static double recorded_ns(const struct profile *profile)
 	return sum;
 }
 
+/*
+ * If kprof is in scope, the snapshots of its own checks count as overhead. They are
+ * left out, or each check would find a reason for the next.
+ */
+static u64 others_overhead_ns(const struct profile *profile)
+{
+	u64 overhead_ns = profile_number(profile, "overhead_ns");
+	const struct task *task;
+
+	vec_for_each(task, &profile->tasks)
+		if (task->pid == (u64)getpid())
+			overhead_ns = sat_sub(overhead_ns, task->overhead_ns);
+	return overhead_ns;
+}
+
 static void keep_sample(struct budget *budget, struct sample sample)
 {
 	profile_free(budget->last.profile);
@@ -356,8 +371,7 @@ static bool check(struct budget *budget)
 		return true;
 	}
 
-	cost_ns = sat_sub(profile_number(now.profile, "overhead_ns"),
-			  profile_number(last->profile, "overhead_ns"));
+	cost_ns = sat_sub(others_overhead_ns(now.profile), others_overhead_ns(last->profile));
 	/*
 	 * busy_ns - cost_ns is imprecise when the two are close. The recorded
 	 * time is a lower bound.
