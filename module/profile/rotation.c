@@ -194,6 +194,9 @@ bool kp_rotation_choose(struct kp_cpu *cpu, struct kp_func *func, unsigned long 
 		kp_route_learn(profile, route.node, site);
 	else if (route.node->parent == parent && (!caller || caller->role <= KP_ROLE_EXACT))
 		consider_burst(cpu, meter, route.known, choice);
+	else if (route.node->recursive)
+		/* Only a burst shows how deep a recursion goes, so its inner calls bring one nearer. */
+		WRITE_ONCE(meter->owed, READ_ONCE(meter->owed) + choice->weight);
 	return true;
 }
 

@@ -2,6 +2,7 @@
 """timing=rotate and timing=off: exact counts, and times that are estimates."""
 
 import collections
+from statistics import median
 
 import pytest
 
@@ -104,10 +105,13 @@ def test_rotate__rare_and_long_calls_are_all_timed(guest):
 
 def test_rotate__recursion_adds_only_the_outermost_call(guest):
     profiler = load(guest, filter="pmf_recurse", timing="rotate")
-    profiler.fixture("recurse 8000 4 1000")
-    function = profiler.quiet_dump().function("pmf_recurse")
-    assert function.calls == 32000
-    assert within(function.total_ns, 8000 * 4000, 15)
+    # One estimate rests on some 50 samples, of calls that differ fourfold.
+    runs = [profiler.record(fixture_command("recurse 8000 4 1000"))
+            .function("pmf_recurse") for _ in range(21)]
+    for function in runs:
+        assert function.calls == 32000
+        assert within(function.total_ns, function.self_ns, 1)
+    assert within(median(run.total_ns for run in runs), 8000 * 4000, 15)
 
 
 @pytest.mark.parametrize("timing", MODES)
