@@ -170,18 +170,17 @@ static const char *exclusion(struct arena *arena, const struct function *functio
 static struct candidates find_candidates(const struct profile *now, const struct profile *before)
 {
 	struct function **old = profile_match_functions(now, before), *function;
-	bool *is_root = xcalloc(now->functions.count, sizeof(bool)), has_under = false;
+	bool *is_root = xcalloc(now->functions.count, sizeof(bool));
+	bool has_under = profile_has_under(now);
 	double counted_cost_ns = profile_number(now, "cost_counted_ps") / 1000.0;
 	struct candidates candidates = {};
 	struct map costs = {}, rules = {};
 	struct arena texts = {};
 	struct rule *rule;
 
-	/* With "under" set, the roots are its functions, which stay hooked. */
-	vec_for_each(rule, &now->rules) {
-		has_under |= streq(rule->list, "under");
+	vec_for_each(rule, &now->rules)
 		*map_slot_text(&rules, 0, rule->text, rule->list) = rule;
-	}
+	/* With "under" set, the roots are its functions, which stay hooked. */
 	for (struct node *node = now->roots; node && has_under; node = node->sibling) {
 		if (node->function)
 			is_root[node->function->index] = true;

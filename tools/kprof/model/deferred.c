@@ -116,16 +116,6 @@ char *summary_of_deferred(const struct profile *profile)
 	return line;
 }
 
-static bool has_under(const struct profile *profile)
-{
-	const struct rule *rule;
-
-	vec_for_each(rule, &profile->rules)
-		if (streq(rule->list, "under"))
-			return true;
-	return false;
-}
-
 char *summary_of_scope(const struct profile *profile)
 {
 	double outside = profile_number(profile, "calls_out_of_scope");
@@ -137,7 +127,7 @@ char *summary_of_scope(const struct profile *profile)
 	if (*profile_setting(profile, "pair") && !*profile_setting(profile, "pids") &&
 	    !*profile_setting(profile, "cgroup"))
 		return NULL;
-	if (has_under(profile))
+	if (profile_has_under(profile))
 		return xasprintf("Out of scope: %d%% of the hooked functions' calls, made outside --under or by other tasks. --follow adds deferred work; -a records every task.",
 				 (int)(100 * share));
 	/* Rounded down, so that 100% means all. */

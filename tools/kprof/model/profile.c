@@ -31,6 +31,17 @@ const char *profile_setting(const struct profile *profile, const char *name)
 	return "";
 }
 
+bool profile_has_under(const struct profile *profile)
+{
+	struct rule *rule;
+
+	vec_for_each(rule, &profile->rules) {
+		if (streq(rule->list, "under"))
+			return true;
+	}
+	return false;
+}
+
 u64 profile_elapsed_ns(const struct profile *profile)
 {
 	return sat_sub(profile->system.time_ns, profile->system.start_ns);

@@ -400,6 +400,8 @@ void profile_subtract_clients(struct profile *profile,
 struct metric *profile_metric(const struct profile *profile, const char *flat_name);
 u64 profile_number(const struct profile *profile, const char *flat_name);
 const char *profile_setting(const struct profile *profile, const char *name);
+/* Whether the recording had any rule in its "under" list. */
+bool profile_has_under(const struct profile *profile);
 
 /* The time that the figures cover. */
 u64 profile_elapsed_ns(const struct profile *profile);

@@ -15,14 +15,8 @@ static bool holds_references(const struct profile *profile)
 
 static bool is_narrowed(const struct profile *profile)
 {
-	struct rule *rule;
-
-	vec_for_each(rule, &profile->rules) {
-		if (streq(rule->list, "under"))
-			return true;
-	}
-	return *profile_setting(profile, "pids") || *profile_setting(profile, "cgroup") ||
-	       *profile_setting(profile, "when");
+	return profile_has_under(profile) || *profile_setting(profile, "pids") ||
+	       *profile_setting(profile, "cgroup") || *profile_setting(profile, "when");
 }
 
 void explain_pairs(const struct page *page, const struct profile *profile)
