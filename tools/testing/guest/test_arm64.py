@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from profiler import TREE_FILTER, Dump, load, within
+from profiler import SYSFS, TREE_FILTER, Dump, fixture_command, load, within
 from tracers import Target
 
-pytestmark = [pytest.mark.full, pytest.mark.kernels("arm64"),
+pytestmark = [pytest.mark.full, pytest.mark.kernels("arm64", "hz1000"),
               pytest.mark.backends("auto")]
 
 
@@ -27,6 +27,7 @@ def test_kprof__records_under_a_function(guest):
         rows["shmem_file_write_iter"]["total_ns"] > 0
 
 
+@pytest.mark.kernels("arm64")
 def test_kprof__sees_arguments_results_and_traces(guest):
     guest.insmod()
     guest.run("""kprof record -f vfs_write,write_full,write_null --errors \
@@ -61,6 +62,28 @@ def test_rmmod__signs_the_return_addresses_of_all_sleepers(guest):
     profiler.fixture("wake")
 
 
+@pytest.mark.kernels("hz1000")
+@pytest.mark.machine("smp", cpus=2)
+def test_stopping__finds_the_link_registers_of_preempted_tasks(guest):
+    """Four tasks share a CPU, so three are preempted somewhere in a call."""
+    profiler = load(guest, filter="pmf_*")
+    jobs = [guest.start("exec taskset 2 sh -c 'while [ ! -e /tmp/end ]; do "
+                        f"{fixture_command(command)} || exit; done'")
+            for command in ("tree 300", "abi 3000", "empty 100000",
+                            "recurse 100 10 100")]
+    guest.run(f"""for _ in $(seq 25); do
+                      sleep 0.1
+                      echo 0 >{SYSFS}/enable
+                      echo 1 >{SYSFS}/enable
+                  done""", timeout=600)
+    assert profiler.dump().metrics["lost_stopped"] >= 25
+    guest.rmmod()
+    guest.run("touch /tmp/end")
+    for job in jobs:
+        job.wait()
+
+
+@pytest.mark.kernels("arm64")
 @pytest.mark.machine("icount", arm64_cpu="cortex-a72,cntfrq=25000000")
 def test_a_slow_counter__gives_true_means(guest):
     """This CPU has no pointer authentication either."""

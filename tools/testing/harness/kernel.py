@@ -17,6 +17,7 @@ class Kernel:
     headers: Path                   # what "make -C" takes
     modules: Path                   # what the guest has in /lib/modules
     wrapper: tuple[str, ...] = ()   # runs a command beside its compiler
+    compiler: tuple[str, ...] = ()  # make's arguments that choose the compiler
 
     @property
     def tool_prefix(self) -> str:
@@ -53,7 +54,7 @@ class Kernel:
         """Run Kbuild, and return what it prints."""
         return host.run([*self.wrapper, "make", "-s", host.JOBS, "-C",
                          self.headers, f"CROSS_COMPILE={self.tool_prefix}",
-                         *args])
+                         *self.compiler, *args])
 
     def compile_static(self, source: Path, program: Path) -> None:
         """Build a one-file program that runs in this kernel's guest."""

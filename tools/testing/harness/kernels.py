@@ -11,7 +11,8 @@ DEFAULT = "6.12"
 
 # In "make test-full", these run only the tests that name them or have their
 # marker. KASAN is several times slower, and few tests concern frame pointers.
-OPT_IN = {"debug": "kasan", "frame-pointer": "frame_pointer"}
+OPT_IN = {"debug": "kasan", "frame-pointer": "frame_pointer",
+          "clang": "other_builds", "hz1000": "other_builds"}
 
 # The kernels and back ends of "make test-full". fprobe changed in Linux 6.14.
 MATRIX = (*((name, "auto") for name in (*stock.NAMES, *OPT_IN)),

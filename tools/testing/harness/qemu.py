@@ -66,6 +66,8 @@ def _arguments(kernel: Kernel, machine: Machine) -> list[str]:
         board = ("qemu-system-aarch64 -M virt,gic-version=3 "
                  f"-cpu {machine.arm64_cpu}")
         cmdline += "console=ttyAMA0 "
+        if "ARM64_PSEUDO_NMI" in kernel.config:
+            cmdline += "irqchip.gicv3_pseudo_nmi=1 "
     else:
         board = "qemu-system-x86_64 -M q35,sata=off,smbus=off"
         if machine.cpu_count > 1:

@@ -10,7 +10,7 @@ from . import host
 from .archive import Archive, host_release
 from .kernel import Kernel
 
-NAMES = ("debug", "profiler", "frame-pointer")
+NAMES = ("debug", "profiler", "frame-pointer", "clang", "hz1000")
 
 _PACKAGE = "linux-source-6.12"
 _FRAGMENTS = {
@@ -19,6 +19,14 @@ _FRAGMENTS = {
     "debug": ("base", "qemu", "debug"),
     "profiler": ("base", "qemu"),
     "frame-pointer": ("base", "qemu", "frame-pointer"),
+    "clang": ("base", "qemu", "clang"),
+    "hz1000": ("base", "qemu", "hz1000"),
+}
+# The kernels that the host's GCC does not build: the list of packages for each
+# one's compiler, and what make needs for the kernel and for its modules.
+_COMPILERS = {
+    "clang": ("clang", "LLVM=-19"),
+    "hz1000": ("arm64", "ARCH=arm64", "CROSS_COMPILE=aarch64-linux-gnu-"),
 }
 # The kernels that are User Mode Linux, and what make needs for each.
 _UML = {
@@ -57,10 +65,20 @@ def output(name: str) -> Path:
     return host.CACHE / "kernels" / tree().name.replace("linux", name)
 
 
+def _compiler(name: str) -> tuple[str, ...]:
+    return _COMPILERS.get(name, ())[1:]
+
+
+def _image(name: str) -> Path:
+    arm64 = "ARCH=arm64" in _compiler(name)
+    return output(name) / ("arch/arm64/boot/Image" if arm64 else
+                           "arch/x86/boot/bzImage")
+
+
 def make(name: str, *args: str) -> str:
     return host.run(["make", "-s", host.JOBS, "-C", tree(),
-                     f"O={output(name)}",
-                     *_UML.get(name, ("ARCH=x86_64",)), *args])
+                     f"O={output(name)}", *_UML.get(name, ("ARCH=x86_64",)),
+                     *_compiler(name), *args])
 
 
 def _wanted(name: str) -> str:
@@ -68,7 +86,7 @@ def _wanted(name: str) -> str:
     text = "".join((host.TESTING / f"configs/{part}.config").read_text()
                    for part in _FRAGMENTS[name])
     for option in re.findall(r"^# (CONFIG_\w+) is not set$", text, re.M):
-        text = text.replace(f"{option}=y\n", "")
+        text = re.sub(rf"^{option}=[ym]\n", "", text, flags=re.M)
     return text
 
 
@@ -86,7 +104,7 @@ def _configure(name: str, wanted: str) -> None:
 
 def build(name: str) -> Path:
     """Bring kernel name up to date with its configuration fragments."""
-    host.require("build", "kernel")
+    host.require("build", "kernel", *_COMPILERS.get(name, ())[:1])
     out = output(name)
     wanted = _wanted(name)
     built = out / "built.config"
@@ -100,7 +118,7 @@ def build(name: str) -> Path:
             if name in _UML:
                 make(name, "linux")
             else:
-                make(name, "bzImage", "modules")
+                make(name, _image(name).name, "modules")
                 shutil.rmtree(out / "root", ignore_errors=True)
                 make(name, f"INSTALL_MOD_PATH={out}/root", "modules_install")
         built.write_text(wanted)
@@ -109,5 +127,6 @@ def build(name: str) -> Path:
 
 def get(name: str) -> Kernel:
     out = build(name)
-    return Kernel(name, "amd64", out / "arch/x86/boot/bzImage", out,
-                  out / "root/lib/modules")
+    arch = "arm64" if "ARCH=arm64" in _compiler(name) else "amd64"
+    return Kernel(name, arch, _image(name), out, out / "root/lib/modules",
+                  compiler=_compiler(name))
