@@ -21,8 +21,6 @@ const char *kp_ftrace_unusable(void)
 
 const char *kp_ftrace_unproven(void)
 {
-	if (IS_ENABLED(CONFIG_LIVEPATCH))
-		return "it has never run beside live patches on arm64";
 	return NULL;
 }
 

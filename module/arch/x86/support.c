@@ -2,7 +2,7 @@
 /*
  * Judges the trampoline against what the kernel and the CPU enforce.
  * Documentation/backends.rst also says why the features that are not named
- * here, such as IBT, FRED and call-depth tracking, do no harm.
+ * here, such as IBT, kCFI, FRED and call-depth tracking, do no harm.
  */
 #include "kcompat/compat.h"
 
@@ -27,9 +27,6 @@ const char *kp_ftrace_unusable(void)
 
 const char *kp_ftrace_unproven(void)
 {
-	/* The option lost its suffix in Linux 6.18. FineIBT depends on it. */
-	if (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
-		return "its trampoline has never run under kCFI or FineIBT";
 	if (IS_ENABLED(CONFIG_KMSAN))
 		return "its trampoline does not preserve KMSAN's shadow of arguments";
 	return NULL;

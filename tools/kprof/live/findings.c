@@ -141,10 +141,9 @@ static const char *against_ftrace(const struct kconfig *config)
 	if (kconfig_has(config, "ARM64")) {
 		if (!kconfig_has(config, "DYNAMIC_FTRACE_WITH_CALL_OPS"))
 			return "ftrace needs CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS";
-		if (!kconfig_has(config, "LIVEPATCH"))
-			return NULL;
-		return kconfig_has(config, "LTO") ? "ftrace is unsafe with both CONFIG_LIVEPATCH and CONFIG_LTO" :
-			"ftrace is unproven with CONFIG_LIVEPATCH, but can be chosen by name";
+		if (kconfig_has(config, "LIVEPATCH") && kconfig_has(config, "LTO"))
+			return "ftrace is unsafe with both CONFIG_LIVEPATCH and CONFIG_LTO";
+		return NULL;
 	}
 	if (!kconfig_has(config, "X86_64"))
 		return "ftrace needs x86-64 or arm64";
@@ -153,8 +152,6 @@ static const char *against_ftrace(const struct kconfig *config)
 	if (kconfig_has(config, "UNWINDER_FRAME_POINTER") &&
 	    (!kconfig_has(config, "DEBUG_INFO_BTF") || kconfig_has(config, "CC_IS_CLANG")))
 		return "with frame pointers, ftrace needs BTF and GCC";
-	if (kconfig_has(config, "CFI") || kconfig_has(config, "CFI_CLANG"))
-		return "ftrace is unproven with kCFI, but can be chosen by name";
 	if (kconfig_has(config, "KMSAN"))
 		return "ftrace is unproven with CONFIG_KMSAN, but can be chosen by name";
 	return NULL;

@@ -8,8 +8,8 @@ import pytest
 from profiler import SYSFS, TREE_FILTER, Dump, fixture_command, load, within
 from tracers import Target
 
-pytestmark = [pytest.mark.full, pytest.mark.kernels("arm64", "hz1000"),
-              pytest.mark.backends("auto")]
+pytestmark = [pytest.mark.full, pytest.mark.backends("auto"),
+              pytest.mark.kernels("arm64", "7.3-arm64", "hz1000")]
 
 
 def test_kprof__records_under_a_function(guest):

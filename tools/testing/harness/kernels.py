@@ -9,15 +9,18 @@ from .kernel import Kernel
 NAMES = stock.NAMES + source.NAMES
 DEFAULT = "6.12"
 
-# In "make test-full", these run only the tests that name them or have their
-# marker. KASAN is several times slower, and few tests concern frame pointers.
-OPT_IN = {"debug": "kasan", "frame-pointer": "frame_pointer",
-          "clang": "other_builds", "hz1000": "other_builds"}
+# In "make test-full", these run only the tests that name them or have one of
+# their markers. KASAN is several times slower, and few tests concern the rest.
+OPT_IN = {"debug": ("kasan",),
+          "frame-pointer": ("frame_pointer",),
+          "clang": ("other_builds", "kcfi"),
+          "hz1000": ("other_builds",),
+          "7.3-arm64": ("other_builds",)}
 
 # The kernels and back ends of "make test-full". fprobe changed in Linux 6.14.
-MATRIX = (*((name, "auto") for name in (*stock.NAMES, *OPT_IN)),
-          ("6.12", "fprobe"), ("7.3", "fprobe"), ("6.12", "kretprobe"),
-          ("arm64", "kretprobe"))
+MATRIX = (*((name, "auto") for name in NAMES if name != "profiler"),
+          ("6.12", "fprobe"), ("7.3", "fprobe"), ("7.3-arm64", "fprobe"),
+          ("6.12", "kretprobe"), ("arm64", "kretprobe"))
 
 
 def costly_pairs(ftrace_on: str = DEFAULT) -> set[tuple[str, str]]:

@@ -67,7 +67,7 @@ def _kernels_and_backends(node: pytest.Item) -> list[tuple[str, str]]:
         if kernel not in kernels.OPT_IN or not node.config.getoption("matrix"):
             return True
         return any(map(node.get_closest_marker,
-                       (kernels.OPT_IN[kernel], "kernels")))
+                       (*kernels.OPT_IN[kernel], "kernels")))
 
     return [pair for pair in _chosen_pairs(node.config) if takes_part(pair[0])]
 

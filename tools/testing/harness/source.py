@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Debian's source of Linux 6.12, and the kernels built from it."""
+"""Debian's sources of Linux, and the kernels built from them."""
 
 import functools
 import re
@@ -12,7 +12,8 @@ from .kernel import Kernel
 
 NAMES = ("debug", "profiler", "frame-pointer", "clang", "hz1000")
 
-_PACKAGE = "linux-source-6.12"
+# Live patches came to arm64 after Linux 6.12, which the others are built from.
+_FROM_NEWEST = ("hz1000",)
 _FRAGMENTS = {
     "uml": ("base", "uml"),
     "silicon": ("silicon",),
@@ -40,29 +41,39 @@ _UML = {
 
 
 @functools.cache
-def tree() -> Path:
-    """Return the source tree, which no build writes to."""
-    archive = Archive(host_release())
+def tree(newest: bool = False) -> Path:
+    """Return the source of 6.12 or the newest, which no build writes to."""
+    archive = Archive("trixie-backports" if newest else host_release())
+
+    def name() -> str:
+        return archive.depends("linux-source")[0] if newest else \
+            "linux-source-6.12"
 
     def fill(top: Path) -> None:
-        with host.progress(f"Fetching {_PACKAGE}"):
+        with host.progress(f"Fetching {name()}"):
             package = top / "package"
             package.mkdir()
-            archive.unpack([_PACKAGE], package)
+            archive.unpack([name()], package)
             host.run(["tar", "-x", "-I", "xz -T0", "--strip-components=1",
                       "--no-same-owner", "-C", top,
                       "--exclude=*/drivers/gpu/drm/amd/include",
-                      "-f", package / f"usr/src/{_PACKAGE}.tar.xz"])
+                      "-f", package / f"usr/src/{name()}.tar.xz"])
             shutil.rmtree(package)
 
     host.require("build")
-    return host.cached_version(host.CACHE / "source/linux",
-                               lambda: archive.version(_PACKAGE), fill)
+    return host.cached_version(
+        host.CACHE / "source" / ("newest" if newest else "linux"),
+        lambda: archive.version(name()), fill)
+
+
+def _tree_of(name: str) -> Path:
+    return tree(newest=name in _FROM_NEWEST)
 
 
 def output(name: str) -> Path:
     """Return the directory that kernel name is built in."""
-    return host.CACHE / "kernels" / tree().name.replace("linux", name)
+    version = _tree_of(name).name.partition("-")[2]
+    return host.CACHE / "kernels" / f"{name}-{version}"
 
 
 def _compiler(name: str) -> tuple[str, ...]:
@@ -76,7 +87,7 @@ def _image(name: str) -> Path:
 
 
 def make(name: str, *args: str) -> str:
-    return host.run(["make", "-s", host.JOBS, "-C", tree(),
+    return host.run(["make", "-s", host.JOBS, "-C", _tree_of(name),
                      f"O={output(name)}", *_UML.get(name, ("ARCH=x86_64",)),
                      *_compiler(name), *args])
 

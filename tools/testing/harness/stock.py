@@ -9,7 +9,7 @@ from . import host
 from .archive import Archive, host_release, sources
 from .kernel import Kernel
 
-NAMES = ("6.1", "6.12", "6.12-rt", "7.3", "arm64")
+NAMES = ("6.1", "6.12", "6.12-rt", "7.3", "arm64", "7.3-arm64")
 
 # No guest has such hardware, and depmod is several times quicker without.
 _UNUSED_MODULES = (
@@ -19,16 +19,20 @@ _UNUSED_MODULES = (
     "drivers/scsi", "drivers/staging", "drivers/usb")
 
 _TOOLCHAIN = ("base-files,bash,binutils,coreutils,dash,diffutils,findutils,"
-              "gcc-14,grep,libc-bin,libelf1t64,libssl3t64,make,mawk,pahole,"
-              "sed")
+              "grep,libc-bin,libelf1t64,libssl3t64,make,mawk,pahole,sed")
+_COMPILERS = {"amd64": "gcc-14", "arm64": "gcc-14-aarch64-linux-gnu"}
+
+
+def _arch(name: str) -> str:
+    return "arm64" if name.endswith("arm64") else "amd64"
 
 
 def _origin(name: str) -> tuple[str, str]:
     """Return a kernel's suite, and its meta-packages' common suffix."""
     if name == "6.1":
         return "bookworm", "amd64"
-    if name == "7.3":
-        return "trixie-backports", "amd64"
+    if name.startswith("7.3"):
+        return "trixie-backports", _arch(name)
     suite = host_release()
     flavour = {"6.12": "amd64", "6.12-rt": "rt-amd64", "arm64": "arm64"}[name]
     return suite, f"6.12-{flavour}" if suite == "bookworm" else flavour
@@ -105,9 +109,10 @@ def unpacked(release: str, packages: str, root: Path) -> Path:
     return host.cached(root, fill)
 
 
-def _toolchain(release: str) -> tuple[str, ...]:
+def _toolchain(release: str, arch: str) -> tuple[str, ...]:
     """Return a command prefix that enters a root with release's compiler."""
-    root = unpacked(release, _TOOLCHAIN, host.CACHE / "toolchains" / release)
+    root = unpacked(release, f"{_TOOLCHAIN},{_COMPILERS[arch]}",
+                    host.CACHE / "toolchains" / f"{release}-{arch}")
     return ("bwrap", "--bind", str(root), "/", "--proc", "/proc",
             "--dev", "/dev", "--tmpfs", "/tmp",
             "--bind", str(host.CACHE), str(host.CACHE), "--chdir", "/")
@@ -115,7 +120,7 @@ def _toolchain(release: str) -> tuple[str, ...]:
 
 def get(name: str) -> Kernel:
     suite, suffix = _origin(name)
-    arch = "arm64" if name == "arm64" else "amd64"
+    arch = _arch(name)
     archive = Archive(suite, arch)
 
     def fill(root: Path) -> None:
@@ -129,4 +134,4 @@ def get(name: str) -> Kernel:
     too_new = suite.startswith("trixie") and host_release() == "bookworm"
     image = [*root.glob("boot/vmlinuz-*"), *_modules(root).glob("vmlinuz*")][0]
     return Kernel(name, arch, image, _headers(root), _modules(root).parent,
-                  _toolchain("trixie") if too_new else ())
+                  _toolchain("trixie", arch) if too_new else ())
