@@ -22,6 +22,7 @@ def portable(request, guest):
     return request.param
 
 
+@pytest.mark.other_builds
 def test_auto_takes_the_best(guest):
     profiler = load(guest, filter="pmf_top")
     best, *others = on_offer(guest)
@@ -42,6 +43,7 @@ def test_a_wrong_choice_is_refused_with_its_cause(guest):
 
 
 @pytest.mark.one_kernel
+@pytest.mark.other_builds
 def test_changing_back_end_keeps_the_figures_and_the_sleepers(guest):
     profiler = load(guest, filter="pmf_*")
     names = on_offer(guest)[::-1]
@@ -218,3 +220,19 @@ def test_probes_on_what_their_own_return_path_calls(guest, portable):
     dump = profiler.dump()
     assert dump.function("pmf_top").calls == 10
     assert dump.one("skipped", name="rcu_read_lock_any_held")
+
+
+@pytest.mark.kernels("clang")
+@pytest.mark.machine("icount", cmdline="cfi=fineibt")
+def test_the_trampoline_under_fineibt(guest):
+    """Its hashes are checked in software, so QEMU enforces them."""
+    assert "Using FineIBT CFI" in guest.run("dmesg").stdout
+    profiler = load(guest, filter="*")
+    assert profiler.backend == "ftrace"
+    guest.run("echo function_graph >/sys/kernel/tracing/current_tracer")
+    profiler.fixture("tree 10")
+    guest.run("echo nop >/sys/kernel/tracing/current_tracer")
+    profiler.fixture("tree 10", "sleepers 2")
+    assert profiler.dump().function("pmf_leaf").calls == 120
+    guest.rmmod()
+    profiler.fixture("wake")

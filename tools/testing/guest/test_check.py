@@ -21,6 +21,7 @@ def check(guest, arguments="", status=0):
 
 
 @pytest.mark.one_kernel
+@pytest.mark.other_builds
 def test_check__foresees_the_back_end_and_measures_each_mode(guest,
                                                              record_property):
     (guest.share / "config").write_text(

@@ -89,6 +89,7 @@ def test_sleepers_outlive_a_recording(guest, tracer, order, ending):
 
 
 @each_order
+@pytest.mark.other_builds
 def test_stopping_under_three_tracers_at_once(guest, order):
     target = Target(guest)
     profiler = load(guest, fixture=False)
@@ -113,6 +114,7 @@ def test_stopping_under_three_tracers_at_once(guest, order):
 
 @pytest.mark.parametrize("tracer", ["graph", *in_full(*list(OPTIONS)[1:])],
                          ids="other_{}".format)
+@pytest.mark.kcfi
 def test_the_other_comes_and_goes_during_calls(guest, tracer):
     target = Target(guest)
     profiler = load(guest, fixture=False, filter="pmt_*")
@@ -177,6 +179,7 @@ def patchable(guest):
 
 @each_order
 @pytest.mark.frame_pointer
+@pytest.mark.other_builds
 def test_a_live_patch_applies_and_is_counted(guest, patchable, order):
     profiler = load(guest, fixture=False)
     if order == "ours_first":
@@ -204,6 +207,7 @@ def test_a_live_patch_applies_and_is_counted(guest, patchable, order):
 @pytest.mark.parametrize("hooked, shared", [
     ("pmt_plain", False), ("pmt_*", False), ("target_pass_gate*", False),
     pytest.param("target_pass_gate*", True, marks=pytest.mark.full)])
+@pytest.mark.other_builds
 def test_a_live_patch_waits_for_hooked_sleepers(guest, patchable, hooked,
                                                 shared):
     """It must not take a task for one that is outside the old code."""

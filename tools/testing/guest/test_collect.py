@@ -107,6 +107,7 @@ def test_net__equals_proc_net_dev(guest):
     assert len(dump.find("cpu", metric=sent.id)) == guest.cpus
 
 
+@pytest.mark.kcfi
 def test_net__sorts_by_protocol_priority_size_and_reason(guest):
     profiler = load(guest, fixture=False, track="net")
     guest.run("datagrams 5 100 3; datagrams 7 5000 6 ipv6; "
@@ -136,6 +137,7 @@ def test_net__sorts_by_protocol_priority_size_and_reason(guest):
         assert buckets(dump, "net_send_size") == {(0, 64): 2, **heard}
 
 
+@pytest.mark.kcfi
 def test_net__counts_retransmits(guest):
     profiler = load(guest, fixture=False, track="net")
     truth = numbers(guest.run("retransmit 3").stdout)["retransmits"]
@@ -156,6 +158,7 @@ def test_net__counts_a_packet_once_if_the_driver_is_busy(guest):
             }.items() <= profiler.dump().metrics.items()
 
 
+@pytest.mark.kcfi
 def test_net__times_each_softirq(guest):
     profiler = load(guest, track="net")
     guest.run(f"cat {METRICS} /proc/softirqs >a; datagrams 30 1 0; "
@@ -191,6 +194,7 @@ def check_waits(profiler, client, number, kind, waiters, least):
 @pytest.mark.machine("smp")
 @pytest.mark.parametrize("kind", LOCKS)
 @pytest.mark.one_kernel
+@pytest.mark.kcfi
 def test_locks__by_kind_and_path(guest, kind):
     profiler, client = load_client(guest, filter="pmc_*", track="locks")
     number, on_rt = LOCKS[kind]

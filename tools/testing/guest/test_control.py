@@ -42,6 +42,7 @@ def test_enable__unhooks_and_keeps_the_figures(guest):
             "/sys/kernel/tracing/enabled_functions")) <= enable
 
 
+@pytest.mark.kcfi
 def test_reset__clears_the_profile_and_keeps_the_hooks(guest):
     profiler = load(guest, filter="pmf_*", slow_ns=1000)
     profiler.fixture("tree 100", "recurse 1 200 0")
@@ -82,6 +83,7 @@ def test_bad_values__are_refused_with_the_cause(guest):
             profiler.get("error")) == ("7000", "0", "")
 
 
+@pytest.mark.kcfi
 def test_parameters__set_the_same_things(guest):
     profiler = load(guest, filter="pmf_t*,!pmf_tail_*", under="pmf_middle",
                     pids=1, cgroup="/", slow_ns=123, enable=0)

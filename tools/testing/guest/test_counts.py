@@ -12,6 +12,7 @@ def tree_calls(rounds):
     return {name: calls * rounds for name, calls in TREE.items()}
 
 
+@pytest.mark.other_builds
 def test_tcp__the_first_thing_a_user_types(guest):
     profiler = load(guest, fixture=False, filter="tcp_*")
     guest.run("tcp_loop 150")
@@ -27,6 +28,7 @@ def test_tcp__the_first_thing_a_user_types(guest):
 
 
 @pytest.mark.machine("icount", "smp")
+@pytest.mark.other_builds
 def test_calling_convention__results_and_counts(guest):
     profiler = load(guest, filter="pmf_*")
     profiler.fixture("abi 1000")    # fails if a result is wrong
@@ -55,6 +57,7 @@ def test_cpus__their_shares_add_up(guest):
 
 
 @pytest.mark.machine("smp")
+@pytest.mark.other_builds
 def test_snapshots__under_load_add_up(guest):
     profiler = load(guest, filter="pmf_*")
     guest.run(f"""

@@ -65,6 +65,7 @@ def payload_path(command):
     return f"pmd_submit;{MEANS[command]};pmd_payload"
 
 
+@pytest.mark.other_builds
 def test_follow__hangs_each_means_under_its_submitter(guest):
     profiler = start(guest, filter="pmd_*,!pmd_other", under="pmd_submit")
     dump = profiler.record(run(*(f"{who}{command} 3" for command in MEANS

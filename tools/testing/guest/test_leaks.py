@@ -83,6 +83,7 @@ def verdict(guest, script, options="", status=0):
     return json.loads(check(guest, script, options, status).stdout)
 
 
+@pytest.mark.kcfi
 def test_every_means__has_its_bytes_and_its_line(guest, kprof_path):
     profiler = load(guest, fixture=False, filter=":mod:kp_leaky",
                     track=EVERY_KIND)

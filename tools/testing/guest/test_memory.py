@@ -58,6 +58,7 @@ def test_sizes__are_what_was_allocated(guest):
     ("hardirq", 64), ("softirq", 64), ("bulk", 64), ("bulk", 5 * PAGE),
     ("cache_free", 0), ("cache_bulk", 0), ("rcu", 64), ("rcu_headless", 64),
     ("krealloc", 64)])
+@pytest.mark.kcfi
 def test_free__returns_to_zero(guest, way, size):
     profiler, memory = load_memory(guest)
     memory(f"leak 200 {size}")
@@ -96,6 +97,7 @@ def test_free__is_seen_beside_a_hook_on_the_same_function(guest):
     assert dump.function("kvfree_call_rcu").calls >= 200
 
 
+@pytest.mark.kcfi
 def test_krealloc__moves_the_charge_with_the_object(guest):
     profiler, memory = load_memory(guest)
     memory("leak 10 200", "grow 256")
@@ -122,6 +124,7 @@ def test_failures_and_strangers__are_ignored(guest):
 
 
 @pytest.mark.parametrize("way", ["put_pages", "release_pages"])
+@pytest.mark.kcfi
 def test_pages__are_charged_and_credited(guest, way):
     profiler, memory = load_memory(guest, track="pages")
     memory("pages 100 0", "pages 10 3")

@@ -22,6 +22,7 @@ def of_group(dump, group):
             for r in dump.find("metric", group=group)}
 
 
+@pytest.mark.kcfi
 def test_values__each_prints_under_its_own_name(guest):
     profiler, client = load_client(guest)
     client("counter 101", "second 102", "contexts 0 103", "contexts 1 104",
@@ -94,6 +95,7 @@ def test_histograms__edges_land_in_the_right_bucket(guest):
         sum(value for value in EDGES if value > 131072) % 2**64
 
 
+@pytest.mark.kcfi
 def test_timer__gives_calls_and_time(guest):
     profiler, client = load_client(guest)
     client("timer 50 100000")
@@ -262,6 +264,7 @@ def test_register__refuses_every_name_of_the_profilers(guest):
         assert f"{name} is reserved" in profiler.get("error")
 
 
+@pytest.mark.kcfi
 def test_careless_client__is_withdrawn(guest):
     profiler = load(guest, fixture=False)
     assert guest.insmod("kp_named", fail=1, check=False).status

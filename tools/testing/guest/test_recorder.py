@@ -20,6 +20,7 @@ def name_of(dump, record):
     return dump.name_of(dump.by_id["node"][record.node])
 
 
+@pytest.mark.other_builds
 def test_trace__has_the_callees_in_order_with_their_times(guest):
     profiler = load(guest, filter=TREE_FILTER, trace="pmf_top")
     other = recording.create(guest, trace="pmf_middle", filter="pmf_empty")

@@ -5,7 +5,7 @@ import pytest
 
 from profiler import SYSFS, fixture_command, has_known_lengths, load, within
 
-pytestmark = pytest.mark.kasan
+pytestmark = [pytest.mark.kasan, pytest.mark.other_builds]
 
 
 def sleep_and_wake(guest, count):

@@ -65,6 +65,7 @@ def unknown_nmis(guest):
         guest.nmi()
 
 
+@pytest.mark.other_builds
 def test_everything_hooked_under_load(guest, target, record_property):
     """The default kernel runs 100 million calls, and the others 30 seconds."""
     long = (target.kernel, target.backend) == ("6.12", None)

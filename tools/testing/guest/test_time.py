@@ -36,6 +36,7 @@ def check_self_times_add_up(dump, may_clamp=False):
         assert may_clamp or within(own, roots, 1), kind
 
 
+@pytest.mark.other_builds
 def test_tree__self_and_total(guest):
     check_self_times_add_up(check_tree(load(guest, filter=TREE_FILTER)))
 
@@ -107,6 +108,7 @@ def run_100_and_300(profiler, command, name):
 @pytest.mark.parametrize("command, context", (
     ("hardirq", "hardirq"), ("softirq", "softirq"), ("tasklet", "softirq"),
     ("nmi", "nmi")))
+@pytest.mark.other_builds
 def test_interrupt__is_not_charged_to_whom_it_hits(guest, command, context):
     if command == "nmi" and guest.kernel.arch != "amd64":
         pytest.skip("the fixture raises NMIs on x86 only")
@@ -135,6 +137,7 @@ def test_interrupt__is_not_charged_to_whom_it_hits(guest, command, context):
     check_self_times_add_up(dump)
 
 
+@pytest.mark.other_builds
 def test_sleep__is_not_cpu_time(guest):
     need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
@@ -145,6 +148,7 @@ def test_sleep__is_not_cpu_time(guest):
                   profiler.fixture()["away_ns"], 2)
 
 
+@pytest.mark.other_builds
 def test_preemption__is_waiting(guest):
     need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")

@@ -50,6 +50,7 @@ def test_setting__is_checked_and_shown(guest):
     assert profiler.report().metrics["memory_bytes"] < idle - 300000
 
 
+@pytest.mark.other_builds
 def test_off__counts_and_says_that_it_has_no_times(guest):
     profiler = load(guest, filter="pmf_*", timing="off")
     profiler.fixture("tree 7000", "abi 100")    # fails if a result is wrong
@@ -68,6 +69,7 @@ def test_off__counts_and_says_that_it_has_no_times(guest):
     assert report.functions[0].function.startswith("pmf_leaf")
 
 
+@pytest.mark.other_builds
 def test_rotate__times_a_few_calls_and_estimates_the_tree(guest):
     profiler = load(guest, filter=TREE_FILTER, timing="rotate")
     profiler.fixture("tree 5000")
@@ -133,6 +135,7 @@ def test_scope__under_and_pids_apply(guest, timing):
 
 
 @pytest.mark.machine("smp")
+@pytest.mark.other_builds
 def test_changes__of_timing_and_filter_under_load_lose_no_call(guest):
     profiler = load(guest, filter="pmf_*", timing="rotate")
     jobs = [guest.start("named_task worker 'tree 20000'")

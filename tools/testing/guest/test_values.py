@@ -87,6 +87,7 @@ def check_sums(dump, name="pmv_sized"):
             bin.count for bin in dump.find("split_bucket", split=split.id))
 
 
+@pytest.mark.other_builds
 def test_errors__follow_each_errno_to_where_it_began(guest):
     profiler = start(guest, filter="pmv_*", errors=1)
     # A second recording makes twins, and must count no errors itself.
@@ -123,6 +124,7 @@ def test_errors__follow_each_errno_to_where_it_began(guest):
 
 
 @pytest.mark.one_kernel
+@pytest.mark.kcfi
 def test_split__keeps_figures_and_trees_apart(guest):
     profiler = start(guest, filter="pmv_small,pmv_big")
     profiler.set(split=SIZE)

@@ -27,6 +27,7 @@ def waits_in(dump, path, kind="wait"):
     return [wait for wait in dump[kind] if dump.path(wait.node) == path]
 
 
+@pytest.mark.kcfi
 def test_locks__name_the_contended_one_and_its_holder(guest):
     profiler = start(guest, filter="pmw_hold,pmw_take_both",
                      track="locks,wakeups")
@@ -51,6 +52,7 @@ def test_locks__name_the_contended_one_and_its_holder(guest):
                         *(wait.lock for wait in dump["lock_wait"]))
 
 
+@pytest.mark.kcfi
 def test_wakers__are_known_outside_the_scope_and_after_rmmod(guest):
     profiler = start(guest, filter="pmw_await", track="wakeups")
     script = f"echo $$ >{SYSFS}/pids; {command('timer 4')}; " + \

@@ -25,7 +25,10 @@ def config(version, options, without=""):
      {"btf": "CONFIG_DEBUG_INFO_BTF.", "backend": "at most 2,000"}),
     ("6.8.12", ARM64, "", "ftrace", {"unwinder": "kp_stubs"}),
     ("6.1.0", "ARM64", "", "kretprobe", {"backend": "at most 2,000"}),
-    ("7.0.0", f"{ARM64} LIVEPATCH FPROBE", "", "fprobe",
+    ("7.0.0", f"{ARM64} LIVEPATCH", "", "ftrace", {"unwinder": "kp_stubs"}),
+    ("6.12.0", f"{X86} UNWINDER_ORC CC_IS_CLANG CFI_CLANG", "", "ftrace",
+     {"unwinder": "stop at a hooked call"}),
+    ("7.0.0", f"{ARM64} LIVEPATCH LTO FPROBE", "", "fprobe",
      {"backend": "several times"})])
 def test_check__foresees_the_back_end_and_each_lack(
         kprof, version, options, without, backend, lacks):
