@@ -52,7 +52,9 @@ def test_manual__is_true(guest, page, setup):
     assert any(output for _, output in shown)
     guest.reusable = False
 
-    setup = f"ln -s {guest.build.symbols}/kp_leaky.ko .; {setup}"
+    setup = f"""ln -s {guest.build.symbols}/kp_leaky.ko .
+                export MODPROBE_OPTIONS='-d {guest.kernel.modules.parents[1]}'
+                {setup}"""
     script = "".join(f"echo '{MARK}'\n{command}\n" for command, _ in shown)
     result = guest.run(f"{PRELUDE}\n{setup}\nexec 2>&1\n{script}",
                        host=True, timeout=300)
