@@ -29,8 +29,8 @@ clean: ## Remove what was built in the checkout
 		-prune -exec rm -rf {} +
 	rm -rf build module/arch/x86/offsets.[hs]
 
-demo: ## Profile TCP and file traffic on a stock kernel in QEMU
-	@$(NEED) build qemu tools demo
+demo: ## Show what kprof answers, on a stock kernel in QEMU
+	@$(NEED) build qemu tools
 	@$(RUN) build >/dev/null
 	@$(RUN) shell --timeout 600 --keep build/demo tools/testing/demo.sh
 
@@ -39,7 +39,7 @@ test: ## Run KUnit, and the tests on Debian's 6.1 and 6.12 (pytest's ARGS=)
 	@$(RUN) test -- $(ARGS)
 
 test-full: ## Also run the long tests, on more kernels and back ends
-	@$(NEED) build qemu kernel tools test full arm64 foreign
+	@$(NEED) build qemu kernel tools test full arm64 clang foreign
 	@$(RUN) test --full -- $(ARGS)
 
 bench: ## Measure the profiler's cost (options in ARGS=)

@@ -6,8 +6,20 @@
 # build/demo.
 set -e
 
+ask() {
+	printf '\n\n=== %s\n' "$1"
+}
+
+# Prints a command as one would type it, and runs it.
 show() {
-	printf '\n# %s\n' "$*"
+	printf '\n#'
+	for word; do
+		case $word in
+		*[\ *]*) printf " '%s'" "$word" ;;
+		*) printf ' %s' "$word" ;;
+		esac
+	done
+	echo
 	"$@"
 }
 
@@ -26,11 +38,26 @@ grep -m 1 -A 4 '^# *calls' /proc/net/prof_metrics
 printf '\n# echo > /sys/kernel/prof_metrics/filter\n'
 echo >/sys/kernel/prof_metrics/filter
 
+ask 'Where does the time go?'
 show kprof record --timing rotate --under tcp_sendmsg -n 12 -- tcp_loop 1000
 show kprof report --tree --min 10% kprof.dump
 show kprof html -o kprof.html kprof.dump
-show kprof errors -e EINVAL -- bad_option 3
+
+ask 'Why was this call slow?'
 show kprof slow vfs_write -n 1 -- file_loop 2000 /tmp
+
+ask 'Who returned the error?'
+show kprof errors -e EINVAL -- bad_option 3
+
+ask 'Who did it wait for?'
+show kprof waits -n 1 -f '__x64_sys_*' --function __x64_sys_read -- sh -c '(sleep 0.2; echo) | cat'
+
+ask 'Which line of this driver leaks?'
+ln -s "$KP_SYMBOLS/kp_leaky.ko" /run/share
+# A leak makes kprof exit with 1.
+show kprof leaks --module kp_leaky --repeat 3 -- sh -c 'insmod kp_leaky.ko at_init=1; rmmod kp_leaky' ||
+	[ $? = 1 ]
+rm /run/share/kp_leaky.ko
 show rmmod prof_metrics
 
 echo

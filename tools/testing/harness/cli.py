@@ -3,6 +3,7 @@
 
 import argparse
 import io
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -35,6 +36,8 @@ def _shell(args: argparse.Namespace) -> int:
     with Guest(args.kernel, machine) as guest:
         if guest.build.failures:
             host.say(guest.build.report())
+        symbols = shlex.quote(str(guest.build.symbols))
+        script = f"KP_SYMBOLS={symbols}; {script}"
         result = guest.run(script, args.timeout, check=False, host=args.host)
         sys.stdout.buffer.write(result.stdout_bytes)
         sys.stdout.flush()
