@@ -440,11 +440,6 @@ bool metric_is_sum(const struct metric *metric);
 /* Whether @metric belongs to a client module or a collector. A reset clears neither. */
 bool metric_outlives_reset(const struct metric *metric);
 
-static inline double metric_value(const struct metric *metric)
-{
-	return metric->negative ? -(double)metric->value : (double)metric->value;
-}
-
 static inline const char *node_label(const struct node *node)
 {
 	return node->function ? node->function->label : node->name;

@@ -15,7 +15,6 @@ from pathlib import Path
 
 SAMPLES = Path(__file__).parent / "samples"
 U64_MAX = 2**64 - 1
-AWAY = ("sleep_ns", "wait_ns", "hardirq_ns", "softirq_ns", "nmi_ns")
 # Each would be markup, a separator or a command somewhere.
 NASTY = b'=a b\n;"\\<\x1b[2J,\xff\xc3\xa9\xe2\x80\xae 7'
 
