@@ -196,8 +196,9 @@ static void describe(struct slow *slow, const struct profile *profile, const boo
 			page_remark(page, "Only %llu of the %llu calls of %s were timed: its percentiles are estimates, and slower calls may be missing. --timing all sees every call.",
 				    function_timed_calls(f), f->times.calls, f->full_label);
 		if (chosen[f->index] && page->style == STYLE_TEXT && !function_lacks_samples(f))
-			page_remark(page, "%s: %llu calls, p50 %s, p99 %s, max %s", f->full_label,
-				    f->times.calls, format_time(function_percentile(f, 50)).text,
+			page_remark(page, "%s: %llu call%s, p50 %s, p99 %s, max %s", f->full_label,
+				    f->times.calls, f->times.calls == 1 ? "" : "s",
+				    format_time(function_percentile(f, 50)).text,
 				    format_time(function_percentile(f, 99)).text,
 				    format_time(f->max_ns).text);
 	}

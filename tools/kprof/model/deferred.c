@@ -120,17 +120,21 @@ char *summary_of_scope(const struct profile *profile)
 {
 	double outside = profile_number(profile, "calls_out_of_scope");
 	double share = outside ? outside / (outside + profile_number(profile, "calls_entered")) : 0;
+	bool by_task = *profile_setting(profile, "pids") || *profile_setting(profile, "cgroup");
+	const char *inside = profile_has_under(profile) ? "--under" :
+			     *profile_setting(profile, "when") ? "--when" : NULL;
+	/* Rounded down, so that 100% means all. */
+	int percent = 100 * share;
 
 	if (share < LARGE_SHARE || profile_follows(profile))
 		return NULL;
 	/* With no task filter, these are the calls that other code makes of a pair's functions. */
-	if (*profile_setting(profile, "pair") && !*profile_setting(profile, "pids") &&
-	    !*profile_setting(profile, "cgroup"))
+	if (*profile_setting(profile, "pair") && !by_task)
 		return NULL;
-	if (profile_has_under(profile))
-		return xasprintf("Out of scope: %d%% of the hooked functions' calls, made outside --under or by other tasks. --follow adds deferred work; -a records every task.",
-				 (int)(100 * share));
-	/* Rounded down, so that 100% means all. */
-	return xasprintf("Out of scope: %d%% of the hooked functions' calls. --follow adds the work that was deferred to other tasks; -a records every task.",
-			 (int)(100 * share));
+	if (!inside)
+		return xasprintf("Out of scope: %d%% of the hooked functions' calls. --follow adds the work that was deferred to other tasks; -a records every task.",
+				 percent);
+	return xasprintf("Out of scope: %d%% of the hooked functions' calls, made outside %s%s. --follow adds deferred work%s.",
+			 percent, inside, by_task ? " or by other tasks" : "",
+			 by_task ? "; -a records every task" : "");
 }

@@ -97,3 +97,17 @@ def test_summary__says_when_much_was_out_of_scope(kprof, tmp_path, outside,
     dump.metric("calls_out_of_scope", outside)
     text = kprof.run("report", dump.save(tmp_path / "dump")).stdout
     assert [word in text for word in ("98%", "--follow", " -a ")] == [hint] * 3
+
+
+@pytest.mark.parametrize("pids", ["", "7"])
+def test_summary__advises_all_tasks_only_if_some_were_left_out(kprof, tmp_path,
+                                                               pids):
+    dump = Dump()
+    dump.call("send", 10)
+    dump.add("setting", name="when", value="function=send;key=size")
+    dump.add("setting", name="pids", value=pids)
+    dump.metric("calls_entered", 1)
+    dump.metric("calls_out_of_scope", 99)
+    text = kprof.run("report", dump.save(tmp_path / "dump")).stdout
+    assert "99% of the hooked functions' calls, made outside --when" in text
+    assert (" -a " in text) == bool(pids)
