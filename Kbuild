@@ -24,7 +24,7 @@ prof_metrics-y += $(call kp_objects,engine,calibrate calibration_funcs call cloc
 	dial_memory engine events feed follow gate ips lock_waits pace split state task_filter \
 	timing traces wakeups work)
 prof_metrics-y += $(call kp_objects,backend,choice fprobe ftrace kretprobe means_due \
-	means_hooked means_traced probes)
+	means_hooked means_traced probes kprobes)
 prof_metrics-y += $(call kp_objects,symbols,aliases btf btf_file build_id catalog loaded \
 	rules select spelling)
 prof_metrics-y += $(call kp_objects,instance,apply capturing clients control edit exits \

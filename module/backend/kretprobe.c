@@ -4,7 +4,6 @@
  * pool of open calls, so a narrow filter gets deep pools and a wide one shares
  * a budget.
  */
-#include <linux/kprobes.h>
 #include <linux/list.h>
 #include <linux/log2.h>
 #include <linux/sched.h>
@@ -14,6 +13,7 @@
 #include "kcompat/registers.h"
 #include "lib/memory.h"
 #include "engine/call.h"
+#include "kprobes.h"
 #include "probes.h"
 
 #ifdef CONFIG_KRETPROBES
@@ -85,7 +85,7 @@ static unsigned int pool_size(size_t functions)
 static int add_probe(struct kp_target *target, unsigned int calls, struct list_head *list)
 {
 	struct kp_kretprobe *probe = kp_alloc(sizeof(*probe));
-	int token, ret;
+	int ret;
 
 	if (!probe)
 		return -ENOMEM;
@@ -96,9 +96,7 @@ static int add_probe(struct kp_target *target, unsigned int calls, struct list_h
 	probe->rp.data_size = sizeof(unsigned long);
 	probe->rp.maxactive = calls;
 
-	token = kp_own_begin();
-	ret = register_kretprobe(&probe->rp);
-	kp_own_end(token);
+	ret = kp_register_kretprobe(&probe->rp);
 	if (ret) {
 		kp_free(probe, sizeof(*probe));
 		if (ret == -ENOMEM)
@@ -125,7 +123,7 @@ static void drop_probes(struct list_head *list)
 			if (count == ARRAY_SIZE(batch))
 				break;
 		}
-		unregister_kretprobes(batch, count);
+		kp_unregister_kretprobes(batch, count);
 
 		for (i = 0; i < count; i++) {
 			probe = container_of(batch[i], struct kp_kretprobe, rp);

@@ -5,7 +5,6 @@
  * kretprobes see both ends of those that run the work.
  */
 #include <linux/ftrace.h>
-#include <linux/kprobes.h>
 #include <linux/netdevice.h>
 #include <linux/rcu_segcblist.h>
 
@@ -13,6 +12,7 @@
 #include "kcompat/compat.h"
 #include "kcompat/peek.h"
 #include "lib/memory.h"
+#include "kprobes.h"
 #include "means.h"
 
 /* Tasks that can be inside one runner at once with work that is followed. */
@@ -262,7 +262,7 @@ static int attach_runner(struct runner *runner, unsigned long entry)
 		.handler = on_run_end,
 		.maxactive = OPEN_RUNS + 4 * num_possible_cpus(),
 	};
-	ret = register_kretprobe(&runner->probe);
+	ret = kp_register_kretprobe(&runner->probe);
 	if (ret)
 		runner->probe.kp.addr = NULL;
 	return ret;
@@ -353,7 +353,7 @@ void kp_means_unhook(void)
 	for_each(runner, runners)
 		if (runner->probe.kp.addr)
 			attached[count++] = &runner->probe;
-	unregister_kretprobes(attached, count);
+	kp_unregister_kretprobes(attached, count);
 	while (count--)
 		attached[count]->kp.addr = NULL;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <prof_metrics.h>
 
+#include "backend/kprobes.h"
 #include "backend/probes.h"
 #include "engine/feed.h"
 #include "kcompat/compat.h"
@@ -77,7 +78,7 @@ static long pool_bytes(const struct kretprobe *rp)
 
 int kp_return_probe_attach(struct kp_return_probe *probe, struct kp_error *err)
 {
-	int token, ret;
+	int ret;
 
 	probe->missed = 0;
 	probe->rp = (struct kretprobe){
@@ -87,9 +88,7 @@ int kp_return_probe_attach(struct kp_return_probe *probe, struct kp_error *err)
 		.data_size = sizeof(struct call) + probe->size,
 		.maxactive = max(MIN_CALLS, 4 * num_possible_cpus()),
 	};
-	token = kp_own_begin();
-	ret = register_kretprobe(&probe->rp);
-	kp_own_end(token);
+	ret = kp_register_kretprobe(&probe->rp);
 	if (ret == -ENOMEM)
 		return kp_fail(err, ret, "out of memory for a kretprobe on %s", probe->function);
 	if (ret)
@@ -101,11 +100,13 @@ int kp_return_probe_attach(struct kp_return_probe *probe, struct kp_error *err)
 
 void kp_return_probe_detach(struct kp_return_probe *probe)
 {
+	struct kretprobe *rp = &probe->rp;
+
 	if (!probe->attached)
 		return;
 	probe->attached = false;
-	unregister_kretprobe(&probe->rp);
-	kp_memory_account(-pool_bytes(&probe->rp));
+	kp_unregister_kretprobes(&rp, 1);
+	kp_memory_account(-pool_bytes(rp));
 }
 
 #else

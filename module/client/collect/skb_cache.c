@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/kprobes.h>
 #include <linux/skbuff.h>
 #include <prof_metrics.h>
 
+#include "backend/kprobes.h"
 #include "skb_cache.h"
 
 static struct prof_resource *resource;
@@ -44,7 +44,7 @@ static unsigned int nr_probes;
 void kp_skb_cache_unwatch(void)
 {
 	while (nr_probes)
-		unregister_kprobe(&probes[--nr_probes]);
+		kp_unregister_kprobe(&probes[--nr_probes]);
 }
 
 int kp_skb_cache_watch(struct prof_resource *objects)
@@ -58,7 +58,7 @@ int kp_skb_cache_watch(struct prof_resource *objects)
 			.symbol_name = ways_in[i].function,
 			.pre_handler = ways_in[i].handler,
 		};
-		ret = register_kprobe(&probes[nr_probes]);
+		ret = kp_register_kprobe(&probes[nr_probes]);
 		if (ret == -ENOMEM) {
 			kp_skb_cache_unwatch();
 			return ret;

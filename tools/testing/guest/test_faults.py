@@ -52,9 +52,9 @@ class Failures:
         assert outcome["errno"] in allowed, options
         return outcome, result.stdout
 
-    def _each_path(self, action, spare):
+    def _each_path(self, action):
         """Fail each call path that allocates, until a run meets no new one."""
-        self.guest.insmod("kp_starve", **({"spare": spare} if spare else {}))
+        self.guest.insmod("kp_starve")
         self.guest.write(f"{DEBUG}/failslab/probability", "0")
         for paths in itertools.count():
             self.guest.write(VICTIM, "0")
@@ -93,11 +93,11 @@ class Failures:
         if loading:
             self.guest.rmmod("kp_at_init")
 
-    def each(self, *action, samples=SAMPLES, spare=None):
+    def each(self, *action, samples=SAMPLES):
         """Yield the errno and the output of each run."""
         errors = 0
         for error, output in itertools.chain(
-                self._each_path(action, spare),
+                self._each_path(action),
                 self._spread(action, samples) if samples else ()):
             errors += bool(error)
             yield error, output
@@ -160,6 +160,19 @@ def test_writes_while_running(guest, failures):
 
 
 @on_debug_kernel
+@pytest.mark.parametrize("name, before, after", [
+    ("timing", "all", "rotate"), ("errors", "0", "1"), ("follow", "0", "1"),
+    ("trace", "", "pmf_top"),
+    ("split", "", "function=pmf_top;key=n;from=arg1;type=unsigned"),
+    ("pair", "", "function=fget;from=ret;type=pointer;acquires=fget/fput "
+                 "function=fput;from=arg1;type=pointer;releases=fget/fput")],
+    ids="timing errors follow trace split pair".split())
+def test_turning_a_feature_on(guest, failures, name, before, after):
+    profiler = load(guest, filter="pmf_top,pmf_leaf")
+    check_writes(failures, profiler, name, before, after, samples=0)
+
+
+@on_debug_kernel
 def test_turning_collectors_on(guest, failures):
     profiler = load(guest, filter="pmf_top")
     check_writes(failures, profiler, "track", "",
@@ -180,9 +193,9 @@ def test_starting_a_back_end(guest, failures, before, after):
 @on_debug_kernel
 @pytest.mark.backends("auto")
 def test_starting_kretprobes(guest, failures):
-    """The kernel does not survive a failure while it arms or disarms one."""
+    """The kernel would not survive a failure while it disarms one."""
     check_writes(failures, load(guest, filter="pmf_top"), "backend", "ftrace",
-                 "kretprobe", samples=0, spare="arm_kprobe")
+                 "kretprobe", samples=0)
 
 
 @on_debug_kernel
