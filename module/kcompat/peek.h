@@ -19,15 +19,24 @@ static inline bool kp_is_like_address(u64 number)
 	return number >> 56 == 0xff && number < (u64)-SZ_4M;
 }
 
+/* What copy_from_kernel_nofault() refuses too: on x86-64, the fault handler would warn of these. */
+static __always_inline bool kp_is_refused_address(unsigned long address)
+{
+#if defined(CONFIG_X86_64) && !defined(CONFIG_UML)
+	return address < ~__VIRTUAL_MASK || address >= VSYSCALL_ADDR;
+#else
+	return kp_is_user_address(address);
+#endif
+}
+
 /*
- * On x86-64 this is copy_from_kernel_nofault() without the call, which is itself hooked under
- * a wide filter. Like that function it refuses the vsyscall page, and addresses that are not
- * canonical, for which the fault handler would warn.
+ * On x86-64 and arm64 this is copy_from_kernel_nofault() without the call, which is itself
+ * hooked under a wide filter.
  */
 static __always_inline bool kp_peek_word(unsigned long address, unsigned long *word)
 {
-#if defined(CONFIG_X86_64) && !defined(CONFIG_UML)
-	if (address < ~__VIRTUAL_MASK || address >= VSYSCALL_ADDR)
+#if (defined(CONFIG_X86_64) && !defined(CONFIG_UML)) || defined(CONFIG_ARM64)
+	if (kp_is_refused_address(address))
 		return false;
 	pagefault_disable();
 	__get_kernel_nofault(word, (void *)address, unsigned long, failed);

@@ -207,6 +207,12 @@ const char *kp_entry_never_hooked(const struct kp_entry *entry)
 		{ "kprobe_ftrace_handler", RUNS_KPROBES },
 		{ "aggr_pre_handler", RUNS_KPROBES },
 		{ "pre_handler_kretprobe", RUNS_KPROBES },
+		/* On arm64 a kprobe is a breakpoint. The last three are older kernels' names. */
+		{ "do_el1_brk64", RUNS_KPROBES },
+		{ "call_el1_break_hook", RUNS_KPROBES },
+		{ "do_debug_exception", RUNS_KPROBES },
+		{ "brk_handler", RUNS_KPROBES },
+		{ "call_break_hook", RUNS_KPROBES },
 		{ "__switch_to", "it returns on another task's stack" },
 		{ "bpf_throw", "it unwinds the stack by its return addresses" },
 		{ "arch_bpf_stack_walk", "it unwinds the stack by its return addresses" },

@@ -211,6 +211,9 @@ def test_follow__works_with_everything_hooked(guest, pids):
     assert sum(paths.values()) == 3 * len(MEANS)
     assert [name for name in paths if "pmd_submit;" not in name] == []
     assert not {"lost_no_exit", "lost_deferred"} & set(dump.losses())
+    # The module reads the list of task work, which must not show as a call.
+    assert not [name for name in calls(dump, "copy_from_kernel_nofault")
+                if "[task_work]" in name]
     profiler.quiet_dump()
 
 
