@@ -19,6 +19,8 @@
 #define OPEN_RUNS	512
 /* The most items of a task's work that are looked at, with preemption off. */
 #define MAX_TASK_WORK	4096
+/* Link-time optimisation inlines @name. Its neighbour @other has the same first argument. */
+#define UNLESS_LTO(name, other)	(IS_ENABLED(CONFIG_LTO) ? other : name)
 
 u32 kp_means_hooked __read_mostly;
 
@@ -166,10 +168,10 @@ struct entry_hook {
 };
 
 static struct entry_hook entry_hooks[] = {
-	{ "enqueue_to_backlog", on_enqueue_to_backlog, KP_MEANS_BACKLOG },
+	{ UNLESS_LTO("enqueue_to_backlog", "netif_rx_internal"), on_enqueue_to_backlog, KP_MEANS_BACKLOG },
 	{ "__napi_schedule", on_napi_schedule, KP_MEANS_NAPI },
 	{ "__napi_schedule_irqoff", on_napi_schedule, KP_MEANS_NAPI },
-	{ "tcp_sendmsg", on_tcp_write, KP_MEANS_TCP_SEND },
+	{ UNLESS_LTO("tcp_sendmsg", "tcp_sendmsg_locked"), on_tcp_write, KP_MEANS_TCP_SEND },
 	{ "tcp_sendpage", on_tcp_write, KP_MEANS_TCP_SEND, true },
 	{ "rcu_cblist_dequeue", on_rcu_dequeue, KP_MEANS_RCU },
 	{ "rcu_segcblist_insert_done_cbs", on_rcu_batch_end, KP_MEANS_RCU },
@@ -198,7 +200,7 @@ struct runner {
 };
 
 static struct runner runners[] = {
-	{ "__netif_receive_skb_one_core", begin_packet, KP_MEANS_BACKLOG },
+	{ UNLESS_LTO("__netif_receive_skb_one_core", "__netif_receive_skb"), begin_packet, KP_MEANS_BACKLOG },
 	{ "__napi_poll", begin_napi, KP_MEANS_NAPI },
 	{ "tcp_write_xmit", begin_tcp_send, KP_MEANS_TCP_SEND },
 	{ "task_work_run", begin_task_work, KP_MEANS_TASK_WORK },

@@ -10,8 +10,9 @@
 #include "following.h"
 #include "timing.h"
 
-/* The means that have nothing to fall back on if the kernel lacks a function that they hook. */
-#define NEED_HOOKS (BIT(KP_MEANS_RCU) | BIT(KP_MEANS_TASK_WORK) | BIT(KP_MEANS_TCP_SEND))
+/* The means that have nothing sure to fall back on if the kernel lacks a function that they hook. */
+#define NEED_HOOKS (BIT(KP_MEANS_RCU) | BIT(KP_MEANS_TASK_WORK) | BIT(KP_MEANS_TCP_SEND) | \
+		    BIT(KP_MEANS_BACKLOG))
 
 static const char *const names[KP_MEANS] = {
 	[KP_MEANS_WORK] = "[work]",
