@@ -188,6 +188,7 @@ def test_disarmed_kprobes_are_refused(guest):
 def test_pools_count_as_the_modules_memory(guest, portable):
     profiler = load(guest, backend=portable, filter="pmf_top")
     profiler.set(enable=0)
+    profiler.dump()     # the first reading allocates the figures' floors
     stopped = profiler.dump().metrics["memory_bytes"]
     guest.run(f"for on in 1 0 1 0; do echo $on >{SYSFS}/enable; done")
     assert profiler.dump().metrics["memory_bytes"] == stopped
