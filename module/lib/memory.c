@@ -6,6 +6,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/vmstat.h>
 #include <linux/wait.h>
 
 #include "memory.h"
@@ -102,10 +103,12 @@ static size_t reserve_bytes(void)
 	return clamp_t(size_t, totalram_pages() * (PAGE_SIZE / 64), SZ_16M, SZ_256M);
 }
 
-/* MemAvailable of /proc/meminfo. */
+/* MemAvailable of /proc/meminfo, less CmaFree: the kernel's own allocations cannot use those pages. */
 static size_t available_bytes(void)
 {
-	return si_mem_available() * PAGE_SIZE;
+	long pages = si_mem_available() - global_zone_page_state(NR_FREE_CMA_PAGES);
+
+	return max(pages, 0L) * PAGE_SIZE;
 }
 
 int kp_memory_check(size_t bytes, const char *what, struct kp_error *err)

@@ -13,8 +13,9 @@ pytestmark = pytest.mark.backends("auto")
 
 
 def available(guest):
-    return int(re.search(r"MemAvailable: +(\d+)",
-                         guest.read("/proc/meminfo"))[1]) * 1024
+    """Return the bytes that the kernel's own allocations can have."""
+    kib = dict(re.findall(r"(\w+): +(\d+)", guest.read("/proc/meminfo")))
+    return (int(kib["MemAvailable"]) - int(kib.get("CmaFree", 0))) * 1024
 
 
 def leave_only(guest, size):
@@ -22,10 +23,12 @@ def leave_only(guest, size):
     guest.reusable = False
     guest.run("mount -o remount,size=100% /dev/shm; "
               "echo 3 >/proc/sys/vm/drop_caches")
-    for part in range(3):
+    # Some of each part comes from CmaFree, and so makes no difference.
+    for part in range(20):
         spare = available(guest) - size
-        if spare > MIB:
-            guest.run(f"fallocate -l {spare} /dev/shm/ballast{part}")
+        if spare <= MIB:
+            break
+        guest.run(f"fallocate -l {spare} /dev/shm/ballast{part}")
 
 
 def memory(profiler):
