@@ -224,14 +224,26 @@ static struct source *from_attributes(struct unit *unit, Dwarf_Die *die, int fil
 	return new_source(unit, dwarf_filesrc(files, file, NULL, NULL), line, function, arena);
 }
 
+/*
+ * How far after a function's symbol its debug information may begin. On arm64, GCC leaves out
+ * ftrace's two no-ops, and a landing pad before them.
+ */
+static const int body_offsets[] = { 0, 8, 12 };
+
 const struct source *units_definition(struct units *units, Dwarf_Addr address, struct arena *arena)
 {
-	struct unit *unit = find_unit(units, address);
-	Dwarf_Die *body = unit ? find_span(&unit->bodies, address) : NULL;
 	struct source *source = NULL;
+	Dwarf_Die *body = NULL;
+	struct unit *unit;
+	size_t i;
 
+	for (i = 0; i < ARRAY_SIZE(body_offsets) && !body; i++) {
+		unit = find_unit(units, address + body_offsets[i]);
+		body = unit ? find_span(&unit->bodies, address + body_offsets[i]) : NULL;
+	}
 	if (body)
 		source = from_attributes(unit, body, DW_AT_decl_file, DW_AT_decl_line, body, arena);
+	unit = find_unit(units, address);
 	/* Assembly has only the line table. */
 	return source || !unit ? source : from_line_table(unit, address, body, arena);
 }
