@@ -12,7 +12,8 @@ SETTINGS = ("enable", "filter", "under", "pids", "cgroup", "slow_ns", "track",
 
 
 def kprof(guest, arguments, status=0, **options):
-    result = guest.run(f"kprof {arguments}", host=True, check=False, **options)
+    result = guest.run(f"kprof {arguments}", host=guest.has_host, check=False,
+                       **options)
     assert result.status == status, result.stderr
     return result
 
@@ -41,7 +42,8 @@ def until_recording(word):
 
 def start_kprof(guest, arguments, word="recording until"):
     """Start kprof, and return its job once it has said word on stderr."""
-    job = guest.start(f"exec kprof {arguments} >/dev/null 2>log.$$", host=True)
+    job = guest.start(f"exec kprof {arguments} >/dev/null 2>log.$$",
+                      host=guest.has_host)
     guest.run(f"""until grep -qs '{word}' log.{job.pid}; do
         kill -0 {job.pid}; sleep 0.05; done""")
     return job

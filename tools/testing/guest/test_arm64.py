@@ -2,6 +2,7 @@
 """What is particular to the ftrace back end on arm64."""
 
 import json
+import shlex
 
 import pytest
 
@@ -67,8 +68,9 @@ def test_rmmod__signs_the_return_addresses_of_all_sleepers(guest):
 def test_stopping__finds_the_link_registers_of_preempted_tasks(guest):
     """Four tasks share a CPU, so three are preempted somewhere in a call."""
     profiler = load(guest, filter="pmf_*")
-    jobs = [guest.start("exec taskset 2 sh -c 'while [ ! -e /tmp/end ]; do "
-                        f"{fixture_command(command)} || exit; done'")
+    loop = "while [ ! -e /tmp/end ]; do {} || exit; done"
+    jobs = [guest.start("exec taskset 2 sh -c " +
+                        shlex.quote(loop.format(fixture_command(command))))
             for command in ("tree 300", "abi 3000", "empty 100000",
                             "recurse 100 10 100")]
     guest.run(f"""for _ in $(seq 25); do

@@ -130,9 +130,12 @@ def test_ftrace__its_lists_can_be_piped_in(guest):
     assert profiler.dump().hooked() == set(listed)
 
 
-@pytest.mark.parametrize("name", ["__traceiter_sched_switch",
-                                  "load_current_idt"])
-def test_unsafe_function__is_skipped_counted_and_named(guest, name):
+@pytest.mark.parametrize("names", [
+    dict.fromkeys(("amd64", "arm64"), "__traceiter_sched_switch"),
+    {"amd64": "load_current_idt", "arm64": "do_el1_brk64"}],
+    ids=["tracepoint", "exception"])
+def test_unsafe_function__is_skipped_counted_and_named(guest, names):
+    name = names[guest.kernel.arch]
     profiler = load(guest)
     if profiler.backend != "ftrace":
         pytest.skip("each back end has its own unsafe functions")

@@ -32,6 +32,8 @@ def running(*commands):
 def planted(guest):
     """Return the bytes that each marked line of the fixture leaks."""
     head = int(guest.read("/sys/kernel/slab/skbuff_fclone_cache/slab_size"))
+    # With frame pointers, the compiler makes no tail calls.
+    last = "last" if "FRAME_POINTER" in guest.kernel.config else "tail_call"
     return {
         ("kmalloc", "slab"): 512, ("large", "slab"): 65536,
         ("kasprintf", "slab"): 128, ("skb", "slab"): head + 2048,
@@ -39,7 +41,7 @@ def planted(guest):
         ("vmalloc", "vmalloc"): 10 * MIB, ("kvmalloc", "vmalloc"): 6 * MIB,
         ("percpu", "percpu"): 256 * guest.cpus, ("pages", "pages"): 4 * PAGE,
         ("zeroed_page", "pages"): PAGE, ("pages_bulk", "pages"): 10 * PAGE,
-        ("bulk_of_one", "pages"): PAGE, ("tail_call", "slab"): 32,
+        ("bulk_of_one", "pages"): PAGE, (last, "slab"): 32,
         ("error", "slab"): 32, ("work", "slab"): 1024, ("timer", "slab"): 64,
         ("init", "slab"): 256, ("exit", "slab"): 4096,
         ("exit_helper", "slab"): 16, ("exit_vmalloc", "vmalloc"): 3 * PAGE}

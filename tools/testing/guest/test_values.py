@@ -112,7 +112,8 @@ def test_errors__follow_each_errno_to_where_it_began(guest):
 
     row = profiler.report().table("errno", "reached")[0]
     assert (row.count, row.handled) == (50, 0)
-    assert {"count": 50, "errno": "EAGAIN", "handled": 1,
+    again = "EAGAIN" if "SYMBOLIC_ERRNAME" in guest.kernel.config else 11
+    assert {"count": 50, "errno": again, "handled": 1,
             "guessed": int(not has_types(guest)), "reached": "pmv_fail",
             "path": "pmv_handle;pmv_fail"} in \
         profiler.report().table("errno", "reached")
