@@ -19,8 +19,8 @@
 #define OPEN_RUNS	512
 /* The most items of a task's work that are looked at, with preemption off. */
 #define MAX_TASK_WORK	4096
-/* Link-time optimisation inlines @name. Its neighbour @other has the same first argument. */
-#define UNLESS_LTO(name, other)	(IS_ENABLED(CONFIG_LTO) ? other : name)
+/* Link-time optimisation keeps tcp_sendmsg(), but inlines it into its usual caller. */
+#define TCP_WRITE	(IS_ENABLED(CONFIG_LTO) ? "tcp_sendmsg_locked" : "tcp_sendmsg")
 
 u32 kp_means_hooked __read_mostly;
 
@@ -168,10 +168,10 @@ struct entry_hook {
 };
 
 static struct entry_hook entry_hooks[] = {
-	{ UNLESS_LTO("enqueue_to_backlog", "netif_rx_internal"), on_enqueue_to_backlog, KP_MEANS_BACKLOG },
+	{ "enqueue_to_backlog", on_enqueue_to_backlog, KP_MEANS_BACKLOG },
 	{ "__napi_schedule", on_napi_schedule, KP_MEANS_NAPI },
 	{ "__napi_schedule_irqoff", on_napi_schedule, KP_MEANS_NAPI },
-	{ UNLESS_LTO("tcp_sendmsg", "tcp_sendmsg_locked"), on_tcp_write, KP_MEANS_TCP_SEND },
+	{ TCP_WRITE, on_tcp_write, KP_MEANS_TCP_SEND },
 	{ "tcp_sendpage", on_tcp_write, KP_MEANS_TCP_SEND, true },
 	{ "rcu_cblist_dequeue", on_rcu_dequeue, KP_MEANS_RCU },
 	{ "rcu_segcblist_insert_done_cbs", on_rcu_batch_end, KP_MEANS_RCU },
@@ -200,7 +200,7 @@ struct runner {
 };
 
 static struct runner runners[] = {
-	{ UNLESS_LTO("__netif_receive_skb_one_core", "__netif_receive_skb"), begin_packet, KP_MEANS_BACKLOG },
+	{ "__netif_receive_skb_one_core", begin_packet, KP_MEANS_BACKLOG },
 	{ "__napi_poll", begin_napi, KP_MEANS_NAPI },
 	{ "tcp_write_xmit", begin_tcp_send, KP_MEANS_TCP_SEND },
 	{ "task_work_run", begin_task_work, KP_MEANS_TASK_WORK },
@@ -276,6 +276,25 @@ static int attach_runner(struct runner *runner, unsigned long entry)
 }
 #endif
 
+/* Where the compiler has inlined the function @name, its caller may serve. */
+static struct kp_function_place place_of(kp_function_finder *find, const char *name)
+{
+	static const struct {
+		const char *name;
+		const char *caller;
+	} same_first_argument[] = {
+		{ "enqueue_to_backlog", "netif_rx_internal" },
+		{ "__netif_receive_skb_one_core", "__netif_receive_skb" },
+	};
+	struct kp_function_place place = find(name);
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(same_first_argument) && !place.entry; i++)
+		if (!strcmp(name, same_first_argument[i].name))
+			place = find(same_first_argument[i].caller);
+	return place;
+}
+
 /* The means for which this kernel has every function that is needed. */
 static u32 find_means(kp_function_finder *find)
 {
@@ -286,11 +305,11 @@ static u32 find_means(kp_function_finder *find)
 
 	for_each(hook, entry_hooks) {
 		found |= BIT(hook->means);
-		if (!hook->optional && !find(hook->name).entry)
+		if (!hook->optional && !place_of(find, hook->name).entry)
 			lacking |= BIT(hook->means);
 	}
 	for_each(runner, runners)
-		if (!find(runner->name).entry)
+		if (!place_of(find, runner->name).entry)
 			lacking |= BIT(runner->means);
 	return found & ~lacking;
 }
@@ -306,14 +325,14 @@ static int attach_all(kp_function_finder *find)
 	for_each(runner, runners) {
 		if (!(kp_means_hooked & BIT(runner->means)))
 			continue;
-		ret = attach_runner(runner, find(runner->name).entry);
+		ret = attach_runner(runner, place_of(find, runner->name).entry);
 		if (ret == -ENOMEM)
 			return ret;
 		if (ret)
 			kp_means_hooked &= ~BIT(runner->means);
 	}
 	for_each(hook, entry_hooks) {
-		hook->ip = kp_means_hooked & BIT(hook->means) ? find(hook->name).ip : 0;
+		hook->ip = kp_means_hooked & BIT(hook->means) ? place_of(find, hook->name).ip : 0;
 		if (hook->ip)
 			ips[count++] = hook->ip;
 	}
