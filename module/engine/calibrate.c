@@ -39,6 +39,7 @@ enum trial {
 	TRIAL_TWIN,
 	TRIAL_REGION,
 	TRIAL_EVENT,
+	TRIAL_EVENT_OF_ALL,
 	TRIAL_COUNTED,
 	TRIAL_LOGGED,
 	TRIALS,
@@ -129,13 +130,14 @@ static noinline void run_region(const struct bench *bench)
 	kp_call_exit(call.slot, true, 0, &call.ret);
 }
 
-static noinline void run_event(void)
+static noinline void run_event(u8 profiles)
 {
 	struct kp_event event;
 
 	if (!kp_gate_take(&event))
 		return;
 	kp_event_begin(&event, kp_clock_now());
+	event.blamed = profiles;
 	kp_event_end(&event, 0);
 }
 
@@ -181,8 +183,11 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_REGION:
 		REPEAT(bench->hooked ? run_region(bench) : (void)0);
 		break;
+	case TRIAL_EVENT_OF_ALL:
+		REPEAT(bench->hooked ? run_event(GENMASK(KP_PROFILES - 1, 0)) : (void)0);
+		break;
 	default:
-		REPEAT(bench->hooked ? run_event() : (void)0);
+		REPEAT(bench->hooked ? run_event(BIT(0)) : (void)0);
 	}
 }
 
@@ -454,6 +459,8 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	costs->flagged = missed.inner - costs->slow_entry.inner - costs->slow_exit.inner;
 	costs->missed = missed.outer - costs->slow_entry.outer - costs->slow_exit.outer;
 	costs->event = added(bench, TRIAL_EVENT).untimed;
+	costs->blame = added(bench, TRIAL_EVENT_OF_ALL).untimed - costs->event;
+	costs->blame = max_t(s64, DIV_ROUND_CLOSEST(costs->blame, KP_PROFILES - 1), 0);
 	costs->counted = (time_trial(bench, TRIAL_COUNTED).untimed -
 			  bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed) * KP_COUNTED_SCALE / BATCH;
 	costs->counted = max_t(s64, costs->counted, 0);

@@ -242,8 +242,13 @@ void kp_event_steer(struct kp_event *event);
 /* Counts the event's length and @untimed as overhead, and releases the gate. */
 static __always_inline void kp_event_end(struct kp_event *event, s64 untimed)
 {
-	u64 now = kp_clock_now();
+	unsigned int index;
+	u64 now;
 
+	/* Booking the cost to each profile has to come after the clock is read. */
+	kp_for_each_index(index, event->blamed & (event->blamed - 1))
+		untimed += event->cpu->core->costs.blame;
+	now = kp_clock_now();
 	kp_switch_end_event(event->cpu, event->blamed, now - event->now + untimed, now);
 	kp_gate_release(event);
 }

@@ -33,6 +33,7 @@ struct kp_cost {
  *	looked at the frame.
  * @refused: The untimed part of an entry that pushes no frame.
  * @event: The untimed part of any other event.
+ * @blame: What each profile but the first adds to the untimed part of an event.
  * @skipped: A call that is turned away unseen, as no profile covers its task.
  * @looked_up: One that is turned away after a look at its address.
  * @passed: One that is turned away by an open gate, having found no tally.
@@ -51,6 +52,7 @@ struct kp_costs {
 	s64 flagged;
 	s64 refused;
 	s64 event;
+	s64 blame;
 	s64 skipped;
 	s64 looked_up;
 	s64 passed;
