@@ -73,12 +73,14 @@ def test_stopping__finds_the_link_registers_of_preempted_tasks(guest):
                         shlex.quote(loop.format(fixture_command(command))))
             for command in ("tree 300", "abi 3000", "empty 100000",
                             "recurse 100 10 100")]
-    guest.run(f"""for _ in $(seq 25); do
-                      sleep 0.1
-                      echo 0 >{SYSFS}/enable
-                      echo 1 >{SYSFS}/enable
-                  done""", timeout=600)
-    assert profiler.dump().metrics["lost_stopped"] >= 25
+    # Each start begins a new profile.
+    rows = guest.run(f"""for _ in $(seq 25); do
+                             sleep 0.1
+                             echo 0 >{SYSFS}/enable
+                             grep ^lost_stopped /proc/net/prof_metrics
+                             echo 1 >{SYSFS}/enable
+                         done""", timeout=600).stdout.splitlines()
+    assert sum(int(row.split()[1]) for row in rows) >= 25
     guest.rmmod()
     guest.run("touch /tmp/end")
     for job in jobs:

@@ -103,7 +103,9 @@ def test_every_means__has_its_bytes_and_its_line(guest, kprof_path):
     assert not profiler.dump().losses()
 
     row = {mark_of(row): row for row in rows}
-    assert row["exit"]["path"] == ["leaky_exit"]
+    # After link-time optimisation, the kernel knows it by its alias.
+    assert row["exit"]["path"] == \
+        ["cleanup_module" if "LTO" in guest.kernel.config else "leaky_exit"]
     assert row["work"]["path"] == ["take_in_work"]
     assert row["skb"]["via"] == "__alloc_skb"
     assert not row["kmalloc"]["via"] and not row["vmalloc"]["via"]
