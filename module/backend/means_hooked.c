@@ -276,22 +276,23 @@ static int attach_runner(struct runner *runner, unsigned long entry)
 }
 #endif
 
-/* Where the compiler has inlined the function @name, its caller may serve. */
+/* Where the compiler has inlined or cloned the function @name, another may serve. */
 static struct kp_function_place place_of(kp_function_finder *find, const char *name)
 {
 	static const struct {
 		const char *name;
-		const char *caller;
+		const char *other;
 	} same_first_argument[] = {
 		{ "enqueue_to_backlog", "netif_rx_internal" },
 		{ "__netif_receive_skb_one_core", "__netif_receive_skb" },
+		{ "__napi_poll", "__napi_poll.constprop.0" },
 	};
 	struct kp_function_place place = find(name);
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(same_first_argument) && !place.entry; i++)
 		if (!strcmp(name, same_first_argument[i].name))
-			place = find(same_first_argument[i].caller);
+			place = find(same_first_argument[i].other);
 	return place;
 }
 
