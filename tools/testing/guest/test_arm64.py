@@ -65,7 +65,7 @@ def test_rmmod__signs_the_return_addresses_of_all_sleepers(guest):
 
 @pytest.mark.kernels("hz1000")
 @pytest.mark.machine("smp", cpus=2)
-def test_stopping__finds_the_link_registers_of_preempted_tasks(guest):
+def test_stopping__lets_preempted_calls_return(guest):
     """Four tasks share a CPU, so three are preempted somewhere in a call."""
     profiler = load(guest, filter="pmf_*")
     loop = "while [ ! -e /tmp/end ]; do {} || exit; done"
@@ -73,14 +73,15 @@ def test_stopping__finds_the_link_registers_of_preempted_tasks(guest):
                         shlex.quote(loop.format(fixture_command(command))))
             for command in ("tree 300", "abi 3000", "empty 100000",
                             "recurse 100 10 100")]
-    # Each start begins a new profile.
     rows = guest.run(f"""for _ in $(seq 25); do
                              sleep 0.1
+                             grep ^calls_in_flight /proc/net/prof_metrics
                              echo 0 >{SYSFS}/enable
-                             grep ^lost_stopped /proc/net/prof_metrics
                              echo 1 >{SYSFS}/enable
                          done""", timeout=600).stdout.splitlines()
     assert sum(int(row.split()[1]) for row in rows) >= 25
+    # Unhooking waits for RCU tasks, and so for every preempted call to return.
+    assert not profiler.dump().losses()
     guest.rmmod()
     guest.run("touch /tmp/end")
     for job in jobs:
