@@ -67,7 +67,8 @@ void rig_settle(struct rig *rig)
 	for (i = 0; i < RIG_CPUS; i++) {
 		const struct kp_cpu *view = rig->cpus[i].view;
 
-		if (!per_cpu(kp_gate, i).skipped && !view->halted && view->owner == machine.running[i])
+		if (!per_cpu(kp_gate, i).skipped && !per_cpu(kp_gate, i).looked_up && !view->halted &&
+		    view->owner == machine.running[i])
 			continue;
 		machine_enter(i, 0);
 		if (kp_events_begin(&event))

@@ -274,6 +274,7 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 		set_logging(bench, task, false);
 	kp_gate_close(raw_cpu_ptr(&kp_gate));
 	raw_cpu_write(kp_gate.skipped, 0);
+	raw_cpu_write(kp_gate.looked_up, 0);
 	raw_cpu_write(kp_gate.counted, 0);
 	cpu->shard = shard;
 	preempt_enable();

@@ -29,13 +29,15 @@ static __always_inline bool kp_call_skip(unsigned long ip)
 
 	if (likely(!skip))
 		return false;
-	if (skip != KP_SKIP_ALL) {
-		profiles = kp_ips_profiles(ip);
-		if (profiles & raw_cpu_read(kp_gate.want) || profiles == U16_MAX)
-			return false;
-		this_cpu_inc(kp_turned_away->calls[(u8)profiles]);
+	if (skip == KP_SKIP_ALL) {
+		this_cpu_inc(kp_gate.skipped);
+		return true;
 	}
-	this_cpu_inc(kp_gate.skipped);
+	profiles = kp_ips_profiles(ip);
+	if (profiles & raw_cpu_read(kp_gate.want) || profiles == U16_MAX)
+		return false;
+	this_cpu_inc(kp_turned_away->calls[(u8)profiles]);
+	this_cpu_inc(kp_gate.looked_up);
 	return true;
 }
 

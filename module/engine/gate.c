@@ -14,17 +14,15 @@ struct task_struct *kp_refiller __read_mostly, *kp_calibrator;
 atomic_t kp_freezes __read_mostly;
 
 /* The calls that were turned away cost a little too, which matters inside recorded ones. */
-static void settle_skipped(struct kp_gate *gate, u64 skipped)
+static void settle_skipped(struct kp_cpu *cpu, u64 skipped, u64 looked_up)
 {
-	struct kp_cpu *cpu = gate->cpu;
 	const struct kp_costs *costs = &cpu->core->costs;
 
 	/* kp_turned_away has the others, by function. */
-	if (gate->skip == KP_SKIP_ALL)
+	if (skipped)
 		kp_skip_calls(cpu, cpu->core->running, skipped);
 	if (cpu->owner == current && cpu->task && kp_task_in_call(cpu->task))
-		cpu->task->overhead += skipped *
-				       (gate->skip == KP_SKIP_ALL ? costs->skipped : costs->looked_up);
+		cpu->task->overhead += skipped * costs->skipped + looked_up * costs->looked_up;
 }
 
 /* The calls that dials have counted are the task's, and their cost leaves its open calls. */
@@ -70,10 +68,11 @@ void kp_event_begin(struct kp_event *event, u64 now)
 
 	event->now = now;
 	if (likely(!cpu->in_nmi)) {
-		if (unlikely(gate->skipped | gate->counted)) {
-			settle_skipped(gate, gate->skipped);
+		if (unlikely(gate->skipped | gate->looked_up | gate->counted)) {
+			settle_skipped(cpu, gate->skipped, gate->looked_up);
 			settle_counted(gate, gate->counted, now);
 			gate->skipped = 0;
+			gate->looked_up = 0;
 			gate->counted = 0;
 		}
 		/* The gate may have been opened for the next task. */
@@ -336,7 +335,7 @@ static int freeze_cpu(void *data)
 
 	WRITE_ONCE(gate->open, KP_GATE_BUSY);
 	WRITE_ONCE(gate->nmi_busy, true);
-	settle_skipped(gate, xchg(&gate->skipped, 0));
+	settle_skipped(gate->cpu, xchg(&gate->skipped, 0), xchg(&gate->looked_up, 0));
 	gate->skip = KP_SKIP_NONE;
 	settle_counted(gate, xchg(&gate->counted, 0), kp_clock_now());
 	/* The task before this one may have died, and its stack is about to be freed. */

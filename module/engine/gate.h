@@ -83,7 +83,9 @@ struct kp_gate_copy {
  * struct kp_gate - One CPU's gate. Only that CPU writes it, with interrupts off.
  * @open: The task that may take the fast path, or 0, and the KP_GATE_* bits.
  * @cpu: Where events go.
- * @skipped: Calls that @skip has turned away since the last slow event.
+ * @skipped: Calls that KP_SKIP_ALL has turned away since the last slow event.
+ * @looked_up: Those that KP_SKIP_BY_IP has. They are apart because an interrupt can change @skip
+ *	between a hook's look at it and the count.
  * @counted: Calls that @dials have counted since then.
  * @first_dials: The first of their tables.
  * @dials: The dials that count the calls of the current task, or last did. A task that was
@@ -111,6 +113,7 @@ struct kp_gate {
 	unsigned long open;
 	struct kp_cpu *cpu;
 	u64 skipped;
+	u64 looked_up;
 	u64 counted;
 	struct kp_dial_table __percpu *first_dials;
 	const struct kp_dials *dials;

@@ -689,6 +689,8 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	testw	%ax, GATE(WANT)
 	jnz	.Lwanted
 	COUNT_TURNED_AWAY
+	incq	GATE(LOOKED_UP)
+	RET
 .Lskipped:
 	incq	GATE(SKIPPED)
 .Ldone:
