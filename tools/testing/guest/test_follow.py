@@ -201,7 +201,9 @@ def test_follow__is_each_recordings_own(guest):
 def test_follow__works_with_everything_hooked(guest, pids):
     profiler = start(guest)
     profiler.need_wide_filters()
+    # Newer fprobes lose the exits of calls that return as the filter changes.
     guest.run(f"""echo {pids} >{SYSFS}/pids; echo '*' >{SYSFS}/filter
+        sleep 0.2; echo 1 >{SYSFS}/reset
         {run(*(f"{command} 3" for command in MEANS))}
         cat {DUMP} >record; echo 1 >{SYSFS}/reset
         {run("cycle 1")}
