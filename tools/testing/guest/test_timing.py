@@ -152,8 +152,16 @@ def test_changes__of_timing_and_filter_under_load_lose_no_call(guest):
             for name in ("off.1", "all.2", "rotate.3", "off.4", "rotate.5")]
     assert seen == sorted(seen)
     dump = profiler.quiet_dump()
-    assert dump.calls() == tree_calls(20000 * len(jobs))
-    assert not dump.losses()
+    made = tree_calls(20000 * len(jobs))
+    missing = sum(made.values()) - sum(dump.calls().values())
+    if profiler.on_graph_stacks and missing:
+        # Such an fprobe misses the calls that return while it is replaced.
+        assert dump.losses() == {"lost_calls": missing,
+                                 "lost_no_exit": missing}
+        assert missing <= 2 * len(made) * len(jobs)
+    else:
+        assert dump.calls() == made
+        assert not dump.losses()
     assert profiler.record(fixture_command("tree 300")).calls() == \
         tree_calls(300)
 
