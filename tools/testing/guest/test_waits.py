@@ -163,7 +163,9 @@ def test_kprof_waits__follows_fsync_to_the_disk(guest, slow_disk):
     assert journal["path"] == ["ext4_sync_file", "jbd2_log_wait_commit"]
     assert (journal["waker"]["task"], journal["count"]) == \
         ("jbd2/nullb0-8", FSYNCS)
-    disk = ["[hardirq]", "null_cmd_timer_expired"]
+    # PREEMPT_RT runs such a timer's callback in a softirq.
+    level = "[softirq]" if "PREEMPT_RT" in guest.kernel.config else "[hardirq]"
+    disk = [level, "null_cmd_timer_expired"]
     (direct,) = [row for row in rows if row["waker"]["path"] == disk]
     assert direct["path"] == ["ext4_sync_file"]
     # On 6.12 a kworker ends half of the waits for data, and on 6.1 none.
