@@ -120,6 +120,25 @@ static void steer__times_every_call_that_is_long_or_rare(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, rig->snap->estimated);
 }
 
+/* The dial was wound for a long interval, and its sample then finds a short one. */
+static void consider_burst__comes_to_rest_after_the_interval_drops(struct kunit *test)
+{
+	struct rig *rig = rotating(test, false);
+	int i, bursts = 0;
+
+	for (i = 0; i < 5000; i++)
+		rig_call(rig, FUNC_A, 100);
+	rig->funcs[FUNC_A]->meter->interval = 4;
+	for (i = 0; i < 5000; i++) {
+		rig_begin(rig, FUNC_A);
+		bursts += rig->cpu->view->task->top->role == KP_ROLE_BURST;
+		rig_run(rig, 100);
+		rig_return(rig);
+	}
+	KUNIT_EXPECT_LT(test, bursts, 50);
+	KUNIT_EXPECT_EQ(test, rig_view(rig, FUNC_A)->sums.calls, 10000);
+}
+
 /* Returns inside a call of a that is a sample. */
 static void enter_a_sample(struct rig *rig)
 {
@@ -240,6 +259,7 @@ static struct kunit_case rotation_cases[] = {
 	KUNIT_CASE(take_turn__is_not_fooled_by_a_periodic_load),
 	KUNIT_CASE(fit__divides_a_helper_between_its_callers),
 	KUNIT_CASE(steer__times_every_call_that_is_long_or_rare),
+	KUNIT_CASE(consider_burst__comes_to_rest_after_the_interval_drops),
 	KUNIT_CASE(credible_weight__counts_one_stall_about_once),
 	KUNIT_CASE(reset__leaves_an_open_sample_one_call),
 	KUNIT_CASE(counts__are_exact_whatever_happens),

@@ -119,10 +119,15 @@ static u32 take_turn(struct kp_cpu *cpu, struct kp_func *func, struct kp_meter *
 static void consider_burst(struct kp_cpu *cpu, struct kp_meter *meter, bool known,
 			   struct kp_choice *choice)
 {
-	u32 owed = READ_ONCE(meter->owed) + choice->weight;
+	u32 interval = READ_ONCE(meter->interval), owed = READ_ONCE(meter->owed);
 	struct kp_my_dial mine;
 
-	if (owed < READ_ONCE(meter->interval) * (known ? BURST_SAMPLES : UNSURE_SAMPLES)) {
+	/*
+	 * No sample is enough by itself. Or the one that stands in for a burst could be a burst too,
+	 * and hand on a greater weight still, until every call was one.
+	 */
+	owed += min_t(u32, choice->weight, interval * (BURST_SAMPLES - 1));
+	if (owed < interval * (known ? BURST_SAMPLES : UNSURE_SAMPLES)) {
 		WRITE_ONCE(meter->owed, owed);
 		return;
 	}
