@@ -137,6 +137,7 @@ def test_death__is_timed_and_keeps_the_last_calls_below_it(guest):
     profiler = load(guest, fixture=False,
                     filter="do_exit,exit_files,enter_lazy_tlb,switch_mm_*")
     guest.run(f"cd {SYSFS}; echo $$ >pids; echo 1 >reset; exec crowd 5 0")
+    guest.run("sleep 0.1")      # a task can be preempted after it is reaped
     dump = profiler.quiet_dump()
     assert not dump.losses()
     assert dump.calls()["do_exit"] == 6
