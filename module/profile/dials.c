@@ -121,10 +121,21 @@ static u32 dials_in_use(const struct kp_dials *dials)
 	return dials ? min(atomic_read(&dials->count), KP_MAX_DIALS) : 0;
 }
 
+/* The other profiles that have @func, and so take each turn of its dial for a call out of scope. */
+u8 kp_dials_unserved(const struct kp_core *core, const struct kp_func *func)
+{
+	unsigned int index;
+	u8 unserved = 0;
+
+	kp_for_each_index(index, core->running & ~BIT(func->index))
+		unserved |= kp_selected_func(core, index, func->ip) ? BIT(index) : 0;
+	return unserved;
+}
+
 static void visit_profile(const struct kp_core *core, const struct kp_dials *dials,
 			  kp_dial_visitor *visit, void *arg)
 {
-	u32 cpu, index, number, count = dials_in_use(dials);
+	u32 cpu, number, count = dials_in_use(dials);
 	struct kp_func *func;
 	u8 unserved;
 
@@ -133,9 +144,7 @@ static void visit_profile(const struct kp_core *core, const struct kp_dials *dia
 		func = smp_load_acquire(&dials->owners[number].func);
 		if (!func)
 			continue;
-		unserved = 0;
-		kp_for_each_index(index, core->running & ~BIT(func->index))
-			unserved |= kp_selected_func(core, index, func->ip) ? BIT(index) : 0;
+		unserved = kp_dials_unserved(core, func);
 		for (cpu = 0; cpu < core->nr_cpus; cpu++)
 			visit(arg, func, cpu, counted_by(dials, cpu, number), unserved);
 	}

@@ -119,6 +119,7 @@ struct kp_my_dial {
 struct kp_my_dial kp_dials_find(const struct kp_cpu *cpu, const struct kp_func *func);
 struct kp_my_dial kp_dials_give(const struct kp_cpu *cpu, struct kp_func *func);
 void kp_dial_wind(struct kp_my_dial mine, u32 untimed, u32 weight);
+u8 kp_dials_unserved(const struct kp_core *core, const struct kp_func *func);
 
 /* What a dial has counted on one CPU since the last fold. */
 typedef void kp_dial_visitor(void *arg, struct kp_func *func, u32 cpu, s64 calls, u8 unserved);

@@ -61,6 +61,8 @@ static bool count_on_dial(struct kp_cpu *cpu, const struct kp_func *func, struct
 	if (!mine.dial || !kp_dial_turn(mine.dial))
 		return false;
 	cpu->task->parts[func->index].calls++;
+	/* On the slow path, the others have seen this call for themselves. */
+	kp_skip_calls(cpu, kp_dials_unserved(cpu->core, func), -1);
 	return true;
 }
 
