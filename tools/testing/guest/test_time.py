@@ -185,6 +185,8 @@ def test_histogram__percentiles(guest, command, times):
     if command == "nap":
         need_known_lengths(guest)
     profiler = load(guest, filter="pmf_*")
+    # These are wall times, so let the work that loading deferred end first.
+    guest.run("sleep 2")
     profiler.fixture(*(f"{command} {calls} {ns}" for calls, ns in
                        zip((600, 350, 45, 4, 1), times)))
     dump = profiler.quiet_dump()
