@@ -7,6 +7,7 @@ profiler's own module, or the one that "-o debug=FILE" names, such as the
 vmlinux of Debian's -dbg package. The figure is the best of three runs.
 """
 
+import collections
 import json
 import re
 import resource
@@ -28,8 +29,11 @@ def _dump(debug: Path) -> str:
                           host.run(["readelf", "-n", debug]))[0]
     functions = re.findall(r"^\w+ (\w+) [tT] (?!__pfx_)(\S+)$",
                            host.run(["nm", "-nS", debug]), re.M)
+    # Namesakes are told apart by the kernel's sizes, which are not nm's.
+    namesakes = collections.Counter(name for _, name in functions)
     places = [(name, int(size, 16), int(size, 16) * eighths // 8)
-              for size, name in functions if int(size, 16) >= 16
+              for size, name in functions
+              if int(size, 16) >= 16 and namesakes[name] == 1
               for eighths in (3, 4, 5)]
     records = ["system release=none",
                f"build module={module} build_id={build_id}",
@@ -62,7 +66,7 @@ def lines(bench: Bench) -> None:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
     rows = json.loads(result.stdout)["leaks"]
     placed = sum(bool(row["line"]) for row in rows)
-    # Static functions of one name and size cannot be told apart.
+    # Some assembly has no lines.
     require(placed >= 0.97 * _SITES, f"only {placed} sites got a line")
     bench.figure(f"{_SITES:,} call sites in {debug.name}, {placed} placed",
                  min(times), Unit.SECONDS, at_most=2)
