@@ -163,7 +163,8 @@ def test_writes_while_running(guest, failures):
 @pytest.mark.parametrize("name, before, after", [
     ("timing", "all", "rotate"), ("errors", "0", "1"), ("follow", "0", "1"),
     ("trace", "", "pmf_top"),
-    ("split", "", "function=pmf_top;key=n;from=arg1;type=unsigned"),
+    ("split", "",
+     "function=pmf_top;module=kp_fixture;key=n;from=arg1;type=unsigned"),
     ("pair", "", "function=fget;from=ret;type=pointer;acquires=fget/fput "
                  "function=fput;from=arg1;type=pointer;releases=fget/fput")],
     ids="timing errors follow trace split pair".split())
