@@ -243,9 +243,11 @@ const struct source *units_definition(struct units *units, Dwarf_Addr address, s
 	}
 	if (body)
 		source = from_attributes(unit, body, DW_AT_decl_file, DW_AT_decl_line, body, arena);
-	unit = find_unit(units, address);
+	if (source)
+		return source;
 	/* Assembly has only the line table. */
-	return source || !unit ? source : from_line_table(unit, address, body, arena);
+	unit = find_unit(units, address);
+	return unit ? from_line_table(unit, address, body, arena) : NULL;
 }
 
 static bool holds_code(Dwarf_Die *die)
