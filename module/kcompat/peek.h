@@ -19,7 +19,10 @@ static inline bool kp_is_like_address(u64 number)
 	return number >> 56 == 0xff && number < (u64)-SZ_4M;
 }
 
-/* What copy_from_kernel_nofault() refuses too: on x86-64, the fault handler would warn of these. */
+/*
+ * User addresses. On x86-64 also the vsyscall page, and addresses that are not canonical, for
+ * which the fault handler would warn.
+ */
 static __always_inline bool kp_is_refused_address(unsigned long address)
 {
 #if defined(CONFIG_X86_64) && !defined(CONFIG_UML)
