@@ -187,16 +187,24 @@ def test_recordings__with_different_timings_each_see_every_call(guest):
 
 @pytest.mark.full
 @pytest.mark.kasan
-def test_everything__rotation_agrees_with_timing_every_call(guest):
+def test_everything__rotation_agrees_with_timing_every_call(
+        guest, record_property):
     profiler = load(guest, fixture=False)
     profiler.need_wide_filters()
     profiler.set(filter="*", enable=1)
+    # KASAN walks the stack at each allocation, up to the first timed call with
+    # a "swap" exit. With __unwind_start() always timed, the walks are equally
+    # short in each mode, so that the modes time the same work.
+    unwinder = recording.create(guest, filter="__unwind_start") \
+        if "KASAN" in guest.kernel.config else None
     dumps = {}
     for timing in ("all", *MODES):
         profiler.set(timing=timing)
         dumps[timing] = profiler.record(
             f"sh -c 'echo $$ >{SYSFS}/pids; echo 1 >{SYSFS}/reset; "
             "file_loop 1500; tcp_loop 1500'")
+    if unwinder:
+        unwinder.close()
     every, rotated = dumps["all"], dumps["rotate"]
     names = (syscall(guest, "unlink"), "shmem_mknod", "shmem_evict_inode",
              "tcp_sendmsg_locked", "tcp_recvmsg")
@@ -204,6 +212,8 @@ def test_everything__rotation_agrees_with_timing_every_call(guest):
         truth, estimate = every.function(name), rotated.function(name)
         assert truth.calls == estimate.calls == \
             dumps["off"].function(name).calls >= 1500
+        record_property("figure", f"{name}: rotate reads "
+                        f"{estimate.total_ns / truth.total_ns:.1%} of all")
         assert within(estimate.total_ns, truth.total_ns, 15), name
     assert rotated.metrics["calls_untimed"] > \
         0.9 * rotated.metrics["calls_returned"]
