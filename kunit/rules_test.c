@@ -208,6 +208,8 @@ static void rules_copy__is_independent(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, to->rules.length, 7);
 	KUNIT_EXPECT_MEMEQ(test, to->rules.text, "a\nb*\nc\n", 7);
 	KUNIT_EXPECT_TRUE(test, to->rules.count == 3 && to->rules.globs == 1);
+	KUNIT_EXPECT_EQ(test, to->rules.keys[1].chain, KP_ANY_CHAIN);
+	KUNIT_EXPECT_EQ(test, to->rules.keys[2].offset, 5);
 }
 
 static void rule_matches__names_clones_and_modules(struct kunit *test)
@@ -299,9 +301,12 @@ static void check_list(struct kunit *test, struct reader *reader, struct reader 
 {
 	struct kp_rule *rule = &reader->rule;
 	u32 count = 0, globs = 0;
-	size_t offset = 0;
+	size_t start, offset = 0;
 
-	while (kp_rules_next(&reader->rules, &offset, rule)) {
+	for (start = 0; kp_rules_next(&reader->rules, &offset, rule); start = offset) {
+		KUNIT_ASSERT_EQ(test, reader->rules.keys[count].offset, start);
+		KUNIT_ASSERT_EQ(test, reader->rules.keys[count].chain,
+				rule->glob ? KP_ANY_CHAIN : kp_name_chain(rule->name));
 		count++;
 		globs += rule->glob;
 		KUNIT_ASSERT_TRUE(test, *rule->name && (!rule->module || *rule->module));

@@ -15,17 +15,6 @@ static size_t alias_bytes(const char *name)
 	return sizeof(struct kp_alias) + strlen(name) + 1;
 }
 
-static unsigned int bit_of(const struct kp_catalog *catalog, const char *name)
-{
-	return kp_catalog_chain(catalog, name) - catalog->chains;
-}
-
-/* False for most names that are no alias, which spares a long list of rules the search. */
-bool kp_aliases_may_have(const struct kp_catalog *catalog, const char *name)
-{
-	return test_bit(bit_of(catalog, name), catalog->alias_chains);
-}
-
 static int add_alias(struct kp_catalog *catalog, struct kp_entry *entry, const char *name)
 {
 	struct kp_alias *alias = kp_alloc(alias_bytes(name));
@@ -35,7 +24,7 @@ static int add_alias(struct kp_catalog *catalog, struct kp_entry *entry, const c
 	alias->entry = entry;
 	memcpy(alias->name, name, strlen(name) + 1);
 	list_add_tail(&alias->list, &catalog->aliases);
-	__set_bit(bit_of(catalog, name), catalog->alias_chains);
+	__set_bit(kp_name_chain(name), catalog->alias_chains);
 	entry->aliased = true;
 	return 0;
 }

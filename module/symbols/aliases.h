@@ -19,7 +19,6 @@ struct kp_alias {
 
 int kp_aliases_find(struct kp_catalog *catalog, size_t first);
 void kp_aliases_drop(struct kp_catalog *catalog, struct kp_entry *entry);
-bool kp_aliases_may_have(const struct kp_catalog *catalog, const char *name);
 char *kp_aliases_join(const struct kp_catalog *catalog, const struct kp_entry *entry);
 
 #endif

@@ -3,15 +3,11 @@
 #ifndef KP_SYMBOLS_ENTRIES_H
 #define KP_SYMBOLS_ENTRIES_H
 
-#include <linux/hash.h>
-#include <linux/jhash.h>
 #include <linux/list.h>
 #include <linux/module.h>
 
 #include "profile/func.h"
 #include "rules.h"
-
-#define KP_CHAIN_BITS 15
 
 /**
  * struct kp_unit - The kernel itself, or one module.
@@ -92,10 +88,9 @@ struct kp_catalog {
 #define kp_catalog_for_each(entry, i, catalog) \
 	for ((i) = 0; (i) < (catalog)->count && ((entry) = (catalog)->entries[i]); (i)++)
 
-/* All names with one stem share a chain, so a rule finds the clones of its function there. */
 static inline struct hlist_head *kp_catalog_chain(const struct kp_catalog *catalog, const char *name)
 {
-	return &catalog->chains[hash_32(jhash(name, kp_name_stem(name), 0), KP_CHAIN_BITS)];
+	return &catalog->chains[kp_name_chain(name)];
 }
 
 #endif

@@ -117,9 +117,12 @@ static int add_rule(struct kp_rules *rules, struct kp_rule *rule, struct kp_erro
 	if (rule->glob && rules->globs == KP_RULES_MAX_GLOBS)
 		return kp_fail(err, -E2BIG, "too many patterns: the limit is %d",
 			       KP_RULES_MAX_GLOBS);
-	if (kp_grow(&rules->text, &rules->capacity, rules->length + length + 1, 1))
+	if (kp_grow(&rules->text, &rules->capacity, rules->length + length + 1, 1) ||
+	    kp_grow(&rules->keys, &rules->key_capacity, rules->count + 1, sizeof(*rules->keys)))
 		return kp_fail(err, -ENOMEM, "out of memory for the rules");
 
+	rules->keys[rules->count].offset = rules->length;
+	rules->keys[rules->count].chain = rule->glob ? KP_ANY_CHAIN : kp_name_chain(rule->name);
 	respell_module(rule->text);
 	memcpy(rules->text + rules->length, rule->text, length);
 	rules->length += length;
@@ -260,6 +263,7 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from)
 	if (!from->length)
 		return 0;
 	if (kp_grow(&to->text, &to->capacity, from->length, 1) ||
+	    kp_grow(&to->keys, &to->key_capacity, from->count, sizeof(*to->keys)) ||
 	    kp_array_reserve(&to->waits, from->waits.count)) {
 		kp_rules_free(to);
 		return -ENOMEM;
@@ -267,6 +271,7 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from)
 	for (; to->waits.count < from->waits.count; to->waits.count++)
 		to->waits.at[to->waits.count] = from->waits.at[to->waits.count];
 	memcpy(to->text, from->text, from->length);
+	memcpy(to->keys, from->keys, from->count * sizeof(*to->keys));
 	to->length = from->length;
 	to->count = from->count;
 	to->globs = from->globs;
@@ -276,6 +281,7 @@ int kp_rules_copy(struct kp_rules *to, const struct kp_rules *from)
 void kp_rules_free(struct kp_rules *rules)
 {
 	kp_free(rules->text, rules->capacity);
+	kp_free(rules->keys, rules->key_capacity * sizeof(*rules->keys));
 	kp_array_free(&rules->waits);
 	*rules = (struct kp_rules){};
 }

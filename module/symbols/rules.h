@@ -3,6 +3,8 @@
 #ifndef KP_SYMBOLS_RULES_H
 #define KP_SYMBOLS_RULES_H
 
+#include <linux/hash.h>
+#include <linux/jhash.h>
 #include <linux/string.h>
 #include <linux/types.h>
 
@@ -15,6 +17,25 @@
 /* Each of these is tried on every function. */
 #define KP_RULES_MAX_GLOBS	1000
 #define KP_RULES_MAX_BYTES	(16 << 20)
+#define KP_CHAIN_BITS		15
+/* In &kp_rule_key.chain, for a pattern. */
+#define KP_ANY_CHAIN		U32_MAX
+
+/* All names with one stem share a chain of the catalog, so a rule finds its function's clones there. */
+static inline u32 kp_name_chain(const char *name)
+{
+	return hash_32(jhash(name, kp_name_stem(name), 0), KP_CHAIN_BITS);
+}
+
+/**
+ * struct kp_rule_key - Lets kp_select() pass over a rule unread, as most are when a module loads.
+ * @offset: Where it is in &kp_rules.text.
+ * @chain: kp_name_chain() its name, or KP_ANY_CHAIN.
+ */
+struct kp_rule_key {
+	u32 offset;
+	u32 chain;
+};
 
 /**
  * struct kp_waiting_rule - A rule that was accepted although it matched nothing, since a module may load.
@@ -34,6 +55,8 @@ struct kp_waiting_rule {
  * @capacity: Room in @text.
  * @count: Rules.
  * @globs: Those whose name is a pattern.
+ * @keys: One for each rule.
+ * @key_capacity: Room in @keys.
  * @waits: Each &struct kp_waiting_rule, in order.
  */
 struct kp_rules {
@@ -42,6 +65,8 @@ struct kp_rules {
 	size_t capacity;
 	u32 count;
 	u32 globs;
+	struct kp_rule_key *keys;
+	size_t key_capacity;
 
 	KP_DECLARE_ARRAY(struct kp_waiting_rule, waits);
 };

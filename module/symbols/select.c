@@ -22,7 +22,8 @@ static bool visit_aliases(struct kp_catalog *catalog, const struct kp_rule *rule
 	struct kp_alias *alias;
 	bool matched = false;
 
-	if (!rule->glob && !kp_aliases_may_have(catalog, rule->name))
+	/* This spares a long list of names the search. */
+	if (!rule->glob && !test_bit(kp_name_chain(rule->name), catalog->alias_chains))
 		return false;
 	list_for_each_entry(alias, &catalog->aliases, list)
 		if (!rule->exclude || kp_alias_excludes(alias->name))
@@ -62,18 +63,29 @@ static void update_wait(const struct kp_catalog *catalog, struct kp_waiting_rule
 			WRITE_ONCE(wait->reason, "its module has no such function that can be hooked");
 }
 
+static bool may_match(const struct kp_catalog *catalog, const struct kp_rule_key *key)
+{
+	return key->chain == KP_ANY_CHAIN || !hlist_empty(&catalog->chains[key->chain]) ||
+	       test_bit(key->chain, catalog->alias_chains);
+}
+
 /* Sets or clears each entry's bit for @list. The last rule that matches wins. */
 void kp_select(struct kp_catalog *catalog, const struct kp_rules *rules, enum kp_list list)
 {
-	size_t i, start, waits = 0, offset = 0;
+	size_t i, offset, waits = 0;
 	struct kp_entry *entry;
-	bool matched;
+	bool matched, waiting;
 
 	kp_catalog_for_each(entry, i, catalog)
 		entry->lists &= ~BIT(list);
-	for (start = 0; kp_rules_next(rules, &offset, &catalog->rule); start = offset) {
+	for (i = 0; i < rules->count; i++) {
+		offset = rules->keys[i].offset;
+		waiting = waits < rules->waits.count && rules->waits.at[waits].offset == offset;
+		if (!waiting && !may_match(catalog, &rules->keys[i]))
+			continue;
+		kp_rules_next(rules, &offset, &catalog->rule);
 		matched = apply_rule(catalog, &catalog->rule, BIT(list));
-		if (waits < rules->waits.count && rules->waits.at[waits].offset == start)
+		if (waiting)
 			update_wait(catalog, &rules->waits.at[waits++], matched);
 		cond_resched();
 	}
