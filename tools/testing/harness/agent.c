@@ -9,12 +9,14 @@
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/random.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -266,6 +268,19 @@ static int serve(const struct request *request, const char *text)
 	return -EINVAL;
 }
 
+/*
+ * An emulated machine gathers entropy for minutes. Until it has enough, get_random_u32() takes
+ * 10,000 instructions, so a load that creates files would change its cost halfway.
+ */
+static void seed_random(void)
+{
+	int fd = open("/dev/random", O_WRONLY), bits = 256;
+
+	if (fd < 0 || ioctl(fd, RNDADDTOENTCNT, &bits))
+		err(1, "/dev/random");
+	close(fd);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
@@ -274,6 +289,7 @@ int main(int argc, char **argv)
 	kmsg = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (kmsg < 0)
 		err(1, "/dev/kmsg");
+	seed_random();
 	transmit(&(struct reply){ 0 }, sizeof(struct reply));
 
 	for (;;) {
