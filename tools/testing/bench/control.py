@@ -63,9 +63,9 @@ def dump(bench: Bench) -> None:
 
 
 def _load_time(guest: Guest) -> int:
-    """Return the median CPU time of loading Debian's module "dummy"."""
-    runs = (guest.run("timed modprobe dummy; rmmod dummy") for _ in range(5))
-    return sorted(numbers(run.stdout)["cpu_ns"] for run in runs)[2]
+    """Return the least CPU time of loading Debian's module "dummy"."""
+    runs = (guest.run("timed modprobe dummy; rmmod dummy") for _ in range(9))
+    return min(numbers(run.stdout)["cpu_ns"] for run in runs)
 
 
 @part("modprobe", ("6.12", "7.3"))
