@@ -55,7 +55,9 @@ class Channel:
     def close(self):
         """Kill the holder, and wait until its child has let go too."""
         self.holder.kill()
-        self.guest.run(f"while grep -q ' pid={self.holder.pid} ' {STATUS}; "
+        # A zombie has closed its files. After the state come ppid and group.
+        alive = f") [^Z] [0-9]* {self.holder.pid} "
+        self.guest.run(f"while grep -qs '{alive}' /proc/[0-9]*/stat; "
                        "do usleep 10000; done")
 
 

@@ -162,7 +162,7 @@ def test_modules__are_followed_by_every_recording(guest):
 def test_refusals__have_a_code_and_change_nothing(guest):
     profiler = load(guest, filter="pmf_top")
     recording = create(guest, filter="pmf_leaf")
-    other = "kretprobe" if profiler.backend != "kretprobe" else "fprobe"
+    other = "kretprobe" if profiler.backend != "kretprobe" else "ftrace"
     for command, code, cause in (
             ("set filter pmf_top no_such", "no_match", "no_such"),
             ("set slow_ns soon", "invalid", "soon"),
