@@ -34,9 +34,11 @@ enum trial {
 	TRIAL_CALL,
 	TRIAL_SHARED,
 	TRIAL_SLOW_ENTRY,
+	TRIAL_RUN_DOWN,
 	TRIAL_SLOW_EXIT,
 	TRIAL_MISS,
 	TRIAL_TWIN,
+	TRIAL_TAIL,
 	TRIAL_REGION,
 	TRIAL_EVENT,
 	TRIAL_EVENT_OF_ALL,
@@ -118,6 +120,7 @@ static const struct {
 	[KP_CALIBRATION_SHARED] = { "shared", kp_calibration_shared },
 	[KP_CALIBRATION_TWIN] = { "twin", kp_calibration_twin },
 	[KP_CALIBRATION_STORE] = { "store", kp_calibration_store },
+	[KP_CALIBRATION_TAIL] = { "tail", kp_calibration_tail },
 };
 
 /* The bench's own address stands for a client's region. */
@@ -147,6 +150,7 @@ static noinline void run_event(u8 profiles)
 static noinline void run_batch(struct bench *bench, enum trial trial)
 {
 	unsigned long spare, *gate = bench->hooked ? &raw_cpu_ptr(&kp_gate)->open : &spare;
+	u8 spare_skip, *skip = bench->hooked ? &raw_cpu_ptr(&kp_gate)->skip : &spare_skip;
 	int i;
 
 	switch (trial) {
@@ -165,8 +169,18 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_TWIN:
 		REPEAT(kp_calibration_twin(NULL));
 		break;
+	case TRIAL_TAIL:
+		REPEAT(kp_calibration_tail(NULL));
+		break;
 	case TRIAL_SLOW_ENTRY:
 		REPEAT(({ WRITE_ONCE(*gate, 0); kp_calibration_plain(NULL); }));
+		break;
+	case TRIAL_RUN_DOWN:
+		REPEAT(({
+			WRITE_ONCE(*gate, 0);
+			WRITE_ONCE(*skip, KP_SKIP_BY_IP | KP_SKIP_COUNT);
+			kp_calibration_plain(NULL);
+		}));
 		break;
 	case TRIAL_SLOW_EXIT:
 		REPEAT(kp_calibration_store(gate));
@@ -209,8 +223,8 @@ static u32 place_of(const struct kp_target *target)
 	return kp_dial_place(kp_tally_ip(target->ip));
 }
 
-/* Has this CPU's gate count the calls of a batch. */
-static void wind_dials(struct bench *bench)
+/* Has this CPU's gate count so many @calls of each function. */
+static void wind_dials(struct bench *bench, int calls)
 {
 	struct kp_gate *gate = raw_cpu_ptr(&kp_gate);
 	const struct kp_target *target = bench->targets;
@@ -220,7 +234,7 @@ static void wind_dials(struct bench *bench)
 	gate->first_dials = bench->dials->tables[0];
 	for (i = 0; i < bench->nr_targets; i++, target++)
 		raw_cpu_ptr(bench->dials->tables[bench->tables[i]])->dials[place_of(target)] =
-			(struct kp_dial){ kp_tally_ip(target->ip), ATOMIC_INIT(BATCH) };
+			(struct kp_dial){ kp_tally_ip(target->ip), ATOMIC_INIT(calls) };
 	gate->open = 0;
 	gate->skip = KP_SKIP_BY_IP | KP_SKIP_COUNT;
 }
@@ -260,7 +274,9 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	if (bench->hooked)
 		kp_calibration_plain(NULL);
 	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_CROWD_COUNTED))
-		wind_dials(bench);
+		wind_dials(bench, BATCH);
+	if (bench->hooked && trial == TRIAL_RUN_DOWN)
+		wind_dials(bench, 0);
 	if (bench->hooked && trial == TRIAL_LOGGED)
 		set_logging(bench, task, true);
 	/* The crowd and the yardstick take turns, and push each other out of the CPU. */
@@ -437,6 +453,17 @@ static s64 cost_of_checking(struct bench *bench, struct timing plain)
 	return cost;
 }
 
+/* What a call of @trial costs beyond what the hooks would take out for it, going by @costs. */
+static s64 cost_left(struct bench *bench, enum trial trial, const struct kp_costs *costs)
+{
+	s64 cost;
+
+	bench->core->costs = *costs;
+	cost = added(bench, trial).untimed;
+	bench->core->costs = (struct kp_costs){};
+	return cost;
+}
+
 static void measure(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit)
 {
 	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
@@ -459,6 +486,8 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	missed = cost_beyond(added(bench, TRIAL_MISS), plain);
 	costs->flagged = missed.inner - costs->slow_entry.inner - costs->slow_exit.inner;
 	costs->missed = missed.outer - costs->slow_entry.outer - costs->slow_exit.outer;
+	costs->tail = cost_left(bench, TRIAL_TAIL, costs);
+	costs->run_down = cost_left(bench, TRIAL_RUN_DOWN, costs);
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->blame = added(bench, TRIAL_EVENT_OF_ALL).untimed - costs->event;
 	costs->blame = max_t(s64, DIV_ROUND_CLOSEST(costs->blame, KP_PROFILES - 1), 0);

@@ -6,7 +6,7 @@
 #include "calibration_funcs.h"
 
 /* The comments in assembly keep the compiler from merging them. */
-noinline void kp_calibration_plain(unsigned long *word)
+noinline __noclone void kp_calibration_plain(unsigned long *word)
 {
 	asm volatile("/* plain */");
 }
@@ -29,6 +29,11 @@ noinline void kp_calibration_twin(unsigned long *word)
 noinline void kp_calibration_store(unsigned long *word)
 {
 	WRITE_ONCE(*word, 0);
+}
+
+noinline void kp_calibration_tail(unsigned long *word)
+{
+	kp_calibration_plain(word);
 }
 
 #define WORDS ARRAY_SIZE(((struct kp_crowd_data *)NULL)->words)

@@ -9,15 +9,17 @@ enum kp_calibration_func {
 	KP_CALIBRATION_SHARED,
 	KP_CALIBRATION_TWIN,
 	KP_CALIBRATION_STORE,
+	KP_CALIBRATION_TAIL,
 	KP_CALIBRATION_FUNCS
 };
 
-/* All are empty, but for the last, which clears @word. */
+/* All are empty, but that "store" clears @word, and "tail" ends by calling "plain". */
 void kp_calibration_plain(unsigned long *word);
 void kp_calibration_call(unsigned long *word);
 void kp_calibration_shared(unsigned long *word);
 void kp_calibration_twin(unsigned long *word);
 void kp_calibration_store(unsigned long *word);
+void kp_calibration_tail(unsigned long *word);
 
 /*
  * An empty function hides part of a hook's cost, as the CPU overlaps one call's hook with the

@@ -100,6 +100,8 @@ static struct kp_frame *push(struct kp_event *event, struct kp_call *call)
 		top--;
 	if (call->floor == top->slot && call->ret == top->ret && called_directly(call))
 		call->floor++;
+	if (call->floor == top->slot && !call->exit)
+		call->lead += cpu->core->costs.tail;
 	if (unlikely(cpu->core->counting))
 		call->site = site_of(cpu->task, call->ret);
 	return kp_stack_enter(cpu, call, &wanted, event->now);
@@ -124,15 +126,15 @@ static bool begins_interrupt(const struct kp_event *event, const struct kp_call 
 static noinline enum kp_exit enter_slowly(struct kp_event *event, struct kp_call *call, u64 now)
 {
 	const struct kp_costs *costs = &event->cpu->core->costs;
-	bool was_open = kp_event_may_be_fast(event);
+	s64 untimed, in_vain = kp_event_may_be_fast(event) ? costs->missed :
+			       event->count ? costs->run_down : 0;
 	struct kp_frame *frame;
 	enum kp_exit exit;
-	s64 untimed;
 
 	event->cpu->offline = false;
 	kp_event_begin(event, now);
 	if (!call->exit)
-		call->lead = costs->slow_entry.outer + (was_open ? costs->missed : 0);
+		call->lead = costs->slow_entry.outer + in_vain;
 	frame = push(event, call);
 	exit = frame ? kp_frame_exit(frame) : KP_EXIT_NONE;
 	untimed = frame ? 0 : costs->refused;

@@ -29,8 +29,11 @@ struct kp_cost {
  *	not. It can be negative, as the timed part replaces work that @call includes.
  * @slow_exit: Likewise for an exit.
  * @missed: What a slow entry costs on top of that if it first looked for a tally in vain.
+ * @run_down: Likewise, if it first looked for a dial that could count it.
  * @flagged: What a slow exit costs on top of @slow_exit if the gate was open, so that it first
  *	looked at the frame.
+ * @tail: What differs from all of the above for a timed function's tail call. It is negative: no
+ *	tally is looked for, and the kernel's probes serve both returns in one pass.
  * @refused: The untimed part of an entry that pushes no frame.
  * @event: The untimed part of any other event.
  * @blame: What each profile but the first adds to the untimed part of an event.
@@ -49,7 +52,9 @@ struct kp_costs {
 	struct kp_cost slow_entry;
 	struct kp_cost slow_exit;
 	s64 missed;
+	s64 run_down;
 	s64 flagged;
+	s64 tail;
 	s64 refused;
 	s64 event;
 	s64 blame;

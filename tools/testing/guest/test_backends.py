@@ -71,6 +71,17 @@ def test_counts_results_and_times(guest, portable):
     assert not dump.losses()
 
 
+def test_tail_calls__cost_their_callers_nothing(guest, portable):
+    profiler = load(guest, backend=portable)
+    times = []
+    for rules in ("fixture_abi", "fixture_abi pmf_tail_*"):
+        profiler.set(filter=rules)
+        dump = profiler.record(fixture_command("abi 30"))
+        times.append(dump.function("fixture_abi").min_total_ns)
+    assert dump.function("pmf_tail_last").calls == 30
+    assert times[1] == pytest.approx(times[0], abs=50)
+
+
 def test_a_thousand_sleepers_are_counted(guest, portable):
     profiler = load(guest, backend=portable, filter="pmf_*")
     profiler.fixture("sleepers 1000", "wake")
