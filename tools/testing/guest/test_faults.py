@@ -224,9 +224,9 @@ def test_a_read_is_whole_or_fails(guest, failures):
     profiler = load(guest, filter="pmf_*", slow_ns=1000)
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
-    # Let the pools settle, and the list of modules that are loading grow.
+    # Let the pools settle, and the lists of loading modules and build ids grow.
     guest.insmod("kp_starve")
-    guest.run("rmmod kp_starve; sleep 1")
+    guest.run(f"rmmod kp_starve; cat {DUMP} >/dev/null; sleep 1")
     memory = profiler.dump().metrics["memory_bytes"]
 
     def texts(path):
