@@ -30,7 +30,10 @@ def sleepers_stacks(target):
 
 def sampled_chains(guest, command):
     """Return perf's call chains during a command, as (function, offset)."""
-    text = guest.run(f"call_chains 20011 {TARGET} '{command}'").stdout
+    # On the instruction clock, one period can keep step with a loop.
+    text = "".join(
+        guest.run(f"call_chains {period} {TARGET} '{command}'").stdout
+        for period in (60011, 60012, 60013))
     symbols = sorted((int(words[0], 16), words[2]) for words in
                      map(str.split, guest.read("/proc/kallsyms").splitlines())
                      if words[1] in "tT")
