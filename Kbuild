@@ -67,7 +67,9 @@ asflags-y += $(kp_features)
 $(foreach object,$(filter-out module/engine/calibration_funcs.o,$(prof_metrics-y)), \
 	$(eval CFLAGS_REMOVE_$(object) += $(CC_FLAGS_FTRACE)))
 
-# Kernels with frame pointers turn tail calls off, and this file relies on them for its speed.
+# Kernels with frame pointers turn tail calls off. kp_calibration_tail() must make one, and
+# arm64's handlers rely on them for their speed.
+CFLAGS_module/engine/calibration_funcs.o += -foptimize-sibling-calls
 CFLAGS_module/arch/arm64/handlers.o += -foptimize-sibling-calls
 
 # The trampoline's numbers come from the compiler, as the kernel's asm-offsets.h does.

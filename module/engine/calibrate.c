@@ -46,6 +46,7 @@ enum trial {
 	TRIAL_LOGGED,
 	TRIALS,
 	/* These need no times from before the functions were hooked. */
+	TRIAL_FURTHER,
 	TRIAL_LEAF,
 	TRIAL_YARDSTICK_LEAF,
 	TRIAL_YARDSTICK,
@@ -157,6 +158,7 @@ static noinline void run_batch(struct bench *bench, enum trial trial)
 	case TRIAL_PLAIN:
 	case TRIAL_MISS:
 	case TRIAL_COUNTED:
+	case TRIAL_FURTHER:
 	case TRIAL_LOGGED:
 		REPEAT(kp_calibration_plain(NULL));
 		break;
@@ -239,6 +241,16 @@ static void wind_dials(struct bench *bench, int calls)
 	gate->skip = KP_SKIP_BY_IP | KP_SKIP_COUNT;
 }
 
+/* After wind_dials(): moves the dial of kp_calibration_plain() from the first table to the second. */
+static void displace_dial(struct bench *bench)
+{
+	u32 place = place_of(&bench->targets[KP_CALIBRATION_PLAIN]);
+	struct kp_dial *first = &raw_cpu_ptr(bench->dials->tables[0])->dials[place];
+
+	raw_cpu_ptr(bench->dials->tables[1])->dials[place] = *first;
+	first->tag++;
+}
+
 /* Has the trampoline log the calls that repeat @task's last, or stop doing so. */
 static void set_logging(struct bench *bench, struct kp_task *task, bool on)
 {
@@ -273,8 +285,10 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	task->keys = 0;
 	if (bench->hooked)
 		kp_calibration_plain(NULL);
-	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_CROWD_COUNTED))
+	if (bench->hooked && (trial == TRIAL_COUNTED || trial == TRIAL_FURTHER || trial == TRIAL_CROWD_COUNTED))
 		wind_dials(bench, BATCH);
+	if (bench->hooked && trial == TRIAL_FURTHER)
+		displace_dial(bench);
 	if (bench->hooked && trial == TRIAL_RUN_DOWN)
 		wind_dials(bench, 0);
 	if (bench->hooked && trial == TRIAL_LOGGED)
@@ -292,6 +306,7 @@ static struct timing time_batch(struct bench *bench, enum trial trial)
 	raw_cpu_write(kp_gate.skipped, 0);
 	raw_cpu_write(kp_gate.looked_up, 0);
 	raw_cpu_write(kp_gate.counted, 0);
+	raw_cpu_write(kp_gate.further, 0);
 	cpu->shard = shard;
 	preempt_enable();
 
@@ -464,6 +479,19 @@ static s64 cost_left(struct bench *bench, enum trial trial, const struct kp_cost
 	return cost;
 }
 
+static void measure_counting(struct bench *bench, struct kp_costs *costs)
+{
+	s64 bare = bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed;
+	s64 first = time_trial(bench, TRIAL_COUNTED).untimed - bare;
+	s64 second = time_trial(bench, TRIAL_FURTHER).untimed - bare;
+
+	if (first <= 0)
+		return;
+	costs->counted = first * KP_COUNTED_SCALE / BATCH;
+	/* A look is only a part of the hook, so anything more is noise. */
+	costs->further = div64_s64(clamp_t(s64, second - first, 0, first) * KP_COUNTED_SCALE, first);
+}
+
 static void measure(struct bench *bench, struct kp_calibration *calibration, enum kp_exit exit)
 {
 	struct kp_costs *costs = &calibration->costs[kp_clock.tsc];
@@ -491,9 +519,7 @@ static void measure(struct bench *bench, struct kp_calibration *calibration, enu
 	costs->event = added(bench, TRIAL_EVENT).untimed;
 	costs->blame = added(bench, TRIAL_EVENT_OF_ALL).untimed - costs->event;
 	costs->blame = max_t(s64, DIV_ROUND_CLOSEST(costs->blame, KP_PROFILES - 1), 0);
-	costs->counted = (time_trial(bench, TRIAL_COUNTED).untimed -
-			  bench->bare[kp_clock.tsc][TRIAL_COUNTED].untimed) * KP_COUNTED_SCALE / BATCH;
-	costs->counted = max_t(s64, costs->counted, 0);
+	measure_counting(bench, costs);
 	if (exit == KP_EXIT_SWAP)
 		measure_crowd(bench, costs);
 	measure_refusals(bench, calibration, costs);
@@ -586,7 +612,7 @@ static int prepare(struct bench *bench, enum kp_exit exit)
 
 	kp_crowd_init(&bench->data);
 	bench->core = kp_core_create(&limits, nr_cpu_ids, cpumask_bits(cpu_online_mask), kp_clock.khz);
-	bench->dials = kp_dials_create(0, choose_tables(bench));
+	bench->dials = kp_dials_create(0, max(choose_tables(bench), 2U));
 	if (!bench->core || !bench->dials || kp_ips_reserve(bench->nr_targets))
 		return -ENOMEM;
 	for (i = 0; i < ARRAY_SIZE(bench->profiles); i++) {

@@ -179,6 +179,7 @@ static bool count_quickly(struct kp_gate *gate, unsigned long ip)
 		}
 		if (READ_ONCE(dial->tag) == tag || !READ_ONCE(dial->tag))
 			break;
+		gate->further++;
 	}
 	return false;
 }

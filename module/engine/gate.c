@@ -26,16 +26,16 @@ static void settle_skipped(struct kp_cpu *cpu, u64 skipped, u64 looked_up)
 }
 
 /* The calls that dials have counted are the task's, and their cost leaves its open calls. */
-static void settle_counted(struct kp_gate *gate, u64 counted, u64 now)
+static void settle_counted(struct kp_gate *gate, u64 counted, u64 further, u64 now)
 {
 	const struct kp_core *core = gate->cpu->core;
 	struct kp_task *task = gate->cpu->task;
-	s64 cost;
+	s64 cost, calls_worth = counted * KP_COUNTED_SCALE + further * core->costs.further;
 
-	if (!counted || !task || !task->dials || !(core->running & BIT(task->dials - 1)))
+	if (!calls_worth || !task || !task->dials || !(core->running & BIT(task->dials - 1)))
 		return;
-	cost = DIV_ROUND_CLOSEST(counted * kp_pace_counted(&gate->pace, &core->costs, now),
-				 KP_COUNTED_SCALE);
+	cost = DIV_ROUND_CLOSEST(calls_worth * kp_pace_counted(&gate->pace, &core->costs, now),
+				 KP_COUNTED_SCALE * KP_COUNTED_SCALE);
 	task->overhead += cost;
 	task->parts[task->dials - 1].overhead += cost;
 	task->parts[task->dials - 1].calls += counted;
@@ -68,12 +68,13 @@ void kp_event_begin(struct kp_event *event, u64 now)
 
 	event->now = now;
 	if (likely(!cpu->in_nmi)) {
-		if (unlikely(gate->skipped | gate->looked_up | gate->counted)) {
+		if (unlikely(gate->skipped | gate->looked_up | gate->counted | gate->further)) {
 			settle_skipped(cpu, gate->skipped, gate->looked_up);
-			settle_counted(gate, gate->counted, now);
+			settle_counted(gate, gate->counted, gate->further, now);
 			gate->skipped = 0;
 			gate->looked_up = 0;
 			gate->counted = 0;
+			gate->further = 0;
 		}
 		/* The gate may have been opened for the next task. */
 		if (unlikely(cpu->owner != current)) {
@@ -337,7 +338,7 @@ static int freeze_cpu(void *data)
 	WRITE_ONCE(gate->nmi_busy, true);
 	settle_skipped(gate->cpu, xchg(&gate->skipped, 0), xchg(&gate->looked_up, 0));
 	gate->skip = KP_SKIP_NONE;
-	settle_counted(gate, xchg(&gate->counted, 0), kp_clock_now());
+	settle_counted(gate, xchg(&gate->counted, 0), xchg(&gate->further, 0), kp_clock_now());
 	/* The task before this one may have died, and its stack is about to be freed. */
 	if (gate->cpu->dying)
 		kp_switch_arrive(gate->cpu, current, kp_clock_now());

@@ -87,6 +87,7 @@ struct kp_gate_copy {
  * @looked_up: Those that KP_SKIP_BY_IP has. They are apart because an interrupt can change @skip
  *	between a hook's look at it and the count.
  * @counted: Calls that @dials have counted since then.
+ * @further: Looks at a table of @dials other than the first since then.
  * @first_dials: The first of their tables.
  * @dials: The dials that count the calls of the current task, or last did. A task that was
  *	preempted in the trampoline finds its own here again.
@@ -115,6 +116,7 @@ struct kp_gate {
 	u64 skipped;
 	u64 looked_up;
 	u64 counted;
+	u64 further;
 	struct kp_dial_table __percpu *first_dials;
 	const struct kp_dials *dials;
 	u16 want;

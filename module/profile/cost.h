@@ -41,6 +41,7 @@ struct kp_cost {
  * @looked_up: One that is turned away after a look at its address.
  * @passed: One that is turned away by an open gate, having found no tally.
  * @counted: One that a dial counts, in 1 / KP_COUNTED_SCALE of a tick.
+ * @further: What it adds to look at one more table of dials, in 1 / KP_COUNTED_SCALE of @counted.
  * @pace: What kp_pace_measure() took while @counted was measured; 0 if that is to stay as it is.
  * @checked: What it adds to the trampoline's exit to look for an error.
  * @logged: What the trampoline's logging adds to a call.
@@ -62,6 +63,7 @@ struct kp_costs {
 	s64 looked_up;
 	s64 passed;
 	s64 counted;
+	s64 further;
 	s64 pace;
 	s64 checked;
 	s64 logged;

@@ -110,6 +110,7 @@ static __always_inline bool count_further(struct kp_gate *gate, unsigned long ip
 	u32 table, tag = kp_tally_ip(ip);
 
 	for (table = 1; table < KP_DIAL_TABLES && dial->tag && dial->tag != tag; table++) {
+		gate->further++;
 		dial = &raw_cpu_ptr(gate->dials->tables[table])->dials[kp_dial_place(tag)];
 		if (count(gate, gate->skip, dial, tag))
 			return true;

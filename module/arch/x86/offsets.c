@@ -13,6 +13,7 @@ static void __used offsets(void)
 	OFFSET(GATE_SKIPPED, kp_gate, skipped);
 	OFFSET(GATE_LOOKED_UP, kp_gate, looked_up);
 	OFFSET(GATE_COUNTED, kp_gate, counted);
+	OFFSET(GATE_FURTHER, kp_gate, further);
 	OFFSET(GATE_FIRST_DIALS, kp_gate, first_dials);
 	OFFSET(GATE_DIALS, kp_gate, dials);
 	OFFSET(GATE_WANT, kp_gate, want);

@@ -674,6 +674,7 @@ SYM_INNER_LABEL(kp_call_return, SYM_L_GLOBAL)
 	.rept	ASM_DIAL_TABLES - 1
 	cmpl	$0, DIAL(TAG)
 	je	.Lby_ip
+	incq	GATE(FURTHER)
 	movq	GATE(DIALS), %r10
 	movq	DIALS_TABLES + 8 * .Ltable(%r10), %r10
 	cmpl	DIAL(TAG), %r11d
