@@ -206,7 +206,7 @@ def test_everything__rotation_agrees_with_timing_every_call(
 
     every, counted = record("all"), record("off")
     # A function gets some 60 samples, so one that refills a slab can move a
-    # recording's estimate by a fifth. The median shows whether it leans.
+    # recording's estimate by a third. The median shows whether it leans.
     rotations = [record("rotate") for _ in range(5)]
     rotated = rotations[0]
     if unwinder:
