@@ -156,12 +156,17 @@ def test_follow__leaves_nothing_stale(guest):
 
 @pytest.mark.full
 def test_follow__counts_the_items_that_do_not_fit(guest):
-    profiler = start(guest, filter="pmd_many_work", under="pmd_submit")
+    profiler = start(guest, filter="pmd_many_work,hrtimer_start_range_ns",
+                     under="pmd_submit")
     dump = profiler.record(run("other hold 1", "flood 100000",
                                "other release 1"))
     followed = dump.function("pmd_many_work").calls
     assert followed > 50_000
-    assert dump.losses() == {"lost_deferred": 100_000 - followed}
+    lost = dump.losses()
+    assert list(lost) == ["lost_deferred"]
+    # On 7.3, a few items arm an hrtimer as they run, which may not fit either.
+    timers = dump.calls().get("hrtimer_start_range_ns", 0)
+    assert 0 <= lost["lost_deferred"] - (100_000 - followed) <= timers
 
 
 @pytest.mark.full
