@@ -33,8 +33,10 @@ def doubts(dump):
 
 def on_a_file(driver, *commands):
     """Return a script that opens a file as 5, and closes it by exiting."""
+    # On 7.3 a close calls fput_close(). Reading the link still calls fput().
     return "sh -c " + shlex.quote("; ".join(
-        ["exec 5</proc/version", *map(driver.words, commands)]))
+        ["exec 5</proc/version", *map(driver.words, commands),
+         "readlink /proc/$$/fd/5 >/dev/null"]))
 
 
 @pytest.mark.kasan

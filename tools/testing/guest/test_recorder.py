@@ -93,7 +93,8 @@ def test_errors__keeps_failed_system_calls_with_results(guest):
     results = {name_of(dump, call): call.result
                for call in callees(dump, trace)}
     assert {"pointer", "0", "-2", ""} <= set(results.values()), results
-    assert not re.search(r"result=(-?\d{10}|\S*ffff)", dump.text)
+    # No address is shown. A clock's reading can have 12 digits.
+    assert not re.search(r"result=(-\d{10}|\d{13}|\S*ffff)", dump.text)
 
 
 @pytest.mark.kasan
