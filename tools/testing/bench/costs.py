@@ -18,7 +18,7 @@ _CLONE = "pmf_cloned.isra.0"    # BTF cannot vouch for a clone's arguments
 _SWITCHES = 2                   # in a round of the load "switch"
 _SLEEPERS = 10000
 # Enough for the budget to settle: it rotates, and then unhooks in two steps.
-_BUDGET_ROUNDS = 140_000
+_BUDGET_ROUNDS = 200_000
 
 
 def _left_by(run: Measurement, kind: str) -> Measurement:

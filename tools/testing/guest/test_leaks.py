@@ -286,7 +286,8 @@ def test_null_blks_poll_queue__leaks_what_ftrace_confirms(guest):
     """
     unpack(guest, "null_blk")
     guest.run("""cd /sys/kernel/tracing; echo >trace
-        echo blk_alloc_flush_queue blk_free_flush_queue >set_ftrace_filter
+        echo blk_alloc_flush_queue blk_free_flush_queue \\
+            blk_mq_hw_sysfs_release >set_ftrace_filter
         echo function >current_tracer""")
     found = json.loads(check(guest, cycle("null_blk"), "--json --repeat 2",
                              status=None, module="null_blk").stdout)
@@ -297,4 +298,6 @@ def test_null_blks_poll_queue__leaks_what_ftrace_confirms(guest):
     # A flush queue is two objects.
     assert sum(row["live_count"] for row in found["leaks"]
                if row["via"] == "blk_alloc_flush_queue") == 2 * (made - freed)
-    assert found["verdict"] == ("leak" if made > freed else "clean")
+    # Each hardware queue has one. 7.3 frees it without waiting for the release.
+    released = trace.count(": blk_mq_hw_sysfs_release")
+    assert found["verdict"] == ("leak" if made > released else "clean")
