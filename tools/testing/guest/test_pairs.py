@@ -165,7 +165,7 @@ def test_kprof_leaks__gives_the_line_of_a_leaked_fget(guest):
 @through_kprof
 def test_kprof_record__balances_the_journal_of_ext4(guest):
     """Each transaction handle that ext4 starts, it stops."""
-    guest.modprobe("loop", "crc32c_generic", "ext4")
+    guest.modprobe("loop", "ext4")
     guest.run("""mkdir mnt; truncate -s 16M image; /sbin/mkfs.ext4 -q image
         mount -o loop image mnt""", host=True)
     load(guest, fixture=False)

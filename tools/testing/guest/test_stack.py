@@ -134,8 +134,10 @@ def test_death__is_timed_and_keeps_the_last_calls_below_it(guest):
     """The scheduler changes the address space after its tracepoint."""
     if guest.kernel.arch != "amd64":
         pytest.skip("arm64 has no ftrace site after that tracepoint")
+    # That function is inline on 7.3.
+    lazy = ",enter_lazy_tlb" if guest.kernel.version < (7, 3) else ""
     profiler = load(guest, fixture=False,
-                    filter="do_exit,exit_files,enter_lazy_tlb,switch_mm_*")
+                    filter=f"do_exit,exit_files,switch_mm_*{lazy}")
     guest.run(f"cd {SYSFS}; echo $$ >pids; echo 1 >reset; exec crowd 5 0")
     guest.run("sleep 0.1")      # a task can be preempted after it is reaped
     dump = profiler.quiet_dump()
