@@ -133,7 +133,7 @@ done; done'"""
 def slow_disk(guest):
     """Mount ext4 over a null_blk whose requests take 2 ms."""
     guest.reusable = False
-    guest.modprobe("ext4", "crc32c_generic")
+    guest.modprobe("ext4")
     guest.run("""modprobe null_blk irqmode=2 completion_nsec=2000000 \\
                      memory_backed=1 gb=1""")
     guest.run("""mkdir /tmp/mnt
