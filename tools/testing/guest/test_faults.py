@@ -224,7 +224,7 @@ def test_a_read_is_whole_or_fails(guest, failures):
     profiler = load(guest, filter="pmf_*", slow_ns=1000)
     profiler.set(preview="pmf_*")
     profiler.fixture("tree 1", "sleepers 2")
-    # Let the pools settle, and the lists of loading modules and build ids grow.
+    # Let the pools settle, and the lists of modules and build ids grow.
     guest.insmod("kp_starve")
     guest.run(f"rmmod kp_starve; cat {DUMP} >/dev/null; sleep 1")
     memory = profiler.dump().metrics["memory_bytes"]

@@ -298,6 +298,6 @@ def test_null_blks_poll_queue__leaks_what_ftrace_confirms(guest):
     # A flush queue is two objects.
     assert sum(row["live_count"] for row in found["leaks"]
                if row["via"] == "blk_alloc_flush_queue") == 2 * (made - freed)
-    # Each hardware queue has one. 7.3 frees it without waiting for the release.
+    # Each hardware queue has one, which 7.3 frees apart from the release.
     released = trace.count(": blk_mq_hw_sysfs_release")
     assert found["verdict"] == ("leak" if made > released else "clean")
